@@ -1,0 +1,1 @@
+//! The wasmtime settings that the precompiler and the host share.

@@ -1,0 +1,1 @@
+//! Runs the guest: stepping, limits, the journal and snapshots.

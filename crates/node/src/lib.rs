@@ -1,0 +1,1 @@
+//! The Node-API binding and its tokio bridge.

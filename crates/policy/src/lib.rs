@@ -1,0 +1,1 @@
+//! Patterns, constraints, budgets and tokens, with no I/O.

@@ -1,0 +1,2 @@
+//! Pre-initialises.
+fn main() {}

@@ -1,0 +1,17 @@
+//! The messages between the guest and the host, encoded with postcard.
+//!
+//! The host calls the guest's `step` export with an [`Input`] and gets an [`Output`] back. Within a step the guest
+//! reaches files through synchronous imports ([`fs`]). Values of tools and scripts travel as text ([`value`]).
+//!
+//! Recordings store these types, and postcard goes by position: add variants at the end, and change no field without
+//! a new format version.
+
+#![forbid(unsafe_code)]
+
+mod errno;
+pub mod fs;
+mod step;
+pub mod value;
+
+pub use errno::Errno;
+pub use step::*;

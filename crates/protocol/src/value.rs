@@ -1,0 +1,106 @@
+//! The text form of a value that crosses between a script and its host.
+//!
+//! It is compact JSON, and the empty text stands for `undefined`. A string value (never a key) that starts with
+//! U+0000 is an escape, whose second character says what follows:
+//!
+//! | Escape | Value |
+//! |---|---|
+//! | `"\u0000b…"` | bytes, in padded standard base64 |
+//! | `"\u0000n…"` | a `BigInt`, in decimal |
+//! | `"\u0000\u0000…"` | an ordinary string that starts with U+0000 |
+//!
+//! So text that lacks [`ESCAPE`] is plain JSON, and takes each engine's fast path.
+
+use std::borrow::Cow;
+
+use base64::{Engine, engine::general_purpose::STANDARD};
+
+/// How every escape begins.
+pub const ESCAPE: &str = "\"\\u0000";
+
+/// Turns plain JSON into the text form.
+pub fn from_json(json: &str) -> Cow<'_, str> {
+    rewrite_escapes(json, |rest| format!("{ESCAPE}\\u0000{rest}\""))
+}
+
+/// Turns the text form into plain JSON: a `BigInt` becomes a number, and bytes an array of numbers.
+pub fn to_json(text: &str) -> Cow<'_, str> {
+    rewrite_escapes(text, |rest| match (decode_bytes(rest), rest.strip_prefix('n')) {
+        (Some(bytes), _) => serde_json::to_string(&bytes).unwrap_or_default(),
+        (None, Some(digits)) => digits.to_owned(),
+        (None, None) => format!("\"{rest}\""),
+    })
+}
+
+/// The content of a value that is a string. A lone surrogate becomes replacement characters.
+pub fn as_string(text: &str) -> Option<String> {
+    if !text.starts_with('"') {
+        return None;
+    }
+    let json = to_json(text);
+    let bytes: serde_bytes::ByteBuf = serde_json::from_str(&json).ok().filter(|_| json.starts_with('"'))?;
+    Some(String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The content of a value that is bytes.
+pub fn as_bytes(text: &str) -> Option<Vec<u8>> {
+    decode_bytes(text.strip_prefix(ESCAPE)?.strip_suffix('"')?)
+}
+
+fn decode_bytes(rest: &str) -> Option<Vec<u8>> {
+    STANDARD.decode(rest.strip_prefix('b')?).ok()
+}
+
+/// Replaces each string value that starts with U+0000. `replace` gets the literal's text after that character.
+fn rewrite_escapes(text: &str, replace: impl Fn(&str) -> String) -> Cow<'_, str> {
+    if !text.contains(ESCAPE) {
+        return Cow::Borrowed(text);
+    }
+    let mut result = String::with_capacity(text.len());
+    let mut rest = text;
+    while let Some(start) = rest.find('"') {
+        let Some(length) = literal_length(&rest[start..]) else { break };
+        let (literal, after) = rest[start..].split_at(length);
+        result.push_str(&rest[..start]);
+        match literal.strip_prefix(ESCAPE).filter(|_| !after.trim_start().starts_with(':')) {
+            Some(content) => result.push_str(&replace(&content[..content.len() - 1])),
+            None => result.push_str(literal),
+        }
+        rest = after;
+    }
+    result.push_str(rest);
+    Cow::Owned(result)
+}
+
+/// The length of the string literal at the start of `text`, with both its quotes.
+fn literal_length(text: &str) -> Option<usize> {
+    let mut bytes = text.bytes().enumerate().skip(1);
+    while let Some((index, byte)) = bytes.next() {
+        match byte {
+            b'"' => return Some(index + 1),
+            b'\\' => _ = bytes.next(),
+            _ => {}
+        }
+    }
+    None
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn plain_json_survives_a_round_trip_however_much_it_looks_like_an_escape() {
+        let json = r#"{"\u0000n1":["\u0000n1","a\"\u0000n2","\u0000"]}"#;
+        assert_eq!(from_json(json), r#"{"\u0000n1":["\u0000\u0000n1","a\"\u0000n2","\u0000\u0000"]}"#);
+        assert_eq!(to_json(&from_json(json)), json);
+    }
+
+    #[test]
+    fn escapes_become_json() {
+        assert_eq!(to_json(r#"["\u0000n-12","\u0000bAQL/"]"#), "[-12,[1,2,255]]");
+        assert_eq!(as_bytes(r#""\u0000bAQL/""#), Some(vec![1, 2, 255]));
+        assert_eq!(as_string(r#""\u0000bAQL/""#), None);
+        assert_eq!(as_string(r#""\u0000\u0000a\n""#).as_deref(), Some("\0a\n"));
+    }
+}

@@ -1,0 +1,105 @@
+//! What a command inherits from the shell.
+
+use std::collections::BTreeMap;
+use std::rc::Rc;
+
+use bstr::{BString, ByteSlice};
+use sandkeep_runtime::Errno;
+use sandkeep_runtime::fs::{self, File, OpenOptions};
+
+use crate::{BoxFuture, Stream};
+
+/// The exported variables.
+pub type Environment = BTreeMap<BString, BString>;
+
+/// Runs commands by name. The shell implements it.
+pub trait Launcher {
+    /// Runs `argv[0]`, a command or an executable script, as a new process, and gives its exit status. A name that is
+    /// not found is reported on the process's standard error, with status 127.
+    fn launch(&self, argv: Vec<BString>, process: Process) -> BoxFuture<'static, u8>;
+}
+
+/// A process's open streams, by number.
+#[derive(Clone, Default)]
+pub struct Descriptors(Vec<(u32, Stream)>);
+
+impl Descriptors {
+    /// The run's own standard input, output and error.
+    pub fn standard() -> Self {
+        let streams = [Stream::file(File::STDIN), Stream::appending(File::STDOUT), Stream::appending(File::STDERR)];
+        Self((0..).zip(streams).collect())
+    }
+
+    /// The stream with this number, if it is open.
+    pub fn find(&self, number: u32) -> Option<&Stream> {
+        self.0.iter().find(|(open, _)| *open == number).map(|(_, stream)| stream)
+    }
+
+    /// The stream with this number, or one that gives `EBADF`.
+    pub fn get(&self, number: u32) -> Stream {
+        self.find(number).cloned().unwrap_or_else(Stream::closed)
+    }
+
+    /// Opens a number, or closes it with `None`, and gives the stream that it had.
+    pub fn set(&mut self, number: u32, stream: impl Into<Option<Stream>>) -> Option<Stream> {
+        let old = self.0.iter().position(|(open, _)| *open == number).map(|index| self.0.swap_remove(index).1);
+        self.0.extend(stream.into().map(|stream| (number, stream)));
+        old
+    }
+}
+
+/// What a command inherits. A clone is a child: it shares the open streams and nothing else.
+#[derive(Clone)]
+pub struct Process {
+    /// The open streams.
+    pub descriptors: Descriptors,
+    /// The absolute working directory.
+    pub cwd: Rc<str>,
+    /// The exported variables.
+    pub env: Rc<Environment>,
+    /// What runs other commands.
+    pub launcher: Rc<dyn Launcher>,
+}
+
+impl Process {
+    /// Makes a path absolute.
+    pub fn path(&self, path: &[u8]) -> String {
+        fs::resolve(&self.cwd, &path.to_str_lossy())
+    }
+
+    /// The stream that an absolute path under `/dev` stands for. These exist in the guest alone.
+    pub fn device(&self, path: &str) -> Option<Stream> {
+        let number = match path.strip_prefix("/dev/")? {
+            "null" => return Some(Stream::null()),
+            "zero" => return Some(Stream::endless(|_| {})),
+            "random" | "urandom" => return Some(Stream::endless(sandkeep_runtime::fill_random)),
+            "stdin" => 0,
+            "stdout" => 1,
+            "stderr" => 2,
+            name => name.strip_prefix("fd/")?.parse().ok()?,
+        };
+        self.descriptors.find(number).cloned()
+    }
+
+    /// Opens a file or a device, at its start.
+    pub fn open(&self, path: &[u8], options: OpenOptions) -> Result<Stream, Errno> {
+        let path = self.path(path);
+        self.device(&path).map_or_else(|| File::open(&path, options).map(Stream::file), Ok)
+    }
+
+    /// Opens a file or a device as `>>` does.
+    pub fn open_appending(&self, path: &[u8]) -> Result<Stream, Errno> {
+        let path = self.path(path);
+        self.device(&path).map_or_else(|| File::open(&path, OpenOptions::UPDATE).map(Stream::appending), Ok)
+    }
+
+    /// Runs a command as this process.
+    pub fn launch(self, argv: Vec<BString>) -> BoxFuture<'static, u8> {
+        self.launcher.clone().launch(argv, self)
+    }
+
+    /// Runs a script as `bash -c` does.
+    pub fn shell(self, script: impl Into<BString>) -> BoxFuture<'static, u8> {
+        self.launch(vec!["bash".into(), "-c".into(), script.into()])
+    }
+}

@@ -1,0 +1,8 @@
+//! Commands for files, archives, encodings and time.
+
+#![forbid(unsafe_code)]
+
+use sandkeep_command::Command;
+
+/// Every command of this crate.
+pub const COMMANDS: &[Command] = &[];

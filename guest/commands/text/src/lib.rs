@@ -1,0 +1,8 @@
+//! Commands that filter text.
+
+#![forbid(unsafe_code)]
+
+use sandkeep_command::Command;
+
+/// Every command of this crate.
+pub const COMMANDS: &[Command] = &[];

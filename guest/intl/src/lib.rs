@@ -1,0 +1,1 @@
+//! Intl and the toLocale methods.

@@ -1,0 +1,1 @@
+//! The WebAssembly module: its exports, and the languages and commands in it.

@@ -1,0 +1,69 @@
+//! Requests to the host, and the tasks that wait for their answers.
+
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::future::poll_fn;
+use std::rc::{Rc, Weak};
+use std::task::{Poll, Waker};
+
+use sandkeep_protocol::{Answer, CallError, Request, RequestKind};
+
+#[derive(Default)]
+struct Mailbox {
+    result: Cell<Option<Result<String, CallError>>>,
+    waiter: Cell<Option<Waker>>,
+}
+
+#[derive(Default)]
+struct Requests {
+    next_id: u32,
+    unsent: Vec<Request>,
+    open: BTreeMap<u32, Weak<Mailbox>>,
+}
+
+thread_local! {
+    static REQUESTS: RefCell<Requests> = RefCell::default();
+}
+
+/// Calls a tool. The input and the result are in the form of [`sandkeep_protocol::value`].
+///
+/// The call is queued at once, and dropping the future does not take it back.
+pub fn call_tool(tool: String, input: String) -> impl Future<Output = Result<String, CallError>> {
+    request(RequestKind::Call { tool, input })
+}
+
+pub(crate) fn request(kind: RequestKind) -> impl Future<Output = Result<String, CallError>> {
+    let mailbox = Rc::new(Mailbox::default());
+    REQUESTS.with_borrow_mut(|requests| {
+        let id = requests.next_id;
+        requests.next_id += 1;
+        requests.unsent.push(Request { id, kind });
+        requests.open.insert(id, Rc::downgrade(&mailbox));
+    });
+    poll_fn(move |context| {
+        mailbox.waiter.set(Some(context.waker().clone()));
+        mailbox.result.take().map_or(Poll::Pending, Poll::Ready)
+    })
+}
+
+pub(crate) fn deliver(answer: Answer) {
+    let Some(mailbox) = REQUESTS.with_borrow_mut(|requests| requests.open.remove(&answer.id)?.upgrade()) else {
+        return;
+    };
+    mailbox.result.set(Some(answer.result));
+    if let Some(waiter) = mailbox.waiter.take() {
+        waiter.wake();
+    }
+}
+
+pub(crate) fn any_open() -> bool {
+    REQUESTS.with_borrow(|requests| !requests.open.is_empty())
+}
+
+pub(crate) fn take_unsent() -> Vec<Request> {
+    REQUESTS.with_borrow_mut(|requests| std::mem::take(&mut requests.unsent))
+}
+
+pub(crate) fn reset() {
+    REQUESTS.take();
+}

@@ -1,0 +1,1 @@
+//! The Node modules and web globals that scripts can use.
