@@ -47,9 +47,19 @@ function record(path) {
 async function run(item) {
   if (!options.native) return cases.runCase((await import('sandkeep')).createSandbox, item)
   const input = JSON.stringify({ ...item, scripts: item.steps.map((step) => step.script) })
-  const { stdout, stderr, status } = spawnSync(options.native, { input, encoding: 'utf8', timeout: 30_000, maxBuffer: 1 << 28 })
+  const { stdout, stderr, status } = spawnSync(options.native, {
+    input,
+    encoding: 'utf8',
+    timeout: 30_000,
+    maxBuffer: 1 << 28,
+  })
   if (status === 0) return JSON.parse(stdout)
-  return item.steps.map(() => ({ stdout: '(crashed)', output: '(crashed)', stderr: stderr?.slice(0, 600), exitCode: -1 }))
+  return item.steps.map(() => ({
+    stdout: '(crashed)',
+    output: '(crashed)',
+    stderr: stderr?.slice(0, 600),
+    exitCode: -1,
+  }))
 }
 
 async function check(name) {

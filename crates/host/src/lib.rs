@@ -1,1 +1,40 @@
-//! Runs the guest: stepping, limits, the journal and snapshots.
+//! Runs the guest: stepping, limits, the journal and snapshots. It knows nothing of Node.
+//!
+//! A [`Sandbox`] is a handle to a task on tokio. It takes [`Message`]s and reports through a [`Sink`]. The task drives
+//! a machine (the guest's instance, its files and its run), and everything that the guest sends is checked as if the
+//! guest were hostile. [`replay`] drives the same machine from a journal instead.
+
+mod calls;
+mod clock;
+mod door;
+mod envelope;
+mod error;
+mod guest;
+mod image;
+mod imports;
+mod instance;
+mod journal;
+mod limits;
+mod machine;
+mod message;
+mod owner;
+mod pages;
+mod printed;
+mod replay;
+mod report;
+mod run;
+mod sandbox;
+mod task;
+mod world;
+
+pub use calls::{CallOutcome, CallStatus, Decision, Dispatch};
+pub use error::Error;
+pub use guest::{Guest, Precompiled};
+pub use image::{Recording, Snapshot};
+pub use limits::Limits;
+pub use message::{Event, Message, Reply, Response, RunRequest, Sink};
+pub use owner::{FileChange, FileQuery};
+pub use printed::Printed;
+pub use replay::replay;
+pub use report::{CallReport, Report, Stats};
+pub use sandbox::{Config, Sandbox};

@@ -1,1 +1,25 @@
-//! The Node-API binding and its tokio bridge.
+//! The Node-API binding and its tokio bridge. `src/native.ts` declares the same interface.
+//!
+//! JavaScript numbers each operation with a ticket. The operation runs on tokio, and its events come back in batches
+//! through one threadsafe function for each Node environment.
+
+#![allow(missing_docs, reason = "napi's macros generate public items")]
+
+mod bridge;
+mod embedded;
+mod events;
+mod sandbox;
+
+use sandkeep_host::Error;
+
+/// A result whose error has a `code` of ours.
+type Result<T> = napi::Result<T, &'static str>;
+
+fn throw(Error { code, message }: Error) -> napi::Error<&'static str> {
+    napi::Error::new(code, message)
+}
+
+/// Reads JSON that the TypeScript side has validated and written.
+fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
+    serde_json::from_str(json).map_err(|error| napi::Error::new("INVALID_OPTION", error.to_string()))
+}

@@ -1,2 +1,104 @@
-//! Pre-initialises.
-fn main() {}
+//! Does the guest's start-up work at build time.
+//!
+//! `sandkeep-precompile GUEST.wasm TARGET-TRIPLE FOLDER` runs the guest's `initialize`, snapshots its memory, compiles
+//! the result for the target's baseline CPU, and writes `guest.cwasm` and `guest.layout` for the addon to embed.
+
+#![forbid(unsafe_code)]
+
+use std::path::Path;
+
+use sandkeep_engine::{Layout, WASI};
+use sha2::{Digest, Sha256};
+use wasmparser::{DataKind, Operator, Parser, Payload};
+use wasmtime::{
+    Caller, Engine, Instance, Linker, Module, OptLevel, RegallocAlgorithm, Result, Store, bail, format_err,
+};
+use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
+
+const INITIALIZE: &str = "initialize";
+
+struct Initialized(Store<()>, Instance);
+
+impl InstanceState for Initialized {
+    async fn global_get(&mut self, name: &str, _: ValType) -> SnapshotVal {
+        let global = self.1.get_global(&mut self.0, name).expect("wizer exports every global");
+        SnapshotVal::I32(global.get(&mut self.0).unwrap_i32())
+    }
+
+    async fn memory_contents(&mut self, name: &str, contents: impl FnOnce(&[u8]) + Send) {
+        let memory = self.1.get_memory(&mut self.0, name).expect("wizer exports every memory");
+        contents(memory.data(&self.0));
+    }
+}
+
+fn fill(mut caller: Caller<'_, ()>, address: u32, bytes: &[u8]) -> Result<u32> {
+    let memory = caller.get_export("memory").and_then(|export| export.into_memory());
+    memory.ok_or_else(|| format_err!("the guest exports no memory"))?.write(&mut caller, address as usize, bytes)?;
+    Ok(0)
+}
+
+/// Gives a module that starts where `initialize` ended. Meanwhile the clock and randomness read zero, so that the
+/// build is reproducible, and every other import traps.
+fn pre_initialize(wasm: &[u8]) -> Result<Vec<u8>> {
+    let mut wizer = Wizer::new();
+    wizer.init_func(INITIALIZE);
+    let (context, instrumented) = wizer.instrument(wasm)?;
+
+    // This code runs once, so it is compiled as quickly as can be.
+    let mut config = sandkeep_engine::config();
+    config.epoch_interruption(false).max_wasm_stack(4 << 20).wasm_backtrace_max_frames(30.try_into().ok());
+    config.cranelift_opt_level(OptLevel::None).cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass);
+    let engine = Engine::new(&config)?;
+    let module = Module::new(&engine, instrumented)?;
+
+    let mut linker = Linker::new(&engine);
+    sandkeep_engine::define_empty_wasi(&mut linker)?;
+    linker.func_wrap("sandkeep", "should_stop", || 0_u32)?;
+    linker.func_wrap(WASI, "clock_time_get", |caller: Caller<'_, ()>, _: u32, _: u64, time: u32| {
+        fill(caller, time, &[0; 8])
+    })?;
+    linker.func_wrap(WASI, "random_get", |caller: Caller<'_, ()>, buffer: u32, length: u32| {
+        fill(caller, buffer, &vec![0; length as usize])
+    })?;
+    linker.define_unknown_imports_as_traps(&module)?;
+
+    let mut store = Store::new(&engine, ());
+    let instance = linker.instantiate(&mut store, &module)?;
+    instance.get_typed_func::<(), ()>(&mut store, INITIALIZE)?.call(&mut store, ())?;
+    futures_lite::future::block_on(wizer.snapshot(&context, &mut Initialized(store, instance)))
+}
+
+/// The end of `.rodata`, which the linker places after the stack and before all other data.
+fn end_of_constants(wasm: &[u8]) -> Result<u32> {
+    for payload in Parser::new(0).parse_all(wasm) {
+        if let Payload::DataSection(section) = payload?
+            && section.count() > 1
+            && let Some(segment) = section.into_iter().next().transpose()?
+            && let DataKind::Active { offset_expr, .. } = segment.kind
+            && let Operator::I32Const { value } = offset_expr.get_operators_reader().read()?
+        {
+            return Ok(value.cast_unsigned() + u32::try_from(segment.data.len())?);
+        }
+    }
+    bail!("the guest does not have the usual data segments")
+}
+
+fn main() -> Result<()> {
+    let Ok([_, guest, triple, folder]) = <[String; 4]>::try_from(std::env::args().collect::<Vec<_>>()) else {
+        bail!("usage: sandkeep-precompile GUEST.wasm TARGET-TRIPLE FOLDER");
+    };
+    let wasm = std::fs::read(guest)?;
+    let initialized = pre_initialize(&wasm)?;
+    let layout =
+        Layout { build: Sha256::digest(&initialized)[..16].try_into()?, mutable_start: end_of_constants(&wasm)? };
+
+    let mut config = sandkeep_engine::config();
+    config.target(&triple)?.native_unwind_info(triple.contains("windows"));
+    let compiled = Engine::new(&config)?.precompile_module(&initialized)?;
+
+    let folder = Path::new(&folder);
+    std::fs::create_dir_all(folder)?;
+    std::fs::write(folder.join("guest.cwasm"), compiled)?;
+    std::fs::write(folder.join("guest.layout"), postcard::to_stdvec(&layout)?)?;
+    Ok(())
+}

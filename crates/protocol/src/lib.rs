@@ -15,3 +15,6 @@ pub mod value;
 
 pub use errno::Errno;
 pub use step::*;
+
+/// The most random bytes that the guest may ask for at once.
+pub const MAX_RANDOM_BYTES: usize = 65_536;

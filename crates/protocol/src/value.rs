@@ -18,6 +18,50 @@ use base64::{Engine, engine::general_purpose::STANDARD};
 /// How every escape begins.
 pub const ESCAPE: &str = "\"\\u0000";
 
+/// How deeply a value may nest.
+pub const MAX_DEPTH: usize = 256;
+
+/// How many digits a `BigInt` may have. Parsing one takes more than linear time.
+pub const MAX_DIGITS: usize = 10_000;
+
+/// Checks text from an untrusted side in linear time. The error completes the sentence "The value …".
+pub fn check(text: &str) -> Result<(), String> {
+    if text.is_empty() {
+        return Ok(());
+    }
+    serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(|error| format!("is not valid JSON: {error}"))?;
+    let (mut index, mut depth) = (0, 0_usize);
+    while let Some(byte) = text.as_bytes().get(index) {
+        match byte {
+            b'[' | b'{' if depth == MAX_DEPTH => return Err(format!("nests deeper than {MAX_DEPTH} levels")),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            b'"' => {
+                let (literal, after) = text[index..].split_at(literal_length(&text[index..]).unwrap_or(1));
+                if escaped_content(literal, after).is_some_and(|rest| !is_known_escape(rest)) {
+                    return Err(format!("has a malformed escape, or a BigInt of more than {MAX_DIGITS} digits"));
+                }
+                index += literal.len() - 1;
+            }
+            _ => {}
+        }
+        index += 1;
+    }
+    Ok(())
+}
+
+fn is_known_escape(rest: &str) -> bool {
+    match rest.strip_prefix('n').map(|number| number.strip_prefix('-').unwrap_or(number)) {
+        Some(digits) => (1..=MAX_DIGITS).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit()),
+        None => rest.starts_with('b') || rest.starts_with("\\u0000"),
+    }
+}
+
+/// If `literal`, which `after` follows, is a value that starts with U+0000: its text after that character.
+fn escaped_content<'a>(literal: &'a str, after: &str) -> Option<&'a str> {
+    literal.strip_prefix(ESCAPE)?.strip_suffix('"').filter(|_| !after.trim_start().starts_with(':'))
+}
+
 /// Turns plain JSON into the text form.
 pub fn from_json(json: &str) -> Cow<'_, str> {
     rewrite_escapes(json, |rest| format!("{ESCAPE}\\u0000{rest}\""))
@@ -62,8 +106,8 @@ fn rewrite_escapes(text: &str, replace: impl Fn(&str) -> String) -> Cow<'_, str>
         let Some(length) = literal_length(&rest[start..]) else { break };
         let (literal, after) = rest[start..].split_at(length);
         result.push_str(&rest[..start]);
-        match literal.strip_prefix(ESCAPE).filter(|_| !after.trim_start().starts_with(':')) {
-            Some(content) => result.push_str(&replace(&content[..content.len() - 1])),
+        match escaped_content(literal, after) {
+            Some(content) => result.push_str(&replace(content)),
             None => result.push_str(literal),
         }
         rest = after;
@@ -94,6 +138,18 @@ mod tests {
         let json = r#"{"\u0000n1":["\u0000n1","a\"\u0000n2","\u0000"]}"#;
         assert_eq!(from_json(json), r#"{"\u0000n1":["\u0000\u0000n1","a\"\u0000n2","\u0000\u0000"]}"#);
         assert_eq!(to_json(&from_json(json)), json);
+    }
+
+    #[test]
+    fn untrusted_text_is_checked() {
+        let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
+        for good in ["", r#"{"\u0000x":["]]","\u0000n-1"]}"#, &nested(MAX_DEPTH)] {
+            assert_eq!(check(good), Ok(()), "{good}");
+        }
+        let long = format!(r#""\u0000n{}""#, "9".repeat(MAX_DIGITS + 1));
+        for bad in ["{", "1 2", r#""\u0000nx""#, r#""\u0000""#, &long, &nested(MAX_DEPTH + 1), &nested(1_000_000)] {
+            assert!(check(bad).is_err(), "{bad}");
+        }
     }
 
     #[test]

@@ -25,6 +25,8 @@ pub use requests::call_tool;
 pub use sandkeep_protocol as protocol;
 pub use sandkeep_protocol::Errno;
 pub use step::{start, step, stop};
+#[cfg(target_arch = "wasm32")]
+pub use sys::receive;
 pub use sys::{fill_random, monotonic_ms, now_ms};
 pub use task::{Task, spawn};
 pub use timers::{Sleep, sleep};

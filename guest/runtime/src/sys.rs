@@ -8,14 +8,14 @@ pub use wasm::*;
 #[cfg(target_arch = "wasm32")]
 #[allow(unsafe_code, reason = "imports are foreign functions")]
 mod wasm {
-    use sandkeep_protocol::Errno;
     use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle};
+    use sandkeep_protocol::{Errno, MAX_RANDOM_BYTES};
 
     #[link(wasm_import_module = "sandkeep")]
     unsafe extern "C" {
         safe fn should_stop() -> u32;
         fn file_request(request: *const u8, length: usize) -> usize;
-        fn file_response(buffer: *mut u8);
+        fn receive_into(buffer: *mut u8);
         fn file_read(handle: Handle, offset: u64, buffer: *mut u8, length: usize) -> i32;
         fn file_write(handle: Handle, offset: u64, data: *const u8, length: usize) -> i32;
     }
@@ -45,10 +45,19 @@ mod wasm {
     pub fn request(request: FsRequest) -> Result<FsResponse, Errno> {
         let encoded = postcard::to_stdvec(&request).expect("requests encode");
         // SAFETY: the host reads `encoded`, and nothing beyond it.
-        let mut response = vec![0; unsafe { file_request(encoded.as_ptr(), encoded.len()) }];
-        // SAFETY: the host writes as many bytes as it has just announced.
-        unsafe { file_response(response.as_mut_ptr()) };
-        postcard::from_bytes(&response).expect("the host's responses decode")
+        let length = unsafe { file_request(encoded.as_ptr(), encoded.len()) };
+        postcard::from_bytes(&receive(length)).expect("the host's responses decode")
+    }
+
+    /// Takes the message whose length the host has just announced.
+    pub fn receive(length: usize) -> Vec<u8> {
+        let mut message = Vec::with_capacity(length);
+        // SAFETY: the host writes exactly the bytes that it announced.
+        unsafe {
+            receive_into(message.as_mut_ptr());
+            message.set_len(length);
+        }
+        message
     }
 
     pub fn read(handle: Handle, offset: u64, buffer: &mut [u8]) -> Result<usize, Errno> {
@@ -73,7 +82,9 @@ mod wasm {
 
     /// Fills `buffer` with unpredictable bytes.
     pub fn fill_random(buffer: &mut [u8]) {
-        // SAFETY: the host writes within `buffer`.
-        unsafe { random_get(buffer.as_mut_ptr(), buffer.len()) };
+        for chunk in buffer.chunks_mut(MAX_RANDOM_BYTES) {
+            // SAFETY: the host writes within `chunk`.
+            unsafe { random_get(chunk.as_mut_ptr(), chunk.len()) };
+        }
     }
 }

@@ -1,0 +1,253 @@
+//! A run's requests, from the guest's asking to their answers.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fmt::Write;
+use std::sync::Arc;
+
+use sandkeep_protocol::{Answer, CallError, Request, RequestKind, value};
+use serde::{Deserialize, Serialize};
+
+use crate::limits::Halt;
+use crate::{CallReport, Limits};
+
+/// How many more catalog requests than calls a run may make.
+const SPARE_CATALOG_REQUESTS: u64 = 1000;
+
+/// The longest name that a script may ask for.
+const MAX_NAME_BYTES: usize = 1024;
+
+/// What the gate made of a request.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum CallOutcome {
+    /// The tool returned this value.
+    Returned(String),
+    /// It was denied, or the tool failed.
+    Failed(CallError),
+    /// It needs approval for this input.
+    Ask(String),
+}
+
+/// Where a call stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum CallStatus {
+    /// The tool returned.
+    Ok,
+    /// The tool was reached and failed.
+    Failed,
+    /// The tool was not reached.
+    Denied,
+    /// It waits for a decision.
+    Pending,
+    /// It is in flight.
+    Unknown,
+}
+
+/// A decision on a pending call.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Decision {
+    /// The call's id.
+    pub id: String,
+    /// Whether it may go ahead.
+    pub approved: bool,
+}
+
+/// A request for the gate.
+#[derive(Clone, Debug)]
+pub struct Dispatch {
+    /// What to name when settling it.
+    pub request: u32,
+    /// The call's id.
+    pub id: String,
+    /// The tool; `None` asks for the catalog.
+    pub tool: Option<Arc<str>>,
+    /// The input or, for the catalog, one tool's name or nothing.
+    pub input: Arc<str>,
+    /// For a call that paused the run: whether it was approved, and the input that was shown.
+    pub decision: Option<(bool, Arc<str>)>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Call {
+    id: String,
+    tool: Option<Arc<str>>,
+    input: Arc<str>,
+    /// `None` while it is queued for the first time.
+    status: Option<CallStatus>,
+    shown: Option<Arc<str>>,
+    approved: Option<bool>,
+}
+
+/// The requests of one run. A request's id is its index.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Calls {
+    all: Vec<Call>,
+    queue: VecDeque<u32>,
+    pending: BTreeMap<String, u32>,
+    /// Answers that the guest has not been given yet.
+    pub answers: Vec<Answer>,
+    in_flight: u64,
+    tool_calls: u64,
+    input_bytes: u64,
+    id_prefix: String,
+}
+
+fn failure(code: &str, message: String) -> CallError {
+    CallError { code: code.into(), message }
+}
+
+impl Calls {
+    /// Makes the ids of later calls unique, also among several resumptions of one snapshot.
+    pub fn set_nonce(&mut self, nonce: &[u8]) {
+        self.id_prefix = nonce.iter().fold("call_".into(), |mut prefix, byte| {
+            _ = write!(prefix, "{byte:02x}");
+            prefix
+        });
+    }
+
+    /// The most requests that a run may make.
+    pub fn capacity(limits: &Limits) -> u64 {
+        limits.max_tool_calls.saturating_mul(2).saturating_add(SPARE_CATALOG_REQUESTS)
+    }
+
+    /// Checks a request from the guest, and queues or refuses it.
+    pub fn accept(&mut self, Request { id: request, kind }: Request, limits: &Limits) -> Result<(), Halt> {
+        if request as usize != self.all.len() {
+            return Err(Halt::Fault(format!("request {request} is out of order")));
+        }
+        let (mut tool, mut input) = match kind {
+            RequestKind::Call { tool, input } => (Some(tool), input),
+            RequestKind::Catalog(name) => (None, name.unwrap_or_default()),
+        };
+        self.tool_calls += u64::from(tool.is_some());
+        if self.tool_calls > limits.max_tool_calls || self.all.len() as u64 >= Self::capacity(limits) {
+            return Err(Halt::Calls);
+        }
+        let name = tool.as_mut().unwrap_or(&mut input);
+        let refusal = if name.len() > MAX_NAME_BYTES {
+            name.truncate(name.floor_char_boundary(64));
+            Some(failure("UNKNOWN_TOOL", format!("No tool has a name longer than {MAX_NAME_BYTES} bytes.")))
+        } else {
+            tool.as_ref().and_then(|tool| check_input(tool, &input, limits).err())
+        };
+        if refusal.is_some() {
+            input = String::new();
+        }
+        self.input_bytes += input.len() as u64;
+        if self.input_bytes > limits.memory_bytes {
+            return Err(Halt::CallInputs);
+        }
+        self.all.push(Call {
+            id: format!("{}_{}", self.id_prefix, self.tool_calls),
+            tool: tool.map(Arc::from),
+            input: input.into(),
+            status: refusal.is_some().then_some(CallStatus::Denied),
+            shown: None,
+            approved: None,
+        });
+        match refusal {
+            Some(error) => self.answers.push(Answer { id: request, result: Err(error) }),
+            None => self.queue.push_back(request),
+        }
+        Ok(())
+    }
+
+    /// Takes the next queued request, if fewer than `most` are in flight.
+    pub fn dispatch(&mut self, most: u64) -> Option<Dispatch> {
+        let request = self.queue.pop_front_if(|_| self.in_flight < most)?;
+        let call = self.all.get_mut(request as usize)?;
+        call.status = Some(CallStatus::Unknown);
+        self.in_flight += 1;
+        let decision = call.approved.take().zip(call.shown.take());
+        Some(Dispatch { request, id: call.id.clone(), tool: call.tool.clone(), input: call.input.clone(), decision })
+    }
+
+    /// Takes the outcome of a request in flight. Any other is ignored, and gives `false`.
+    pub fn settle(&mut self, request: u32, outcome: CallOutcome) -> bool {
+        let in_flight = self.all.get_mut(request as usize).filter(|call| call.status == Some(CallStatus::Unknown));
+        let Some(call) = in_flight else { return false };
+        self.in_flight = self.in_flight.saturating_sub(1);
+        let (status, result) = match outcome {
+            CallOutcome::Returned(value) => (CallStatus::Ok, Ok(value)),
+            CallOutcome::Failed(error) if error.code == "TOOL_FAILED" => (CallStatus::Failed, Err(error)),
+            CallOutcome::Failed(error) => (CallStatus::Denied, Err(error)),
+            CallOutcome::Ask(shown) => {
+                (call.status, call.shown) = (Some(CallStatus::Pending), Some(shown.into()));
+                self.pending.insert(call.id.clone(), request);
+                return true;
+            }
+        };
+        call.status = Some(status);
+        self.answers.push(Answer { id: request, result });
+        true
+    }
+
+    /// Replaces a tool's result that is too large for the guest.
+    pub fn bound(&self, request: u32, outcome: CallOutcome, limits: &Limits) -> CallOutcome {
+        let limit = limits.max_payload_bytes;
+        match (outcome, self.all.get(request as usize).and_then(|call| call.tool.as_ref())) {
+            (CallOutcome::Returned(value), Some(tool)) if value.len() as u64 > limit => {
+                let bytes = value.len();
+                let message = format!(
+                    "{tool} ran, but its result has {bytes} bytes, and the limit is {limit} (maxPayloadBytes). Ask for less at once."
+                );
+                CallOutcome::Failed(failure("TOOL_FAILED", message))
+            }
+            (outcome, _) => outcome,
+        }
+    }
+
+    pub fn is_pending(&self, id: &str) -> bool {
+        self.pending.contains_key(id)
+    }
+
+    /// Queues the pending calls that have been decided, in the order in which the script made them.
+    pub fn decide(&mut self, decisions: &[Decision]) {
+        for decision in decisions {
+            if let Some(request) = self.pending.remove(&decision.id)
+                && let Some(call) = self.all.get_mut(request as usize)
+            {
+                call.approved = Some(decision.approved);
+                self.queue.push_back(request);
+            }
+        }
+        self.queue.make_contiguous().sort_unstable();
+    }
+
+    /// Whether a call waits for a decision. The guest then takes no step until the run has paused and resumed.
+    pub fn any_pending(&self) -> bool {
+        !self.pending.is_empty()
+    }
+
+    /// Whether a request is queued.
+    pub fn any_queued(&self) -> bool {
+        !self.queue.is_empty()
+    }
+
+    /// Whether a request is queued or in flight.
+    pub fn any_unsettled(&self) -> bool {
+        self.in_flight > 0 || self.any_queued()
+    }
+
+    /// The calls that reached the gate. Once the run has `ended`, one that was never decided counts as denied.
+    pub fn report(&self, ended: bool) -> Vec<CallReport> {
+        let report = |call: &Call| {
+            let status = call
+                .status
+                .map(|status| if ended && status == CallStatus::Pending { CallStatus::Denied } else { status })?;
+            let shown = call.shown.clone().filter(|_| status == CallStatus::Pending);
+            Some(CallReport { id: call.id.clone(), tool: call.tool.clone()?, input: call.input.clone(), status, shown })
+        };
+        self.all.iter().filter_map(report).collect()
+    }
+}
+
+fn check_input(tool: &str, input: &str, limits: &Limits) -> Result<(), CallError> {
+    let (bytes, limit) = (input.len(), limits.max_payload_bytes);
+    let problem = if bytes as u64 > limit {
+        Err(format!("has {bytes} bytes, and the limit is {limit} (maxPayloadBytes)"))
+    } else {
+        value::check(input)
+    };
+    problem.map_err(|problem| failure("INVALID_INPUT", format!("The input of {tool} {problem}.")))
+}

@@ -1,0 +1,135 @@
+//! All that came through the door, in order. This is a stored format: see `docs/formats.md`.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use sandkeep_protocol::{Errno, Script, ScriptError, Setup};
+use sandkeep_vfs::{MountResponse, Options};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::calls::{CallOutcome, Decision};
+use crate::clock::Tick;
+use crate::{FileChange, Limits, Stats};
+
+/// What a run, or the resumed part of one, takes from chance and the calendar.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Circumstances {
+    /// The seed of all the guest's randomness.
+    pub seed: [u8; 32],
+    /// Makes call ids unique. It is apart from the seed, so that a script cannot foresee them.
+    pub nonce: [u8; 12],
+    pub wall_offset_ms: i64,
+}
+
+/// Digests of how a run ended, by which a replay knows that it ended alike.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Ending {
+    pub printed: u64,
+    pub value: u64,
+    pub code: Option<String>,
+    pub exit_code: u8,
+}
+
+/// One thing that happened. `imports` places it within a step: after that many of the guest's calls to the host.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Entry {
+    /// A restore gave the sandbox new rules.
+    Rules(Setup, Options),
+    Changed {
+        imports: u64,
+        change: Arc<FileChange>,
+        now_ms: i64,
+    },
+    Start {
+        script: Arc<Script>,
+        stdin: Arc<ByteBuf>,
+        limits: Limits,
+        circumstances: Circumstances,
+    },
+    /// The guest took a step, and was given every answer that had come.
+    Step,
+    Dispatched {
+        request: u32,
+        tool: Option<Arc<str>>,
+        input: Arc<str>,
+    },
+    Settled {
+        request: u32,
+        outcome: Arc<CallOutcome>,
+    },
+    Halted {
+        imports: u64,
+        error: ScriptError,
+    },
+    /// The instance was thrown away.
+    Trapped,
+    Paused {
+        monotonic_ms: u64,
+        stats: Stats,
+    },
+    Resumed {
+        decisions: Vec<Decision>,
+        circumstances: Circumstances,
+    },
+    Ended {
+        ending: Ending,
+        stats: Stats,
+    },
+}
+
+/// What a mounted folder answered.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Mounted {
+    Response(Arc<Result<MountResponse, Errno>>),
+    /// Bytes that were read and not kept: a replay reads them again and compares.
+    Digest(u64),
+}
+
+/// Three streams, each in its own order, so that another guest build, which may split its work into steps
+/// differently, can still follow them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Journal {
+    pub entries: VecDeque<Entry>,
+    /// How the clock advanced, for each `Step`.
+    pub ticks: VecDeque<Vec<Tick>>,
+    /// A digest of each question to a mounted folder, and its answer.
+    pub mounted: VecDeque<(u64, Mounted)>,
+}
+
+/// The most that a journal may hold, in bytes before compression.
+pub(crate) const MAX_JOURNAL_BYTES: usize = 256 << 20;
+
+/// A journal being written. Past its limit it is dropped whole, since a part could not be replayed.
+pub(crate) struct Recorder {
+    journal: Option<Journal>,
+    bytes: usize,
+}
+
+impl Recorder {
+    pub fn new(journal: Journal) -> Self {
+        Self { bytes: weigh(&journal), journal: Some(journal) }
+    }
+
+    pub fn journal(&self) -> Option<&Journal> {
+        self.journal.as_ref()
+    }
+
+    /// Adds `item` to the stream that `stream` picks.
+    pub fn push<T: Serialize>(&mut self, stream: fn(&mut Journal) -> &mut VecDeque<T>, item: T) {
+        self.bytes = self.bytes.saturating_add(weigh(&item) + size_of::<T>());
+        match &mut self.journal {
+            Some(journal) if self.bytes <= MAX_JOURNAL_BYTES => stream(journal).push_back(item),
+            journal => *journal = None,
+        }
+    }
+}
+
+fn weigh(item: &impl Serialize) -> usize {
+    postcard::serialize_with_flavor(item, postcard::ser_flavors::Size::default()).unwrap_or(MAX_JOURNAL_BYTES)
+}
+
+/// A quick digest, for noticing accidents.
+pub(crate) fn digest(bytes: &[u8]) -> u64 {
+    twox_hash::XxHash3_64::oneshot(bytes)
+}

@@ -1,0 +1,106 @@
+//! The limits of a run, and what a script is told when it passes one.
+
+use sandkeep_protocol::ScriptError;
+use serde::{Deserialize, Serialize};
+
+/// What a run may use. `docs/limits.md` describes each.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Limits {
+    /// Time spent computing.
+    pub cpu_ms: u64,
+    /// Time from start to end, without waits for approval.
+    pub timeout_ms: u64,
+    /// How far the guest's memory may grow.
+    pub memory_bytes: u64,
+    /// All files, with their names and entries.
+    pub storage_bytes: u64,
+    /// Standard output and error together.
+    pub max_output_bytes: u64,
+    /// The text for the model.
+    pub max_context_bytes: u64,
+    /// Calls, denied ones included.
+    pub max_tool_calls: u64,
+    /// Calls in flight.
+    pub max_concurrent_calls: u64,
+    /// A script, a tool's input or result, or a script's value.
+    pub max_payload_bytes: u64,
+}
+
+/// Why the host ends a run.
+#[derive(Clone, Debug)]
+pub(crate) enum Halt {
+    Cpu,
+    Timeout,
+    Memory,
+    Output,
+    Calls,
+    CallInputs,
+    LargeScript(usize),
+    LargeValue(usize),
+    MissingDirectory(String),
+    Stalled,
+    Aborted,
+    Recursion,
+    /// The engine failed, or broke the protocol.
+    Fault(String),
+}
+
+impl Halt {
+    pub fn explain(self, limits: &Limits) -> ScriptError {
+        let Limits { cpu_ms, timeout_ms, memory_bytes, max_output_bytes, max_tool_calls, max_payload_bytes, .. } =
+            limits;
+        let (code, message) = match self {
+            Self::Cpu => (
+                "CPU_LIMIT",
+                format!(
+                    "The script computed for more than {cpu_ms} ms (cpuMs). Look for an endless loop, or do less in one run."
+                ),
+            ),
+            Self::Timeout => ("TIMEOUT", format!("The run took more than {timeout_ms} ms (timeoutMs).")),
+            Self::Memory => (
+                "MEMORY_LIMIT",
+                format!(
+                    "The script needed more than {memory_bytes} bytes of memory (memoryBytes). Stream the data, or keep it in files."
+                ),
+            ),
+            Self::Output => (
+                "OUTPUT_LIMIT",
+                format!(
+                    "The script printed more than {max_output_bytes} bytes (maxOutputBytes). Write large data to a file, and print a summary."
+                ),
+            ),
+            Self::Calls => {
+                ("CALL_LIMIT", format!("The script made more than {max_tool_calls} tool calls (maxToolCalls)."))
+            }
+            Self::CallInputs => (
+                "CALL_LIMIT",
+                format!(
+                    "The inputs of this run's tool calls add up to more than {memory_bytes} bytes (memoryBytes). Send less in one run."
+                ),
+            ),
+            Self::LargeScript(bytes) => (
+                "SCRIPT_ERROR",
+                format!("The script has {bytes} bytes, and the limit is {max_payload_bytes} (maxPayloadBytes)."),
+            ),
+            Self::LargeValue(bytes) => (
+                "OUTPUT_LIMIT",
+                format!(
+                    "The returned value has {bytes} bytes, and the limit is {max_payload_bytes} (maxPayloadBytes). Write it to a file, and return a summary."
+                ),
+            ),
+            Self::MissingDirectory(path) => {
+                ("SCRIPT_ERROR", format!("The working directory {path} is not a directory."))
+            }
+            Self::Stalled => {
+                ("STALLED", "The script waits for something that no tool call or timer can settle.".into())
+            }
+            Self::Aborted => ("ABORTED", "The run was aborted.".into()),
+            Self::Recursion => {
+                ("SCRIPT_ERROR", "Stack overflow: the script recursed, or nested its data, too deeply.".into())
+            }
+            Self::Fault(detail) => ("SCRIPT_ERROR", format!("The engine failed: {detail}")),
+        };
+        ScriptError { code: code.into(), message, line: None, column: None }
+    }
+}

@@ -1,0 +1,119 @@
+//! What a sandbox is told, and what it reports.
+
+use std::sync::Arc;
+
+use sandkeep_protocol::Script;
+use sandkeep_protocol::fs::FsResponse;
+
+use crate::{CallOutcome, Decision, Dispatch, Error, FileChange, FileQuery, Limits, Printed, Report, Sandbox};
+
+/// Receives the events of the operation with this ticket, in order. It is called on tokio's threads.
+pub type Sink = Arc<dyn Fn(u32, Vec<Event>) + Send + Sync>;
+
+/// Something that an operation reports.
+pub enum Event {
+    /// The run needs the gate. Answer with [`Message::Settle`].
+    Dispatch(Dispatch),
+    /// The run has printed this.
+    Printed(Printed),
+    /// The run has changed a file: the operation, and the path.
+    FileChanged(&'static str, String),
+    /// The operation is over. This is its last event.
+    Done(Result<Response, Error>),
+}
+
+/// What an operation gives.
+pub enum Response {
+    /// Success, with nothing more to say.
+    Nothing,
+    /// A run has ended or paused.
+    Report(Box<Report>),
+    /// The results of a replay.
+    Reports(Vec<Report>),
+    /// A file, a snapshot or a recording.
+    Bytes(Vec<u8>),
+    /// A listing or metadata.
+    File(FsResponse),
+    /// A fork.
+    Sandbox(Sandbox),
+    /// A restored sandbox, what could not be restored, and the report of its paused run.
+    Restored(Sandbox, Vec<String>, Option<Box<Report>>),
+    /// A snapshot that has been opened.
+    Snapshot(Box<crate::Snapshot>),
+    /// A JSON document.
+    Json(String),
+}
+
+/// The way back for one operation. It always reports an end, even if it is dropped by a panic.
+pub struct Reply {
+    ticket: u32,
+    sink: Option<Sink>,
+}
+
+impl Reply {
+    /// Reports to `sink` under `ticket`.
+    pub fn new(ticket: u32, sink: Sink) -> Self {
+        Self { ticket, sink: Some(sink) }
+    }
+
+    pub(crate) fn ticket(&self) -> u32 {
+        self.ticket
+    }
+
+    pub(crate) fn emit(&self, events: Vec<Event>) {
+        if let Some(sink) = self.sink.as_ref().filter(|_| !events.is_empty()) {
+            sink(self.ticket, events);
+        }
+    }
+
+    /// Ends the operation.
+    pub fn finish(mut self, result: Result<Response, Error>) {
+        self.emit(vec![Event::Done(result)]);
+        self.sink = None;
+    }
+}
+
+impl Drop for Reply {
+    fn drop(&mut self) {
+        if self.sink.is_some() {
+            self.emit(vec![Event::Done(Err(Error::new(
+                "INTERNAL",
+                "The sandbox has failed, and cannot be used any more.",
+            )))]);
+        }
+    }
+}
+
+/// A script to run.
+pub struct RunRequest {
+    /// The script.
+    pub script: Script,
+    /// Its standard input.
+    pub stdin: Vec<u8>,
+    /// Its limits.
+    pub limits: Limits,
+}
+
+/// What a sandbox can be told. `Run`, `Resume`, `Snapshot`, `Fork` and `Recording` wait for the run before them.
+pub enum Message {
+    /// Runs a script. The flag asks for [`Event::Printed`].
+    Run(Box<RunRequest>, bool, Reply),
+    /// Continues the paused run with these decisions, or aborts it for `None`. The flag asks for [`Event::Printed`].
+    Resume(Option<Vec<Decision>>, bool, Reply),
+    /// Gives the run with this ticket the outcome of a request.
+    Settle(u32, u32, CallOutcome),
+    /// Stops (`true`) or restarts the timeout of the run with this ticket.
+    Hold(u32, bool),
+    /// Ends the run with this ticket.
+    Abort(u32),
+    /// Changes a file, even while a run is going on.
+    Change(FileChange, Reply),
+    /// Looks at a file, even while a run is going on.
+    Query(FileQuery, Reply),
+    /// Seals the sandbox with this key, together with the caller's own state.
+    Snapshot(Vec<u8>, String, Reply),
+    /// Copies the sandbox.
+    Fork(Reply),
+    /// Gives the recording so far.
+    Recording(Reply),
+}

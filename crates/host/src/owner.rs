@@ -1,0 +1,81 @@
+//! The application's own use of the files: `sandbox.fs`.
+
+use sandkeep_protocol::Errno;
+use sandkeep_protocol::fs::{FileKind, FsRequest, FsResponse};
+use sandkeep_vfs::{Actor, HostFolders, MountRequest, MountResponse, Outside, Vfs};
+use serde::{Deserialize, Serialize};
+
+use crate::Response;
+use crate::clock::real_time_ms;
+
+/// A change that the application makes. Paths are absolute.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub enum FileChange {
+    /// Creates or replaces a file, and its missing parents.
+    Write(String, #[serde(with = "serde_bytes")] Vec<u8>),
+    /// Creates one directory.
+    MakeDir(String),
+    /// Creates a directory and its missing parents.
+    MakeDirs(String),
+    /// Removes a file or a symbolic link.
+    Remove(String),
+    /// Removes anything, with all that it holds.
+    RemoveAll(String),
+}
+
+impl FileChange {
+    pub(crate) fn apply(&self, files: &mut Vfs, outside: &mut dyn Outside) -> Result<(), Errno> {
+        match self {
+            Self::Write(path, content) => files.put(path, content, outside),
+            Self::MakeDir(path) => files.apply(Actor::Owner, FsRequest::MakeDir(path), outside).map(drop),
+            Self::MakeDirs(path) => files.make_dirs(path, outside),
+            Self::Remove(path) => files.apply(Actor::Owner, FsRequest::RemoveFile(path), outside).map(drop),
+            Self::RemoveAll(path) => files.remove_all(path, outside),
+        }
+    }
+}
+
+/// A question that the application asks. Paths are absolute.
+#[derive(Clone, Debug)]
+pub enum FileQuery {
+    /// A file's content.
+    Read(String),
+    /// A directory's entries.
+    List(String),
+    /// What a path leads to.
+    Stat(String),
+}
+
+impl FileQuery {
+    /// Answers from a copy of the files, because a look at a mount changes what is cached of it, and no journal
+    /// records a look.
+    pub(crate) fn answer(&self, files: &Vfs, folders: &HostFolders) -> Result<Response, Errno> {
+        let (files, outside) = (&mut files.clone(), &mut Direct(folders));
+        match self {
+            Self::Read(path) => files.read_file(path, outside).map(Response::Bytes),
+            Self::List(path) => files.apply(Actor::Owner, FsRequest::ReadDir(path), outside).map(Response::File),
+            Self::Stat(path) => files.apply(Actor::Owner, FsRequest::Stat(path), outside).map(Response::File),
+        }
+    }
+}
+
+/// What a path leads to, if anything.
+pub(crate) fn kind_of(files: &mut Vfs, path: &str, outside: &mut dyn Outside) -> Option<FileKind> {
+    match files.apply(Actor::Owner, FsRequest::Stat(path), outside) {
+        Ok(FsResponse::Metadata(metadata)) => Some(metadata.kind),
+        _ => None,
+    }
+}
+
+/// The real clock and folders, past the door.
+pub(crate) struct Direct<'a>(pub &'a HostFolders);
+
+impl Outside for Direct<'_> {
+    fn now_ms(&mut self) -> i64 {
+        real_time_ms()
+    }
+
+    fn mounted(&mut self, mount: &str, path: &str, request: MountRequest) -> Result<MountResponse, Errno> {
+        self.0.serve(mount, path, request)
+    }
+}

@@ -1,0 +1,36 @@
+//! What a run has printed.
+
+use serde::{Deserialize, Serialize};
+
+/// Standard output and error, in the order in which they were written.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Printed {
+    /// The bytes of both streams.
+    #[serde(with = "serde_bytes")]
+    pub bytes: Vec<u8>,
+    /// The offsets at which the stream changes. The first bytes are standard output.
+    pub switches: Vec<u32>,
+}
+
+impl Printed {
+    /// Offsets are 32 bits, so no limit can allow more than this.
+    pub(crate) const MAX_BYTES: u64 = 256 << 20;
+
+    pub(crate) fn push(&mut self, is_error: bool, data: &[u8]) {
+        if !data.is_empty() && is_error != (self.switches.len() % 2 == 1) {
+            self.switches.push(self.bytes.len() as u32);
+        }
+        self.bytes.extend_from_slice(data);
+    }
+
+    /// Standard output, then standard error.
+    pub(crate) fn split(&self) -> [String; 2] {
+        let mut streams = [Vec::new(), Vec::new()];
+        let mut start = 0;
+        for (index, end) in self.switches.iter().map(|&end| end as usize).chain([self.bytes.len()]).enumerate() {
+            streams[index % 2].extend_from_slice(self.bytes.get(start..end).unwrap_or_default());
+            start = end;
+        }
+        streams.map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    }
+}

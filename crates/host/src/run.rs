@@ -1,0 +1,73 @@
+//! The host's side of one run.
+
+use std::sync::Arc;
+
+use sandkeep_protocol::{Outcome, Script, ScriptError};
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
+
+use crate::calls::Calls;
+use crate::{Limits, Printed};
+
+/// Where the guest stands.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) enum Phase {
+    /// It has not seen the script yet.
+    New,
+    Busy,
+    Waiting {
+        wake_at_ms: Option<u64>,
+    },
+    Finished(Outcome),
+    /// It has dropped the run, or has been thrown away.
+    Stopped,
+}
+
+/// A run. A snapshot of a paused one stores it.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Run {
+    pub script: Arc<Script>,
+    pub stdin: Arc<ByteBuf>,
+    pub limits: Limits,
+    pub phase: Phase,
+    pub calls: Calls,
+    pub printed: Printed,
+    /// Why the host has ended the run. Once set it never changes, and the guest can affect nothing any more.
+    pub halt: Option<ScriptError>,
+    pub state_reset: bool,
+    pub cpu_ns: u64,
+    /// The time that counts against the timeout, up to the last pause.
+    pub elapsed_ns: u64,
+    pub bytes_processed: u64,
+}
+
+impl Run {
+    pub fn new(script: Arc<Script>, stdin: Arc<ByteBuf>, limits: Limits) -> Self {
+        Self {
+            script,
+            stdin,
+            limits,
+            phase: Phase::New,
+            calls: Calls::default(),
+            printed: Printed::default(),
+            halt: None,
+            state_reset: false,
+            cpu_ns: 0,
+            elapsed_ns: 0,
+            bytes_processed: 0,
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.halt.is_some() || matches!(self.phase, Phase::Finished(_) | Phase::Stopped)
+    }
+
+    /// Whether the guest has something to do now, timers aside.
+    pub fn has_work(&self) -> bool {
+        matches!(self.phase, Phase::New | Phase::Busy) || !self.calls.answers.is_empty()
+    }
+
+    pub fn wake_at_ms(&self) -> Option<u64> {
+        if let Phase::Waiting { wake_at_ms } = self.phase { wake_at_ms } else { None }
+    }
+}

@@ -1,0 +1,143 @@
+//! The handle to a sandbox, and the ways to make one.
+
+use std::path::PathBuf;
+
+use sandkeep_protocol::Setup;
+use sandkeep_vfs::{HostFolders, Options, Vfs};
+use serde::Deserialize;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
+
+use crate::machine::Machine;
+use crate::owner::Direct;
+use crate::task::Task;
+use crate::{Error, Guest, Message, Response, Snapshot};
+
+/// What a sandbox does beyond running scripts.
+#[derive(Clone, Copy, Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(crate) struct Features {
+    pub records: bool,
+    /// Whether a call can pause a run, so that each run must keep what a portable snapshot needs.
+    pub may_pause: bool,
+    pub reports_changes: bool,
+}
+
+/// A sandbox's rules.
+#[derive(Debug, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Config {
+    setup: Setup,
+    storage_bytes: u64,
+    writable: Vec<String>,
+    mounts: Vec<(String, PathBuf)>,
+    features: Features,
+}
+
+impl Config {
+    fn open_folders(&self) -> Result<HostFolders, Error> {
+        HostFolders::open(&self.mounts).map_err(|error| Error::new("INVALID_OPTION", format!("mounts: {error}")))
+    }
+
+    fn file_options(&self) -> Options {
+        let mounts = self.mounts.iter().map(|(path, _)| path.clone()).collect();
+        Options { storage_bytes: self.storage_bytes, writable: self.writable.clone(), mounts }
+    }
+
+    /// The directories that every sandbox starts with.
+    fn directories(&self) -> impl Iterator<Item = &str> {
+        self.writable.iter().map(String::as_str).chain(["/tmp", &self.setup.cwd])
+    }
+}
+
+fn cannot_create(path: &str, errno: sandkeep_protocol::Errno) -> Error {
+    Error::new("INVALID_OPTION", format!("Cannot create {path} in the sandbox: {errno} ({}).", errno.code()))
+}
+
+/// A handle to a sandbox's task. Dropping it aborts any run and frees the sandbox.
+pub struct Sandbox(UnboundedSender<Message>);
+
+impl Sandbox {
+    /// Creates a sandbox that holds `files`. It must be called within a tokio runtime, where all later work happens.
+    pub fn new<'a>(
+        guest: &'static Guest,
+        config: Config,
+        files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
+    ) -> Result<Self, Error> {
+        let folders = config.open_folders()?;
+        let outside = &mut Direct(&folders);
+        let mut vfs = Vfs::new(config.file_options(), outside).map_err(|errno| cannot_create("the mounts", errno))?;
+        for (path, content) in files {
+            vfs.put(path, content, outside).map_err(|errno| cannot_create(path, errno))?;
+        }
+        for path in config.directories() {
+            // A writable path may name one file.
+            if path == config.setup.cwd || crate::owner::kind_of(&mut vfs, path, outside).is_none() {
+                vfs.make_dirs(path, outside).map_err(|errno| cannot_create(path, errno))?;
+            }
+        }
+        let (sender, inbox) = unbounded_channel();
+        tokio::spawn(async move {
+            let prepare = async {
+                Task::adopt(Machine::new(guest.loaded()?, config.setup, vfs, folders), config.features, None).await
+            };
+            match prepare.await {
+                Ok(task) => serve(task, inbox).await,
+                Err(error) => refuse(inbox, error).await,
+            }
+        });
+        Ok(Self(sender))
+    }
+
+    /// Brings a snapshot back under new rules. Gives [`Response::Restored`].
+    pub async fn restore(guest: &'static Guest, snapshot: Snapshot, config: Config) -> Result<Response, Error> {
+        let (mut machine, run_origin) = snapshot.image.revive(guest.loaded()?, config.open_folders()?).await?;
+        machine
+            .set_rules(config.setup.clone(), config.file_options())
+            .map_err(|errno| cannot_create("the mounts", errno))?;
+        let world = machine.world();
+        for path in config.directories() {
+            if crate::owner::kind_of(&mut world.files.clone(), path, &mut Direct(&world.door.folders)).is_none() {
+                let change = crate::FileChange::MakeDirs(path.into()).into();
+                world.change(change, crate::clock::real_time_ms()).map_err(|errno| cannot_create(path, errno))?;
+            }
+        }
+        let paused = world.run.as_ref().map(|run| run.cpu_ns).map(|cpu_ns| {
+            let stats = crate::Stats { cpu_ns, ..machine.stats() };
+            Box::new(machine.report_pause(stats))
+        });
+        let lost = machine.lost.clone();
+        Ok(Response::Restored(Self::spawn(Task::adopt(machine, config.features, run_origin).await?), lost, paused))
+    }
+
+    pub(crate) fn spawn(task: Task) -> Self {
+        let (sender, inbox) = unbounded_channel();
+        tokio::spawn(serve(task, inbox));
+        Self(sender)
+    }
+
+    /// Queues a message. If the task has failed, the message's reply says so.
+    pub fn send(&self, message: Message) {
+        _ = self.0.send(message);
+    }
+}
+
+async fn serve(mut task: Task, inbox: UnboundedReceiver<Message>) {
+    task.machine.world().inbox = Some(inbox);
+    task.serve().await;
+}
+
+/// Answers every message with the reason why the sandbox could not start.
+async fn refuse(mut inbox: UnboundedReceiver<Message>, error: Error) {
+    while let Some(message) = inbox.recv().await {
+        match message {
+            Message::Run(.., reply)
+            | Message::Resume(.., reply)
+            | Message::Change(_, reply)
+            | Message::Query(_, reply)
+            | Message::Snapshot(.., reply)
+            | Message::Fork(reply)
+            | Message::Recording(reply) => reply.finish(Err(error.clone())),
+            Message::Settle(..) | Message::Hold(..) | Message::Abort(_) => {}
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! The tokio task behind a sandbox: it drives the machine with real time and the caller's messages.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_bytes::ByteBuf;
+
+use crate::image::{Image, Origin};
+use crate::journal::{Journal, MAX_JOURNAL_BYTES, Recorder};
+use crate::limits::Halt;
+use crate::machine::Machine;
+use crate::sandbox::Features;
+use crate::world::Audience;
+use crate::{
+    Decision, Error, Event, Message, Printed, Recording, Reply, Report, Response, RunRequest, Sandbox, Snapshot,
+};
+
+pub(crate) struct Task {
+    pub machine: Machine,
+    pub features: Features,
+    /// How the current run began, if it may pause.
+    pub run_origin: Option<Origin>,
+    /// How the sandbox began, if it is recorded.
+    pub recording_origin: Option<Arc<Image>>,
+}
+
+/// The time that counts against a run's timeout.
+struct Stopwatch {
+    counted: Duration,
+    /// `None` while a call waits for approval.
+    since: Option<Instant>,
+}
+
+impl Stopwatch {
+    fn read(&self) -> Duration {
+        self.counted + self.since.map_or(Duration::ZERO, |since| since.elapsed())
+    }
+
+    fn hold(&mut self, held: bool) {
+        *self = Self { counted: self.read(), since: (!held).then(Instant::now) };
+    }
+
+    fn deadline(&self, timeout_ms: u64) -> Option<Instant> {
+        self.since?.checked_add(Duration::from_millis(timeout_ms).saturating_sub(self.counted))
+    }
+}
+
+fn invalid_state(message: &str) -> Error {
+    Error::new("INVALID_STATE", message)
+}
+
+impl Task {
+    /// Serves messages until the handle is dropped.
+    pub async fn serve(mut self) {
+        while let Some(message) = self.next_message().await {
+            let paused = self.machine.world().run.is_some();
+            match message {
+                Message::Run(.., reply) | Message::Fork(reply) if paused => reply.finish(Err(invalid_state(
+                    "The sandbox is paused. Call resume() with your decisions, or resume('abort').",
+                ))),
+                Message::Resume(.., reply) if !paused => {
+                    reply.finish(Err(invalid_state("There is no paused run to resume.")))
+                }
+                Message::Run(request, streams, reply) => self.run(*request, streams, reply).await,
+                Message::Resume(decisions, streams, reply) => self.resume(decisions, streams, reply).await,
+                Message::Snapshot(key, state, reply) => reply.finish(self.snapshot(&key, state).await),
+                Message::Fork(reply) => reply.finish(self.fork().await),
+                Message::Recording(reply) => reply.finish(self.recording()),
+                // What is left is late news for a run that has ended.
+                message => _ = self.machine.world().serve(message),
+            }
+        }
+    }
+
+    async fn next_message(&mut self) -> Option<Message> {
+        let world = self.machine.world();
+        match world.deferred.pop_front() {
+            Some(message) => Some(message),
+            None => world.inbox.as_mut()?.recv().await,
+        }
+    }
+
+    async fn run(&mut self, RunRequest { script, stdin, limits }: RunRequest, streams: bool, reply: Reply) {
+        if self.features.may_pause {
+            match self.machine.origin().await {
+                Ok(origin) => self.run_origin = Some(origin),
+                Err(error) => return reply.finish(Err(error)),
+            }
+            self.machine.world().door.history = Some(Recorder::new(Journal::default()));
+        }
+        let circumstances = self.machine.world().door.draw_circumstances();
+        self.machine.begin(Arc::new(script), Arc::new(ByteBuf::from(stdin)), limits, circumstances);
+        self.attend(streams, reply).await;
+    }
+
+    async fn resume(&mut self, decisions: Option<Vec<Decision>>, streams: bool, reply: Reply) {
+        let calls = &self.machine.run().calls;
+        if let Some(Decision { id, .. }) = decisions.iter().flatten().find(|decision| !calls.is_pending(&decision.id)) {
+            return reply.finish(Err(Error::new("INVALID_OPTION", format!("No pending call has the id {id:?}."))));
+        }
+        let aborts = decisions.is_none();
+        let circumstances = self.machine.world().door.draw_circumstances();
+        self.machine.resume(decisions.unwrap_or_default(), circumstances);
+        if aborts {
+            self.machine.world().halt(Halt::Aborted);
+        }
+        self.attend(streams, reply).await;
+    }
+
+    /// Drives the run until it ends or pauses, and reports.
+    async fn attend(&mut self, streams: bool, reply: Reply) {
+        let (printed, changes) = (streams.then(Printed::default), self.features.reports_changes.then(HashSet::new));
+        self.machine.world().audience = Some(Audience { reply, events: Vec::new(), printed, changes });
+        let report = self.drive().await;
+        let world = self.machine.world();
+        world.flush();
+        if let Some(audience) = world.audience.take() {
+            audience.reply.finish(Ok(Response::Report(Box::new(report))));
+        }
+    }
+
+    async fn drive(&mut self) -> Report {
+        let run = self.machine.run();
+        let timeout_ms = run.limits.timeout_ms;
+        let mut stopwatch = Stopwatch { counted: Duration::from_nanos(run.elapsed_ns), since: Some(Instant::now()) };
+        loop {
+            self.take_news(&mut stopwatch);
+            if self.machine.run().is_over() {
+                break;
+            }
+            let world = self.machine.world();
+            world.meter.deadline = stopwatch.deadline(timeout_ms);
+            world.check_time();
+            if world.is_halted() {
+                break;
+            }
+            self.send_requests();
+
+            let wake_at_ms = self.machine.run().wake_at_ms();
+            let wake_at = wake_at_ms.and_then(|time| self.machine.world().door.clock.instant_of(time));
+            let run = self.machine.run();
+            if run.calls.any_pending() {
+                if !run.calls.any_unsettled() {
+                    break;
+                }
+                self.wait(None).await;
+            } else if run.has_work() || wake_at.is_some_and(|time| time <= Instant::now()) {
+                self.machine.advance(Vec::new()).await;
+                tokio::task::consume_budget().await;
+            } else if run.calls.any_unsettled() || wake_at_ms.is_some() {
+                self.wait(wake_at).await;
+            } else {
+                self.machine.world().halt(Halt::Stalled);
+            }
+        }
+
+        let ends = self.machine.run().is_over();
+        if ends {
+            self.machine.stop().await;
+        }
+        self.machine.run().elapsed_ns = stopwatch.read().as_nanos() as u64;
+        let (monotonic_ms, stats) = (self.machine.world().door.clock.stop(), self.machine.stats());
+        if !ends {
+            return self.machine.pause(monotonic_ms, stats);
+        }
+        self.run_origin = None;
+        self.machine.world().door.history = None;
+        self.machine.finish(stats).0
+    }
+
+    /// Takes in the messages for the run, and leaves the others for later.
+    fn take_news(&mut self, stopwatch: &mut Stopwatch) {
+        self.machine.world().read_inbox();
+        for message in std::mem::take(&mut self.machine.world().deferred) {
+            let world = self.machine.world();
+            match message {
+                Message::Settle(ticket, request, outcome) if world.is_current(ticket) => {
+                    _ = self.machine.settle(request, outcome)
+                }
+                Message::Hold(ticket, held) if world.is_current(ticket) => stopwatch.hold(held),
+                Message::Settle(..) | Message::Hold(..) => {}
+                message => world.deferred.push_back(message),
+            }
+        }
+    }
+
+    fn send_requests(&mut self) {
+        while let Some(dispatch) = self.machine.dispatch() {
+            if let Some(audience) = &mut self.machine.world().audience {
+                audience.events.push(Event::Dispatch(dispatch));
+            }
+        }
+        self.machine.world().flush();
+    }
+
+    /// Waits for a message, the timeout or `wake_at`.
+    async fn wait(&mut self, wake_at: Option<Instant>) {
+        let world = self.machine.world();
+        let until = wake_at.into_iter().chain(world.meter.deadline).min();
+        let Some(inbox) = &mut world.inbox else { return world.abandon() };
+        let received = match until {
+            Some(until) => tokio::time::timeout_at(until.into(), inbox.recv()).await,
+            None => Ok(inbox.recv().await),
+        };
+        match received {
+            Ok(Some(message)) => {
+                let unserved = world.serve(message);
+                world.deferred.extend(unserved);
+            }
+            Ok(None) => world.abandon(),
+            Err(_) => {}
+        }
+    }
+
+    async fn snapshot(&mut self, key: &[u8], state: String) -> Result<Response, Error> {
+        let image = self.machine.image(self.run_origin.as_mut()).await?;
+        Snapshot { image, state }.seal(key).map(Response::Bytes)
+    }
+
+    async fn fork(&mut self) -> Result<Response, Error> {
+        let machine = self.machine.fork().await?;
+        Ok(Response::Sandbox(Sandbox::spawn(Self::adopt(machine, self.features, None).await?)))
+    }
+
+    /// Makes the task for a machine that was not made here, and starts its recording if one is wanted.
+    pub async fn adopt(
+        mut machine: Machine,
+        features: Features,
+        mut run_origin: Option<Origin>,
+    ) -> Result<Self, Error> {
+        let mut recording_origin = None;
+        if features.records {
+            recording_origin = Some(Arc::new(machine.image(run_origin.as_mut()).await?));
+            machine.world().door.recording = Some(Recorder::new(Journal::default()));
+        }
+        Ok(Self { machine, features, run_origin, recording_origin })
+    }
+
+    fn recording(&mut self) -> Result<Response, Error> {
+        let (Some(origin), Some(recorder)) = (&self.recording_origin, &self.machine.world().door.recording) else {
+            return Err(invalid_state("This sandbox is not recorded. Create it with `record: true`."));
+        };
+        let too_long = || {
+            invalid_state(&format!("The recording grew past its limit of {MAX_JOURNAL_BYTES} bytes, and was dropped."))
+        };
+        let journal = recorder.journal().ok_or_else(too_long)?.clone();
+        Recording { origin: origin.clone(), journal }.pack().map(Response::Bytes)
+    }
+}

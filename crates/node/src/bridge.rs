@@ -1,0 +1,120 @@
+//! The way from tokio's threads back to one Node environment.
+
+use std::sync::{Arc, LazyLock};
+
+use napi::bindgen_prelude::{External, Function, Uint8ArraySlice, retain_current_module_for_unload_safety};
+use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
+use napi::{Env, Status};
+use napi_derive::napi;
+use parking_lot::Mutex;
+use sandkeep_host::{Error, Event, Recording, Reply, Response, Sandbox, Sink, Snapshot};
+use tokio::runtime::{Builder, Runtime};
+
+use crate::embedded::GUEST;
+use crate::events::Delivery;
+use crate::{Result, parse, throw};
+
+/// Guests run here, never on Node's event loop or libuv's pool. All environments of the process share it.
+static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
+    retain_current_module_for_unload_safety();
+    let mut builder = Builder::new_multi_thread();
+    // One poll of a busy guest lasts a whole tick, so new work and timers are looked for after each.
+    builder.enable_time().global_queue_interval(1).event_interval(2).thread_name("sandkeep");
+    builder.build().expect("tokio's threads start")
+});
+
+type Wake = ThreadsafeFunction<(), (), Vec<Delivery>, Status, false, true>;
+
+#[napi]
+pub struct Bridge {
+    sink: Sink,
+    wake: Arc<Mutex<Wake>>,
+}
+
+#[napi]
+impl Bridge {
+    /// `receive` gets each batch of events. It must not throw.
+    #[napi(constructor, catch_unwind)]
+    pub fn new(receive: Function<(), ()>) -> napi::Result<Self> {
+        let queue = Arc::new(Mutex::new(Vec::new()));
+        let drained = queue.clone();
+        let builder = receive.build_threadsafe_function::<()>().weak::<true>();
+        let wake = Arc::new(Mutex::new(builder.build_callback(move |_| Ok(std::mem::take(&mut *drained.lock())))?));
+        let waker = wake.clone();
+        let sink = Arc::new(move |ticket, events: Vec<Event>| {
+            let mut queue = queue.lock();
+            let is_first = queue.is_empty();
+            queue.extend(events.into_iter().map(|event| Delivery { ticket, event }));
+            drop(queue);
+            if is_first {
+                waker.lock().call((), ThreadsafeFunctionCallMode::NonBlocking);
+            }
+        });
+        // Loading the guest overlaps with whatever JavaScript does before its first run.
+        RUNTIME.spawn(async { GUEST.build() });
+        Ok(Self { sink, wake })
+    }
+
+    /// Holds the process open, or lets it go.
+    #[napi(catch_unwind)]
+    #[allow(deprecated, reason = "the alternative, a threadsafe function for each operation, costs more than a run")]
+    pub fn keep_alive(&self, env: Env, wanted: bool) -> napi::Result<()> {
+        let mut wake = self.wake.lock();
+        if wanted { wake.refer(&env) } else { wake.unref(&env) }
+    }
+
+    pub(crate) fn reply(&self, ticket: u32) -> Reply {
+        Reply::new(ticket, self.sink.clone())
+    }
+
+    fn spawn(&self, ticket: u32, work: impl Future<Output = std::result::Result<Response, Error>> + Send + 'static) {
+        let reply = self.reply(ticket);
+        RUNTIME.spawn(async { reply.finish(work.await) });
+    }
+
+    /// The identity of the embedded guest build.
+    #[napi(catch_unwind)]
+    pub fn guest_build(&self) -> Result<String> {
+        Ok(GUEST.build().map_err(throw)?.map(|byte| format!("{byte:02x}")).concat())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn create_sandbox(
+        &self,
+        config: String,
+        paths: Vec<String>,
+        contents: Vec<Uint8ArraySlice>,
+    ) -> Result<crate::sandbox::Handle> {
+        let _within = RUNTIME.enter();
+        let files = paths.iter().zip(&contents).map(|(path, content)| (path.as_str(), &content[..]));
+        Ok(Sandbox::new(&GUEST, parse(&config)?, files).map_err(throw)?.into())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn open_snapshot(&self, ticket: u32, bytes: &[u8], key: &[u8]) {
+        let (bytes, key) = (bytes.to_vec(), key.to_vec());
+        self.spawn(ticket, async move { Ok(Response::Snapshot(Box::new(Snapshot::open(&bytes, &key)?))) });
+    }
+
+    #[napi(catch_unwind)]
+    pub fn restore(&self, ticket: u32, opened: &External<Mutex<Option<Box<Snapshot>>>>, config: String) -> Result<()> {
+        let snapshot =
+            opened.lock().take().ok_or_else(|| napi::Error::new("INTERNAL", "The snapshot has been used."))?;
+        self.spawn(ticket, Sandbox::restore(&GUEST, *snapshot, parse(&config)?));
+        Ok(())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn replay(&self, ticket: u32, bytes: &[u8]) {
+        let bytes = bytes.to_vec();
+        self.spawn(ticket, async move {
+            sandkeep_host::replay(&GUEST, Recording::open(&bytes)?).await.map(Response::Reports)
+        });
+    }
+
+    #[napi(catch_unwind)]
+    pub fn timeline(&self, ticket: u32, bytes: &[u8]) {
+        let bytes = bytes.to_vec();
+        self.spawn(ticket, async move { Ok(Response::Json(Recording::open(&bytes)?.timeline())) });
+    }
+}

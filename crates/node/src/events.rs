@@ -1,0 +1,94 @@
+//! The host's events, as JavaScript values.
+
+use napi::bindgen_prelude::{Buffer, External, JsObjectValue, Object, ToNapiValue};
+use napi::{Env, Result, sys};
+use parking_lot::Mutex;
+use sandkeep_host::{Dispatch, Event, Report, Response};
+use serde_json::json;
+
+use crate::sandbox::Handle;
+
+/// An event of the operation with this ticket.
+pub struct Delivery {
+    pub ticket: u32,
+    pub event: Event,
+}
+
+/// Makes an object with these properties.
+macro_rules! object {
+    ($env:expr, { $($name:literal: $value:expr),* $(,)? }) => {{
+        let mut object = Object::new($env)?;
+        $(object.set_c_named_property($name, $value)?;)*
+        object
+    }};
+}
+
+fn report(env: &Env, report: Report) -> Result<Object<'_>> {
+    let Report { paused, output, value, stdout, stderr, exit_code, error, calls, truncated, state_reset, stats } =
+        report;
+    let details = serde_json::to_string(&(paused, exit_code, error, calls, truncated, state_reset, stats))
+        .map_err(|error| napi::Error::from_reason(error.to_string()))?;
+    Ok(object!(env, { c"output": output, c"value": value, c"stdout": stdout, c"stderr": stderr, c"details": details }))
+}
+
+fn response(env: &Env, response: Response) -> Result<Object<'_>> {
+    Ok(match response {
+        Response::Nothing => Object::new(env)?,
+        Response::Report(one) => object!(env, { c"report": report(env, *one)? }),
+        Response::Reports(all) => {
+            object!(env, { c"reports": all.into_iter().map(|one| report(env, one)).collect::<Result<Vec<_>>>()? })
+        }
+        Response::Bytes(bytes) => object!(env, { c"bytes": Buffer::from(bytes) }),
+        Response::File(file) => object!(env, { c"json": json!(file).to_string() }),
+        Response::Json(json) => object!(env, { c"json": json }),
+        Response::Sandbox(sandbox) => object!(env, { c"handle": Handle::from(sandbox) }),
+        Response::Restored(sandbox, lost, paused) => object!(env, {
+            c"handle": Handle::from(sandbox),
+            c"lost": lost,
+            c"paused": paused.map(|paused| report(env, *paused)).transpose()?,
+        }),
+        Response::Snapshot(snapshot) => object!(env, {
+            c"state": snapshot.state.clone(),
+            c"opened": External::new(Mutex::new(Some(snapshot))),
+        }),
+    })
+}
+
+fn event(env: &Env, event: Event) -> Result<Object<'_>> {
+    Ok(match event {
+        Event::Dispatch(Dispatch { request, tool: None, input, .. }) => {
+            object!(env, { c"type": "catalog", c"request": request, c"name": &*input })
+        }
+        Event::Dispatch(Dispatch { request, id, tool: Some(tool), input, decision }) => {
+            let mut call =
+                object!(env, { c"type": "call", c"request": request, c"id": id, c"tool": &*tool, c"input": &*input });
+            if let Some((approved, shown)) = decision {
+                call.set_c_named_property(c"decision", object!(env, { c"approved": approved, c"shown": &*shown }))?;
+            }
+            call
+        }
+        Event::Printed(printed) => {
+            object!(env, { c"type": "printed", c"bytes": Buffer::from(printed.bytes), c"switches": printed.switches })
+        }
+        Event::FileChanged(operation, path) => {
+            object!(env, { c"type": "changed", c"operation": operation, c"path": path })
+        }
+        Event::Done(Ok(done)) => object!(env, { c"type": "done", c"response": response(env, done)? }),
+        Event::Done(Err(error)) => object!(env, { c"type": "failed", c"code": error.code, c"message": error.message }),
+    })
+}
+
+#[allow(unsafe_code, reason = "napi's conversion trait is unsafe")]
+impl ToNapiValue for Delivery {
+    unsafe fn to_napi_value(raw: sys::napi_env, delivery: Self) -> Result<sys::napi_value> {
+        let env = &Env::from_raw(raw);
+        // An error that left here would be fatal to the process, so it becomes the operation's.
+        let mut object = match event(env, delivery.event) {
+            Ok(object) => object,
+            Err(error) => object!(env, { c"type": "failed", c"code": "INTERNAL", c"message": error.to_string() }),
+        };
+        object.set_c_named_property(c"ticket", delivery.ticket)?;
+        // SAFETY: the caller gives the environment that the object was made in.
+        unsafe { Object::to_napi_value(raw, object) }
+    }
+}

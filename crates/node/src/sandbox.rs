@@ -1,0 +1,121 @@
+//! A sandbox, as JavaScript holds it.
+
+use napi_derive::napi;
+use sandkeep_host::{CallOutcome, FileChange, FileQuery, Message, RunRequest, Sandbox};
+use sandkeep_protocol::{CallError, Language, Script};
+
+use crate::bridge::Bridge;
+use crate::{Result, parse};
+
+/// Collecting it closes it.
+#[napi]
+pub struct Handle(Option<Sandbox>);
+
+impl From<Sandbox> for Handle {
+    fn from(sandbox: Sandbox) -> Self {
+        Self(Some(sandbox))
+    }
+}
+
+#[napi(object, object_to_js = false)]
+pub struct Run {
+    pub is_shell: bool,
+    pub source: String,
+    pub cwd: Option<String>,
+    /// As JSON.
+    pub limits: String,
+    pub streams: bool,
+}
+
+#[napi]
+impl Handle {
+    fn send(&self, message: Message) {
+        if let Some(sandbox) = &self.0 {
+            sandbox.send(message);
+        }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn run(&self, bridge: &Bridge, ticket: u32, run: Run, stdin: Option<&[u8]>) -> Result<()> {
+        let language = if run.is_shell { Language::Shell } else { Language::JavaScript };
+        let script = Script { language, source: run.source, cwd: run.cwd };
+        let request = RunRequest { script, stdin: stdin.unwrap_or_default().to_vec(), limits: parse(&run.limits)? };
+        self.send(Message::Run(Box::new(request), run.streams, bridge.reply(ticket)));
+        Ok(())
+    }
+
+    /// `decisions` is a JSON array, or `null` to abort.
+    #[napi(catch_unwind)]
+    pub fn resume(&self, bridge: &Bridge, ticket: u32, decisions: String, streams: bool) -> Result<()> {
+        self.send(Message::Resume(parse(&decisions)?, streams, bridge.reply(ticket)));
+        Ok(())
+    }
+
+    /// `kind` is `ok` for a value, `ask` for the input to show, or the code of an error with its message.
+    #[napi(catch_unwind)]
+    pub fn settle(&self, ticket: u32, request: u32, kind: String, text: String) {
+        let outcome = match kind.as_str() {
+            "ok" => CallOutcome::Returned(text),
+            "ask" => CallOutcome::Ask(text),
+            _ => CallOutcome::Failed(CallError { code: kind, message: text }),
+        };
+        self.send(Message::Settle(ticket, request, outcome));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn hold(&self, ticket: u32, held: bool) {
+        self.send(Message::Hold(ticket, held));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn abort(&self, ticket: u32) {
+        self.send(Message::Abort(ticket));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn file(
+        &self,
+        bridge: &Bridge,
+        ticket: u32,
+        operation: String,
+        path: String,
+        content: Option<&[u8]>,
+    ) -> Result<()> {
+        let request = match operation.as_str() {
+            "read" => Ok(FileQuery::Read(path)),
+            "list" => Ok(FileQuery::List(path)),
+            "stat" => Ok(FileQuery::Stat(path)),
+            "write" => Err(FileChange::Write(path, content.unwrap_or_default().to_vec())),
+            "makeDir" => Err(FileChange::MakeDir(path)),
+            "makeDirs" => Err(FileChange::MakeDirs(path)),
+            "remove" => Err(FileChange::Remove(path)),
+            "removeAll" => Err(FileChange::RemoveAll(path)),
+            _ => return Err(napi::Error::new("INTERNAL", format!("There is no file operation named {operation}."))),
+        };
+        self.send(match request {
+            Ok(query) => Message::Query(query, bridge.reply(ticket)),
+            Err(change) => Message::Change(change, bridge.reply(ticket)),
+        });
+        Ok(())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn snapshot(&self, bridge: &Bridge, ticket: u32, key: &[u8], state: String) {
+        self.send(Message::Snapshot(key.to_vec(), state, bridge.reply(ticket)));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn fork(&self, bridge: &Bridge, ticket: u32) {
+        self.send(Message::Fork(bridge.reply(ticket)));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn recording(&self, bridge: &Bridge, ticket: u32) {
+        self.send(Message::Recording(bridge.reply(ticket)));
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close(&mut self) {
+        self.0 = None;
+    }
+}

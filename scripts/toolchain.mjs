@@ -1,0 +1,88 @@
+// Finds or installs what compiles the guest: Rust's standard library for WASI, and a C compiler with its libc.
+
+import { existsSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join } from 'node:path'
+import { announce, ask, installPackages, run } from './programs.mjs'
+
+export const GUEST_TARGET = 'wasm32-wasip1'
+
+/** The guest's own stack, in linear memory. `crates/engine` sizes the native stack to match. */
+const STACK_BYTES = 4 << 20
+
+const RUST_FLAGS = ['-Ctarget-feature=+simd128', `-Clink-arg=-zstack-size=${STACK_BYTES}`]
+const C_FLAGS = ['-DNDEBUG', '-msimd128', '-mbulk-memory', '-mnontrapping-fptoint']
+
+/** The release that `rquickjs-sys` downloads. */
+const WASI_SDK = 'https://github.com/WebAssembly/wasi-sdk/releases/tag/wasi-sdk-24'
+
+const DEBIAN_PACKAGES = ['clang-19', 'llvm-19', 'wasi-libc', 'libclang-rt-19-dev-wasm32']
+
+function rustVersion() {
+  const version = ask('rustc', ['--version'])?.split(' ')[1]
+  if (!version) throw new Error('Building sandkeep needs Rust 1.95 or later: see https://rustup.rs.')
+  return version
+}
+
+const inSysroot = (...path) => join(ask('rustc', ['--print', 'sysroot']), 'lib', 'rustlib', ...path)
+
+/** Whether rustup has, or can fetch, the standard library for a target. */
+export function hasRustTarget(target) {
+  if (existsSync(inSysroot(target))) return true
+  announce(`Asking rustup for ${target}`)
+  return ask('rustup', ['target', 'add', target], 45_000) !== undefined
+}
+
+const cacheFolder = (name) => join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'sandkeep', name)
+
+/** The arguments and environment with which cargo builds the standard library from source. */
+export async function buildStd(crates) {
+  const version = rustVersion()
+  const prefix = cacheFolder(`rust-src-${version}`)
+  const source = [inSysroot(), join(prefix, 'lib', 'rustlib')].map((folder) => join(folder, 'src', 'rust', 'library'))
+  if (!source.some(existsSync)) {
+    if (ask('micromamba', ['--version']) === undefined) {
+      throw new Error(
+        `rustup cannot fetch targets here, so rust-src ${version} must come from conda-forge: install micromamba.`,
+      )
+    }
+    announce(`Installing rust-src ${version} from conda-forge`)
+    await run('micromamba', ['create', '-qy', '-p', prefix, '--no-deps', '-c', 'conda-forge', `rust-src=${version}`])
+  }
+  return {
+    args: [`-Zbuild-std=${crates}`],
+    // The second variable stands in for `rustup component add rust-src`.
+    env: { RUSTC_BOOTSTRAP: '1', __CARGO_TESTS_ONLY_SRC_ROOT: source.find(existsSync) },
+  }
+}
+
+function withFlags({ args, env }, rustFlags, cFlags) {
+  return {
+    args,
+    env: {
+      ...env,
+      CARGO_TARGET_WASM32_WASIP1_RUSTFLAGS: [...RUST_FLAGS, ...rustFlags].join(' '),
+      CFLAGS_wasm32_wasip1: [...C_FLAGS, ...cFlags].join(' '),
+    },
+  }
+}
+
+/** The extra arguments and environment with which cargo builds the guest on this machine. */
+export async function guestToolchain() {
+  const hasWasiSdk = process.env.WASI_SDK !== undefined || ask('curl', ['-fsI', '-m', '10', WASI_SDK]) !== undefined
+  if (hasWasiSdk && hasRustTarget(GUEST_TARGET)) {
+    announce("Using rustup's target and wasi-sdk")
+    return withFlags({ args: [], env: {} }, [], [])
+  }
+  announce("Using Debian's clang and wasi-libc, since rustup's target or wasi-sdk cannot be had")
+  if (ask('dpkg', ['-s', ...DEBIAN_PACKAGES]) === undefined) await installPackages(DEBIAN_PACKAGES)
+  const { args, env } = await buildStd('std,panic_abort')
+  return withFlags(
+    {
+      args,
+      env: { ...env, RQUICKJS_SYS_NO_WASI_SDK: '1', CC_wasm32_wasip1: 'clang-19', AR_wasm32_wasip1: 'llvm-ar-19' },
+    },
+    ['-Clink-self-contained=no', '-L/usr/lib/wasm32-wasi'],
+    ['--target=wasm32-wasi', '-isystem', '/usr/include/wasm32-wasi'],
+  )
+}

@@ -1,0 +1,67 @@
+// Turns the host's operations into promises.
+
+import { SandkeepError, type SandkeepErrorCode } from './errors'
+import { native, type NativeBridge, type NativeEvent, type RunEvent } from './native'
+
+interface Operation {
+  resolve(response: never): void
+  reject(error: Error): void
+  onEvent: ((event: RunEvent) => void) | undefined
+}
+
+const operations = new Map<number, Operation>()
+let lastTicket = 0
+let instance: NativeBridge | undefined
+
+function close(ticket: number): void {
+  operations.delete(ticket)
+  if (operations.size === 0) bridge().keepAlive(false)
+}
+
+function receive(events: NativeEvent[]): void {
+  for (const event of events) {
+    const operation = operations.get(event.ticket)
+    if (event.type !== 'done' && event.type !== 'failed') {
+      operation?.onEvent?.(event)
+      continue
+    }
+    close(event.ticket)
+    if (event.type === 'done') operation?.resolve(event.response as never)
+    else operation?.reject(fromHost(event))
+  }
+}
+
+/** The one bridge of this thread. */
+export function bridge(): NativeBridge {
+  return (instance ??= new (native().Bridge)(receive))
+}
+
+/** Makes our own error of one that the addon gave. */
+export function fromHost(error: unknown): SandkeepError {
+  if (SandkeepError.isInstance(error)) return error
+  const { code, message } = error as { code: SandkeepErrorCode; message: string }
+  return new SandkeepError(code, message)
+}
+
+/**
+ * Starts an operation under a new ticket, and resolves to its response. The process stays open meanwhile.
+ * `onEvent` must not throw.
+ */
+export function perform<Response>(
+  start: (bridge: NativeBridge, ticket: number) => void,
+  onEvent?: (event: RunEvent) => void,
+): Promise<Response> {
+  return new Promise((resolve, reject) => {
+    do lastTicket = (lastTicket + 1) >>> 0
+    while (operations.has(lastTicket))
+    const ticket = lastTicket
+    if (operations.size === 0) bridge().keepAlive(true)
+    operations.set(ticket, { resolve, reject, onEvent })
+    try {
+      start(bridge(), ticket)
+    } catch (error) {
+      close(ticket)
+      reject(fromHost(error))
+    }
+  })
+}

@@ -1,0 +1,155 @@
+// `sandbox.fs`.
+
+import { posix } from 'node:path'
+import { invalidOption, SandkeepError } from './errors'
+import type { FileOperation } from './native'
+import { checkKeys, show, toBytes } from './validate'
+
+/** The kind of a file, as `node:fs` tells it. */
+export interface FileType {
+  isFile(): boolean
+  isDirectory(): boolean
+  isSymbolicLink(): boolean
+}
+
+/** What `stat` gives: a part of `fs.Stats`. */
+export interface FileStats extends FileType {
+  size: number
+  mode: number
+  mtime: Date
+  mtimeMs: number
+}
+
+/** What `readdir` gives with `withFileTypes`: a part of `fs.Dirent`. */
+export interface FileEntry extends FileType {
+  name: string
+  parentPath: string
+}
+
+/**
+ * The sandbox's files, shaped like `node:fs/promises`, with its error codes. A relative path starts at the sandbox's
+ * `cwd`. The application may change any path, whatever `writable` says, and may do so while a run is going on.
+ */
+export interface SandboxFiles {
+  readFile(path: string, options?: { encoding?: null } | null): Promise<Buffer>
+  readFile(path: string, options: BufferEncoding | { encoding: BufferEncoding }): Promise<string>
+  /** Also creates missing parents. If it fails, the old content stays. */
+  writeFile(
+    path: string,
+    data: string | Uint8Array,
+    options?: BufferEncoding | { encoding?: BufferEncoding },
+  ): Promise<void>
+  readdir(path: string, options?: { recursive?: boolean; withFileTypes?: false }): Promise<string[]>
+  readdir(path: string, options: { recursive?: boolean; withFileTypes: true }): Promise<FileEntry[]>
+  stat(path: string): Promise<FileStats>
+  mkdir(path: string, options?: { recursive?: boolean }): Promise<void>
+  rm(path: string, options?: { recursive?: boolean; force?: boolean }): Promise<void>
+}
+
+type Kind = 'File' | 'Directory' | 'Symlink'
+type Send = (operation: FileOperation, path: string, content?: Uint8Array) => Promise<{ bytes: Buffer; json: string }>
+
+const TYPE_BITS = { File: 0o100000, Directory: 0o040000, Symlink: 0o120000 }
+
+const SYSCALLS: Record<FileOperation, string> = {
+  read: 'open',
+  write: 'open',
+  list: 'scandir',
+  stat: 'stat',
+  makeDir: 'mkdir',
+  makeDirs: 'mkdir',
+  remove: 'rm',
+  removeAll: 'rm',
+}
+
+function fileType(kind: Kind): FileType {
+  return {
+    isFile: () => kind === 'File',
+    isDirectory: () => kind === 'Directory',
+    isSymbolicLink: () => kind === 'Symlink',
+  }
+}
+
+function encodingOf(
+  options: BufferEncoding | { encoding?: BufferEncoding | null } | null | undefined,
+): BufferEncoding | undefined {
+  if (typeof options !== 'string') checkKeys(options ?? {}, ['encoding'], 'the options')
+  const encoding = typeof options === 'string' ? options : (options?.encoding ?? undefined)
+  if (encoding !== undefined && !Buffer.isEncoding(encoding))
+    throw invalidOption(`${show(encoding)} is not an encoding.`)
+  return encoding
+}
+
+/** Builds `sandbox.fs` on a way to send operations to the host. */
+export function createFiles(cwd: string, send: Send): SandboxFiles {
+  async function request(operation: FileOperation, path: string, content?: Uint8Array): ReturnType<Send> {
+    if (typeof path !== 'string') throw invalidOption(`A path must be a string, not ${show(path)}.`)
+    try {
+      return await send(operation, path === '' || path.startsWith('/') ? path : `${cwd}/${path}`, content)
+    } catch (error) {
+      if (!SandkeepError.isInstance(error) || !/^E[A-Z]+$/.test(error.code)) throw error
+      const { code } = error
+      const syscall = SYSCALLS[operation]
+      throw Object.assign(new Error(`${code}: ${error.message.toLowerCase()}, ${syscall} '${path}'`), {
+        code,
+        syscall,
+        path,
+      })
+    }
+  }
+
+  async function readdir(
+    path: string,
+    options: { recursive?: boolean; withFileTypes?: boolean } = {},
+  ): Promise<unknown[]> {
+    checkKeys(options, ['recursive', 'withFileTypes'], 'the options')
+    const found = []
+    const folders = ['']
+    for (const folder of folders) {
+      const parentPath = folder === '' ? path : posix.join(path, folder)
+      const { Entries } = JSON.parse((await request('list', parentPath)).json) as {
+        Entries: { name: string; kind: Kind }[]
+      }
+      for (const { name, kind } of Entries) {
+        found.push(options.withFileTypes ? { name, parentPath, ...fileType(kind) } : posix.join(folder, name))
+        if (options.recursive && kind === 'Directory') folders.push(posix.join(folder, name))
+      }
+    }
+    return found
+  }
+
+  async function readFile(path: string, options?: Parameters<typeof encodingOf>[0]): Promise<Buffer | string> {
+    const encoding = encodingOf(options)
+    const { bytes } = await request('read', path)
+    return encoding ? bytes.toString(encoding) : bytes
+  }
+
+  return {
+    readFile: readFile as SandboxFiles['readFile'],
+    readdir: readdir as SandboxFiles['readdir'],
+
+    async writeFile(path, data, options) {
+      await request('write', path, toBytes(data, 'The data', encodingOf(options)))
+    },
+
+    async stat(path) {
+      const { Metadata } = JSON.parse((await request('stat', path)).json) as {
+        Metadata: { kind: Kind; size: number; mode: number; modified_ms: number }
+      }
+      const { kind, size, mode, modified_ms: mtimeMs } = Metadata
+      return { size, mode: mode | TYPE_BITS[kind], mtimeMs, mtime: new Date(mtimeMs), ...fileType(kind) }
+    },
+
+    async mkdir(path, options = {}) {
+      checkKeys(options, ['recursive'], 'the options')
+      await request(options.recursive ? 'makeDirs' : 'makeDir', path)
+    },
+
+    async rm(path, options = {}) {
+      checkKeys(options, ['recursive', 'force'], 'the options')
+      await request(options.recursive ? 'removeAll' : 'remove', path).catch((error: NodeJS.ErrnoException) => {
+        if (!options.force || error.code !== 'ENOENT') throw error
+      })
+    },
+  }
+}

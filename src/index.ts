@@ -1,0 +1,8 @@
+export { SandkeepError, type SandkeepErrorCode } from './errors'
+export type { FileEntry, FileStats, FileType, SandboxFiles } from './files'
+export { DEFAULT_LIMITS, type Limits } from './limits'
+export type { DelegateOptions, EnvironmentOptions, RestoreOptions, SandboxOptions, SnapshotOptions } from './options'
+export { replay, timeline, type TimelineEvent } from './replay'
+export type { Call, CallErrorCode, PendingCall, RunError, RunErrorCode, RunResult, RunStats } from './result'
+export type { Language, ResumeOptions, RunOptions } from './run'
+export { createSandbox, restoreSandbox, type Sandbox } from './sandbox'

@@ -1,0 +1,109 @@
+// Loads the addon, and declares what `crates/node` exports.
+
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
+import { SandkeepError } from './errors'
+import platforms from './platforms.json'
+import type { PolicyAddon } from './policy/native'
+
+/** A run's result, before its values are decoded. */
+export interface NativeReport {
+  output: string
+  value: string
+  stdout: string
+  stderr: string
+  details: string
+}
+
+/** What the host does with a path. */
+export type FileOperation = 'read' | 'list' | 'stat' | 'write' | 'makeDir' | 'makeDirs' | 'remove' | 'removeAll'
+
+/** Each method that takes a ticket answers through the bridge. */
+export interface NativeSandbox {
+  run(
+    bridge: NativeBridge,
+    ticket: number,
+    run: { isShell: boolean; source: string; cwd: string | undefined; limits: string; streams: boolean },
+    stdin: Uint8Array | undefined,
+  ): void
+  resume(bridge: NativeBridge, ticket: number, decisions: string, streams: boolean): void
+  settle(ticket: number, request: number, kind: string, text: string): void
+  hold(ticket: number, held: boolean): void
+  abort(ticket: number): void
+  file(bridge: NativeBridge, ticket: number, operation: FileOperation, path: string, content?: Uint8Array): void
+  snapshot(bridge: NativeBridge, ticket: number, key: Uint8Array, state: string): void
+  fork(bridge: NativeBridge, ticket: number): void
+  recording(bridge: NativeBridge, ticket: number): void
+  close(): void
+}
+
+/** What a run reports before its end. */
+export type RunEvent =
+  | {
+      type: 'call'
+      request: number
+      id: string
+      tool: string
+      input: string
+      decision?: { approved: boolean; shown: string }
+    }
+  | { type: 'catalog'; request: number; name: string }
+  | { type: 'printed'; bytes: Buffer; switches: number[] }
+  | { type: 'changed'; operation: string; path: string }
+
+/** Something that the operation with this ticket reports. */
+export type NativeEvent = { ticket: number } & (
+  RunEvent | { type: 'done'; response: unknown } | { type: 'failed'; code: string; message: string }
+)
+
+/** The way into the host for one Node environment. */
+export interface NativeBridge {
+  keepAlive(wanted: boolean): void
+  guestBuild(): string
+  createSandbox(config: string, paths: string[], contents: Uint8Array[]): NativeSandbox
+  openSnapshot(ticket: number, bytes: Uint8Array, key: Uint8Array): void
+  restore(ticket: number, opened: object, config: string): void
+  replay(ticket: number, bytes: Uint8Array): void
+  timeline(ticket: number, bytes: Uint8Array): void
+}
+
+interface Addon extends PolicyAddon {
+  Bridge: new (receive: (events: NativeEvent[]) => void) => NativeBridge
+}
+
+/** This machine, as the platform packages name it. */
+export function platformName(): string {
+  const { platform, arch } = process
+  if (platform === 'win32') return `${platform}-${arch}-msvc`
+  if (platform !== 'linux') return `${platform}-${arch}`
+  // `process.report` knows too, but takes longer than all the rest of start-up.
+  const hasGlibc = existsSync(arch === 'x64' ? '/lib64/ld-linux-x86-64.so.2' : '/lib/ld-linux-aarch64.so.1')
+  const isAlpine = existsSync('/etc/alpine-release')
+  return `${platform}-${arch}-${hasGlibc && !isAlpine ? 'gnu' : 'musl'}`
+}
+
+function load(): Addon {
+  const platform = platformName()
+  if (!(platform in platforms)) {
+    throw new SandkeepError(
+      'UNSUPPORTED_PLATFORM',
+      `sandkeep runs on ${Object.keys(platforms).join(', ')}, and this is ${platform}.`,
+    )
+  }
+  const built = join(__dirname, '..', 'npm', platform, 'sandkeep.node')
+  try {
+    return require(existsSync(built) ? built : `sandkeep-${platform}`) as Addon
+  } catch (cause) {
+    const fix = `Install sandkeep-${platform}, or in a checkout run "npm run build".`
+    throw new SandkeepError('UNSUPPORTED_PLATFORM', `sandkeep's binary for ${platform} cannot be loaded. ${fix}`, {
+      cause,
+    })
+  }
+}
+
+let addon: Addon | undefined
+
+/** The addon, which is loaded on first use. */
+export function native(): Addon {
+  return (addon ??= load())
+}

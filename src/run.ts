@@ -1,0 +1,172 @@
+// One stretch of a run, from `run` or `resume` to its end or pause.
+
+import { AsyncLocalStorage, type AsyncResource } from 'node:async_hooks'
+import { StringDecoder } from 'node:string_decoder'
+import { perform } from './bridge'
+import { invalidOption } from './errors'
+import type { Gate } from './gate/gate'
+import type { GateOutcome, GateRun } from './gate/types'
+import type { Limits } from './limits'
+import type { NativeBridge, NativeReport, NativeSandbox, RunEvent } from './native'
+import { toResult } from './report'
+import type { RunResult } from './result'
+import { checkOptional, show } from './validate'
+
+/** The language of a script. JavaScript includes TypeScript. */
+export type Language = 'javascript' | 'shell'
+
+/** The options of `sandbox.resume`. */
+export interface ResumeOptions {
+  /** Ends the run with `ABORTED`. */
+  signal?: AbortSignal
+  /** Gets what the script prints, as it prints. If it throws, the run goes on. */
+  onOutput?: (text: string, stream: 'stdout' | 'stderr') => void
+  /** Handed to every tool that the run calls. Scripts never see it. */
+  context?: unknown
+}
+
+/** The options of `sandbox.run`. */
+export interface RunOptions extends ResumeOptions {
+  /** Default `'javascript'`. */
+  language?: Language
+  /** The script's standard input. */
+  stdin?: string | Uint8Array
+  /** A working directory for this run alone. */
+  cwd?: string
+  /** Limits for this run alone. */
+  limits?: Partial<Limits>
+}
+
+export const RESUME_OPTIONS = ['signal', 'onOutput', 'context']
+export const RUN_OPTIONS = ['language', 'stdin', 'cwd', 'limits', ...RESUME_OPTIONS]
+
+/** Checks the options that runs and resumptions share. */
+export function checkResumeOptions({ signal, onOutput }: ResumeOptions): void {
+  checkOptional(onOutput, 'function', 'onOutput')
+  if (signal !== undefined && typeof signal?.addEventListener !== 'function') {
+    throw invalidOption(`signal must be an AbortSignal, not ${show(signal)}.`)
+  }
+}
+
+const STREAMS = ['stdout', 'stderr'] as const
+
+/** The runs whose tools the current code is in, outermost first. */
+const callers = new AsyncLocalStorage<readonly ActiveRun[]>()
+let activeCount = 0
+
+/** Connects a run in the host with the gate, and with the code that asked for it. */
+export class ActiveRun implements GateRun {
+  readonly id: string
+  readonly context: unknown
+  ended = false
+
+  readonly #handle: NativeSandbox
+  readonly #gate: Gate
+  readonly #options: ResumeOptions
+  readonly #scope: AsyncResource
+  #ticket = 0
+  #holds = 0
+  #controller: AbortController | undefined
+  #decoders: StringDecoder[] | undefined
+
+  /** `scope` is the async context of the caller, in which tools and listeners run. */
+  constructor(id: string, handle: NativeSandbox, gate: Gate, options: ResumeOptions, scope: AsyncResource) {
+    this.id = id
+    this.context = options.context
+    this.#handle = handle
+    this.#gate = gate
+    this.#options = options
+    this.#scope = scope
+  }
+
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController()
+    if (this.ended) this.#controller.abort()
+    return this.#controller.signal
+  }
+
+  /** Whether the current code was called, however indirectly, by one of this run's tools. */
+  get isCaller(): boolean {
+    return callers.getStore()?.includes(this) ?? false
+  }
+
+  async withoutTimeout<T>(waiting: Promise<T>): Promise<T> {
+    if (this.#holds++ === 0) this.#handle.hold(this.#ticket, true)
+    try {
+      return await waiting
+    } finally {
+      if (--this.#holds === 0) this.#handle.hold(this.#ticket, false)
+    }
+  }
+
+  /** Ends the run. From this moment no call reaches a tool. */
+  readonly abort = (): void => {
+    this.#handle.abort(this.#ticket)
+    this.#end()
+  }
+
+  #end(): void {
+    this.ended = true
+    this.#controller?.abort()
+  }
+
+  /** Starts the host's side with `start`, and serves it until it ends or pauses. */
+  async attend(start: (bridge: NativeBridge, ticket: number) => void): Promise<RunResult> {
+    const { signal } = this.#options
+    activeCount++
+    try {
+      const done = perform<{ report: NativeReport }>(
+        (bridge, ticket) => start(bridge, (this.#ticket = ticket)),
+        (event) => this.#scope.runInAsyncScope(this.#handleEvent, this, event),
+      )
+      signal?.addEventListener('abort', this.abort)
+      return toResult((await done).report)
+    } finally {
+      signal?.removeEventListener('abort', this.abort)
+      this.#end()
+      this.#decoders?.forEach((decoder, index) => this.#print(decoder.end(), index))
+      // While it is enabled, an AsyncLocalStorage slows every promise of the application.
+      if (--activeCount === 0) callers.disable()
+    }
+  }
+
+  #handleEvent(event: RunEvent): void {
+    switch (event.type) {
+      case 'call':
+        return callers.run([...(callers.getStore() ?? []), this], () => {
+          this.#settle(event.request, this.#gate.dispatch(event, this))
+        })
+      case 'catalog':
+        return this.#settle(
+          event.request,
+          this.#gate.catalog(event.name || undefined).then((value) => ({ kind: 'ok', value })),
+        )
+      case 'changed':
+        return this.#gate.audit?.fileWritten({ runId: this.id, path: event.path, operation: event.operation })
+      case 'printed': {
+        const decoders = (this.#decoders ??= STREAMS.map(() => new StringDecoder()))
+        const starts = [0, ...event.switches]
+        starts.forEach((start, index) => {
+          this.#print(decoders[index % 2]?.write(event.bytes.subarray(start, starts[index + 1])), index % 2)
+        })
+      }
+    }
+  }
+
+  #settle(request: number, outcome: Promise<GateOutcome>): void {
+    const settle = (kind: string, text: string): void => this.#handle.settle(this.#ticket, request, kind, text)
+    outcome.then(
+      (settled) => {
+        if (settled.kind === 'error') settle(settled.code, settled.message)
+        else settle(settled.kind, settled.kind === 'ok' ? settled.value : settled.shown)
+      },
+      (error: unknown) => settle('TOOL_FAILED', show(error)),
+    )
+  }
+
+  #print(text: string | undefined, stream: number): void {
+    if (!text) return
+    const listen = async (): Promise<void> => this.#options.onOutput?.(text, stream === 0 ? 'stdout' : 'stderr')
+    listen().catch((error: unknown) => process.emitWarning(`onOutput threw ${show(error)}`, 'SandkeepWarning'))
+  }
+}

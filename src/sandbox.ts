@@ -1,0 +1,322 @@
+import { AsyncResource } from 'node:async_hooks'
+import { bridge, fromHost, perform } from './bridge'
+import { invalidOption, SandkeepError } from './errors'
+import { createFiles, type SandboxFiles } from './files'
+import { Gate } from './gate/gate'
+import { DELEGATE_GATE_OPTIONS, GATE_OPTIONS, type Tools } from './gate/options'
+import { resolveLimits } from './limits'
+import type { NativeBridge, NativeReport, NativeSandbox } from './native'
+import {
+  DEFAULT_ENVIRONMENT,
+  ENVIRONMENT_OPTIONS,
+  hostConfig,
+  resolveEnvironment,
+  resolveFiles,
+  resolveKey,
+  writablePaths,
+  type DelegateOptions,
+  type Environment,
+  type EnvironmentOptions,
+  type RestoreOptions,
+  type SandboxOptions,
+  type SnapshotOptions,
+} from './options'
+import { abortedResult, toResult } from './report'
+import type { PendingCall, RunResult } from './result'
+import {
+  ActiveRun,
+  checkResumeOptions,
+  RESUME_OPTIONS,
+  RUN_OPTIONS,
+  type Language,
+  type ResumeOptions,
+  type RunOptions,
+} from './run'
+import { checkKeys, checkRecord, show, toBytes, toPath } from './validate'
+
+/** What a run keeps across its pauses. */
+interface RunIdentity {
+  runId: string
+  language: Language
+  code: string
+}
+
+interface Pause {
+  run: RunIdentity
+  pending: readonly PendingCall[]
+}
+
+/** The part of a snapshot that the host keeps for us, as JSON. */
+interface StoredState {
+  environment: Environment
+  gate: string
+  run?: RunIdentity | undefined
+}
+
+const LIMIT_CODES = new Set(['CPU_LIMIT', 'TIMEOUT', 'MEMORY_LIMIT', 'OUTPUT_LIMIT', 'CALL_LIMIT'])
+
+const ignore = (): void => {}
+
+/** Runs scripts, one at a time, against a set of tools and its own files. Make one with {@link createSandbox}. */
+export class Sandbox<T extends Tools = Tools> {
+  /** The sandbox's files. */
+  readonly fs: SandboxFiles
+  /** What a restore on another release could not carry over. The next run's output tells the model too. */
+  readonly notRestored: readonly string[]
+
+  readonly #handle: NativeSandbox
+  readonly #gate: Gate
+  readonly #environment: Environment
+  #turns: Promise<void> = Promise.resolve()
+  #active: ActiveRun | undefined
+  #pause: Pause | undefined
+  #runCount = 0
+  #disposed = false
+
+  /** @internal */
+  constructor(handle: NativeSandbox, gate: Gate, environment: Environment, notRestored: string[] = [], pause?: Pause) {
+    this.#handle = handle
+    this.#gate = gate
+    this.#environment = environment
+    this.#pause = pause
+    this.notRestored = notRestored
+    this.fs = createFiles(environment.cwd, (operation, path, content) =>
+      this.#perform((host, ticket) => handle.file(host, ticket, operation, path, content)),
+    )
+  }
+
+  /** Names this sandbox in audit events. */
+  get id(): string {
+    return this.#gate.sandboxId
+  }
+
+  /** The calls that a paused run waits for, also after a restore. Empty unless the sandbox is paused. */
+  get pending(): readonly PendingCall[] {
+    return this.#pause?.pending ?? []
+  }
+
+  /** Runs a script, after any run before it. Resolves whatever the script does; rejects only on misuse. */
+  async run(code: string, options: RunOptions = {}): Promise<RunResult> {
+    if (typeof code !== 'string') throw invalidOption(`The code must be a string, not ${show(code)}.`)
+    checkKeys(options, RUN_OPTIONS, 'the options of run')
+    const { language = 'javascript' } = options
+    if (language !== 'javascript' && language !== 'shell') {
+      throw invalidOption(`language must be 'javascript' or 'shell', not ${show(language)}.`)
+    }
+    // A copy, because the run may wait for its turn.
+    const stdin = options.stdin === undefined ? undefined : Buffer.from(toBytes(options.stdin, 'stdin'))
+    const request = {
+      isShell: language === 'shell',
+      source: code,
+      cwd: options.cwd === undefined ? undefined : toPath(options.cwd, this.#environment.cwd, 'cwd'),
+      limits: JSON.stringify(resolveLimits(options.limits, this.#environment.limits)),
+      streams: options.onOutput !== undefined,
+    }
+    const begin = (scope: AsyncResource): Promise<RunResult> | RunResult => {
+      if (this.#disposed || options.signal?.aborted) return abortedResult()
+      this.#refuseWhilePaused()
+      const run = { runId: this.#gate.audit ? crypto.randomUUID() : `${++this.#runCount}`, language, code }
+      return this.#attend(run, options, scope, (host, ticket) => this.#handle.run(host, ticket, request, stdin))
+    }
+    const { signal } = options
+    let started = false
+    const result = this.#runInTurn(options, (scope) => ((started = true), begin(scope)))
+    if (!signal) return result
+    return new Promise((resolve, reject) => {
+      const leaveQueue = (): void => void (started || resolve(abortedResult()))
+      if (signal.aborted) leaveQueue()
+      signal.addEventListener('abort', leaveQueue)
+      result.then(resolve, reject).finally(() => signal.removeEventListener('abort', leaveQueue))
+    })
+  }
+
+  /**
+   * Continues the paused run, and resolves like `run`, with the result of the whole run so far.
+   * Only `true` approves a call. Calls left undecided pause the run again. `'abort'` ends it.
+   */
+  async resume(decisions: Record<string, boolean> | 'abort', options: ResumeOptions = {}): Promise<RunResult> {
+    if (decisions !== 'abort') checkRecord(decisions, "The decisions, unless they are 'abort',")
+    checkKeys(options, RESUME_OPTIONS, 'the options of resume')
+    const decided = Object.entries(decisions === 'abort' ? {} : decisions)
+      .filter(([, decision]) => decision !== undefined)
+      .map(([id, decision]) => ({ id, approved: decision === true }))
+    return this.#runInTurn(options, (scope) => {
+      if (!this.#pause) throw new SandkeepError('INVALID_STATE', 'There is no paused run to resume.')
+      const { run, pending } = this.#pause
+      const unknown = decided.find(({ id }) => !pending.some((call) => call.id === id))
+      if (unknown) throw invalidOption(`No pending call has the id ${show(unknown.id)}.`)
+      const json = JSON.stringify(decisions === 'abort' || this.#disposed || options.signal?.aborted ? null : decided)
+      const streams = options.onOutput !== undefined
+      return this.#attend(run, options, scope, (host, ticket) => this.#handle.resume(host, ticket, json, streams))
+    })
+  }
+
+  /** The text that tells a model what it can do here. */
+  describe(options?: { languages?: Language[] }): string {
+    const { cwd, mounts } = this.#environment
+    const environment = { cwd, writable: writablePaths(this.#environment), mounts: mounts.map(([path]) => path) }
+    return this.#gate.describe(environment, options)
+  }
+
+  /** What the gate would decide about a call. Nothing is spent, and no tool runs. */
+  check(name: string, input?: unknown): ReturnType<Gate['check']> {
+    return this.#gate.check(name, input)
+  }
+
+  /** What is left to spend. */
+  budgets(): ReturnType<Gate['budgets']> {
+    return this.#gate.budgets()
+  }
+
+  /** A sub-agent's sandbox: the same tools, its own files, and no more authority than this one. */
+  delegate(options: DelegateOptions<T>): Sandbox<T> {
+    this.#refuseIfDisposed()
+    checkKeys(options, [...DELEGATE_GATE_OPTIONS, ...ENVIRONMENT_OPTIONS], 'the options of delegate')
+    return open(this.#gate.delegate(options), options, { ...DEFAULT_ENVIRONMENT, limits: this.#environment.limits })
+  }
+
+  /** The whole sandbox, paused run included, as compressed and encrypted bytes for {@link restoreSandbox}. */
+  async snapshot(options: SnapshotOptions): Promise<Uint8Array> {
+    checkKeys(options, ['key'], 'the options of snapshot')
+    const key = resolveKey(options.key)
+    return this.#inTurn(async () => {
+      const state: StoredState = {
+        environment: this.#environment,
+        gate: await this.#gate.exportState(),
+        run: this.#pause?.run,
+      }
+      const json = JSON.stringify(state)
+      return (await perform<{ bytes: Buffer }>((host, ticket) => this.#handle.snapshot(host, ticket, key, json))).bytes
+    })
+  }
+
+  /** A copy with its own files and variables. It shares this sandbox's budgets. */
+  async fork(): Promise<Sandbox<T>> {
+    return this.#inTurn(async () => {
+      this.#refuseWhilePaused()
+      const { handle } = await perform<{ handle: NativeSandbox }>((host, ticket) => this.#handle.fork(host, ticket))
+      return new Sandbox<T>(handle, this.#gate.fork(), this.#environment)
+    })
+  }
+
+  /** All that has happened so far, for `replay`. It needs `record: true`, and is not encrypted. */
+  async recording(): Promise<Uint8Array> {
+    const { bytes } = await this.#inTurn(() =>
+      perform<{ bytes: Buffer }>((host, ticket) => this.#handle.recording(host, ticket)),
+    )
+    return bytes
+  }
+
+  /** Aborts any run, and frees the sandbox's memory and files. */
+  async dispose(): Promise<void> {
+    this.#disposed = true
+    this.#active?.abort()
+    await this.#turns
+    this.#handle.close()
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.dispose()
+  }
+
+  #refuseIfDisposed(): void {
+    if (this.#disposed) throw new SandkeepError('DISPOSED', 'The sandbox has been disposed.')
+  }
+
+  #refuseWhilePaused(): void {
+    if (this.#pause) {
+      throw new SandkeepError(
+        'INVALID_STATE',
+        "The sandbox is paused. Call resume() with your decisions, or resume('abort').",
+      )
+    }
+  }
+
+  #perform<Response>(start: (host: NativeBridge, ticket: number) => void): Promise<Response> {
+    this.#refuseIfDisposed()
+    return perform(start)
+  }
+
+  /** Does `work` when all that was asked before it is done. */
+  #inTurn<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+    this.#refuseIfDisposed()
+    if (this.#active?.isCaller) {
+      const message =
+        'A tool cannot wait for the sandbox that is running it. Use its fs, or another sandbox such as a delegate.'
+      throw new SandkeepError('INVALID_STATE', message)
+    }
+    const result = this.#turns.then(work)
+    this.#turns = result.then(ignore, ignore)
+    return result
+  }
+
+  #runInTurn(
+    options: ResumeOptions,
+    work: (scope: AsyncResource) => RunResult | Promise<RunResult>,
+  ): Promise<RunResult> {
+    checkResumeOptions(options)
+    const scope = new AsyncResource('SandkeepRun')
+    return this.#inTurn(() => work(scope))
+  }
+
+  async #attend(
+    run: RunIdentity,
+    options: ResumeOptions,
+    scope: AsyncResource,
+    start: (host: NativeBridge, ticket: number) => void,
+  ): Promise<RunResult> {
+    const { runId } = run
+    const { audit } = this.#gate
+    audit?.runStarted({ ...run, resumed: this.#pause !== undefined })
+    this.#active = new ActiveRun(runId, this.#handle, this.#gate, options, scope)
+    const result = await this.#active.attend(start).finally(() => (this.#active = undefined))
+    this.#pause = result.pending && { run, pending: structuredClone(result.pending) }
+    const code = result.error?.code
+    if (code && LIMIT_CODES.has(code)) audit?.limitHit({ runId, code })
+    audit?.runEnded({ runId, status: result.status, code, stats: result.stats })
+    return result
+  }
+}
+
+function open<T extends Tools>(gate: Gate, options: EnvironmentOptions, base: Environment): Sandbox<T> {
+  const environment = resolveEnvironment(options, base)
+  const files = resolveFiles(options, environment.cwd)
+  try {
+    return new Sandbox(bridge().createSandbox(hostConfig(environment, gate), ...files), gate, environment)
+  } catch (error) {
+    throw fromHost(error)
+  }
+}
+
+const SANDBOX_OPTIONS = [...GATE_OPTIONS, ...ENVIRONMENT_OPTIONS]
+
+/** Creates a sandbox. This is synchronous and cheap. An unknown or malformed option throws. */
+export function createSandbox<const T extends Tools = Tools>(options: SandboxOptions<T> = {}): Sandbox<T> {
+  checkKeys(options, SANDBOX_OPTIONS, 'the options of createSandbox')
+  return open(Gate.create(options), options, DEFAULT_ENVIRONMENT)
+}
+
+const RESTORE_OPTIONS = ['key', ...SANDBOX_OPTIONS.filter((name) => name !== 'files')]
+
+/** Opens a snapshot, in any process and any later release. The bytes can only narrow what the options grant. */
+export async function restoreSandbox<const T extends Tools = Tools>(
+  bytes: Uint8Array,
+  options: RestoreOptions<T>,
+): Promise<Sandbox<T>> {
+  checkKeys(options, RESTORE_OPTIONS, 'the options of restoreSandbox')
+  const [sealed, key] = [toBytes(bytes, 'The snapshot'), resolveKey(options.key)]
+  const { state, opened } = await perform<{ state: string; opened: object }>((host, ticket) =>
+    host.openSnapshot(ticket, sealed, key),
+  )
+  const stored = JSON.parse(state) as StoredState
+  const gate = Gate.create(options, stored.gate)
+  const environment = resolveEnvironment(options, stored.environment)
+  const { handle, lost, paused } = await perform<{
+    handle: NativeSandbox
+    lost: string[]
+    paused: NativeReport | null
+  }>((host, ticket) => host.restore(ticket, opened, hostConfig(environment, gate)))
+  if (lost.length > 0) process.emitWarning(`A snapshot was restored without ${lost.join('; ')}.`, 'SandkeepWarning')
+  const pause = paused && stored.run ? { run: stored.run, pending: toResult(paused).pending ?? [] } : undefined
+  return new Sandbox(handle, gate, environment, lost, pause)
+}
