@@ -1,0 +1,61 @@
+//! From the text of a filter to a program for jaq's interpreter.
+//!
+//! jaq's own parser takes a slightly different language from jq's, so the text is parsed here, straight into jaq's
+//! terms. Where the two give a construct different meanings, the term that is built is one with jq's meaning.
+
+mod calls;
+mod constants;
+mod lexer;
+mod library;
+mod lowering;
+mod modules;
+mod node;
+mod parser;
+mod patterns;
+mod terms;
+
+use jaq_core::load::parse::Def;
+use jaq_core::load::{Arena, File, Loader};
+use jaq_core::{Compiler, Filter};
+
+pub use constants::constant;
+pub use library::Library;
+pub use modules::ModuleFinder;
+pub use node::Outputs;
+
+use crate::machine::Jq;
+use crate::value::Object;
+use constants::Constants;
+use parser::Parser;
+
+/// A compiled filter.
+pub struct Program {
+    /// What jaq runs.
+    pub filter: Filter<Jq>,
+    /// Whether the filter can read inputs by itself.
+    pub reads_inputs: bool,
+    _constants: Constants,
+}
+
+impl Program {
+    /// Compiles a filter that can use `variables`. Only the builtins that it needs are compiled with it.
+    pub fn compile(source: &str, variables: &Object, finder: &ModuleFinder) -> Result<Self, String> {
+        let library = Library::get();
+        let arena = Arena::new();
+        let mut parser = Parser::new(source, &arena, library);
+        parser.variables = Some(variables);
+        parser.finder = Some(finder);
+        let main = Def { name: "_main", args: Vec::new(), body: parser.program()? };
+        let Parser { mut imported, builder, .. } = parser;
+        imported.push(main);
+
+        let needs = library.needs(&imported);
+        let reads_inputs = needs.natives.iter().any(|native| matches!(native.0, "input" | "inputs"));
+        // A prelude is the only way to hand jaq terms, so the filter is its last definition.
+        let loader = Loader::new(needs.definitions.into_iter().chain(imported));
+        let modules = loader.load(&arena, File { code: "_main", path: () }).map_err(|errors| format!("{errors:?}"))?;
+        let compiler = Compiler::default().with_funs(needs.natives);
+        let filter = compiler.compile(modules).map_err(|errors| format!("{errors:?}"))?;
+        Ok(Self { filter, reads_inputs, _constants: builder.constants })
+    }
+}

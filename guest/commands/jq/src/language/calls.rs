@@ -1,0 +1,173 @@
+//! Definitions, calls and variables: all that names resolve to.
+
+use jaq_core::load::parse::Def;
+
+use super::lexer::{KEYWORDS, Kind, Token};
+use super::node::{Facts, Node, Outputs, Term};
+use super::parser::{Parsed, Parser};
+use crate::builtins;
+use crate::value::{Object, Value};
+
+/// A function that can be called.
+#[derive(Clone)]
+pub struct Function<'s> {
+    /// What the filter calls it.
+    pub name: &'s str,
+    /// What jaq calls it. A filter's own functions have `#` and a number added, so that they hide no builtin from the
+    /// terms that are built here. For the parameter `$name`, which can be called as `name`, this is the variable.
+    pub target: &'s str,
+    /// Its parameters. Those that begin with `$` take values.
+    pub parameters: Vec<&'s str>,
+    /// How many values it gives for one value of each parameter.
+    pub outputs: Outputs,
+    /// Whether its body is being parsed, so that a call is a recursive one.
+    pub is_open: bool,
+}
+
+impl<'s> Parser<'s> {
+    fn unique_name(&mut self, name: &str) -> &'s str {
+        self.named += 1;
+        self.builder.arena.alloc(format!("{name}#{}", self.named))
+    }
+
+    /// `def …; def …; body`
+    pub fn definitions(&mut self) -> Parsed<Node<'s>> {
+        let outer = self.functions.len();
+        let (mut definitions, mut facts) = (Vec::new(), Facts::default());
+        while self.token.text == "def" {
+            let (definition, body) = self.definition()?;
+            definitions.push(definition);
+            facts = facts.and(body);
+        }
+        let body = self.pipe()?;
+        self.functions.truncate(outer);
+        let facts = facts.giving(Outputs::One).and(body.facts);
+        Ok(Node::new(Term::Def(definitions, self.builder.boxed(body)), facts))
+    }
+
+    /// `def name(parameters): body;`, which stays in scope. Gives the facts of its body too.
+    pub fn definition(&mut self) -> Parsed<(Def<&'s str>, Facts)> {
+        self.expect("def")?;
+        if KEYWORDS.contains(&self.token.text) {
+            return self.unexpected("a name");
+        }
+        let name = self.expect_kind(Kind::Word, "a name")?.text;
+        let (position, outer_bound) = (self.functions.len(), self.bound.len());
+        let target = self.unique_name(name);
+        self.functions.push(Function { name, target, parameters: Vec::new(), outputs: Outputs::Many, is_open: true });
+        let mut args = Vec::new();
+        while self.accept(if args.is_empty() { "(" } else { ";" }) {
+            let (name, target, outputs) = if self.token.kind == Kind::Variable {
+                let variable = self.advance().text;
+                self.bound.push((variable, None));
+                (&variable[1..], variable, Outputs::One)
+            } else {
+                let name = self.expect_kind(Kind::Word, "a parameter")?.text;
+                (name, self.unique_name(name), Outputs::Many)
+            };
+            self.functions.push(Function { name, target, parameters: Vec::new(), outputs, is_open: false });
+            args.push(target);
+        }
+        if !args.is_empty() {
+            self.expect(")")?;
+        }
+        self.functions[position].parameters.clone_from(&args);
+        self.expect(":")?;
+        let body = self.enclosed(";")?;
+        self.functions.truncate(position + 1);
+        self.bound.truncate(outer_bound);
+        (self.functions[position].outputs, self.functions[position].is_open) = (body.facts.outputs, false);
+        let facts = body.facts;
+        Ok((Def { name: target, args, body: self.builder.term(body) }, facts))
+    }
+
+    /// Makes a node poll and check the stack before it runs.
+    fn guarded(&mut self, node: Node<'s>) -> Node<'s> {
+        let guard = self.builder.call("!guard", Vec::new(), Outputs::One);
+        self.builder.pipe(guard, node)
+    }
+
+    /// `name` or `name(arguments)`
+    pub fn call(&mut self) -> Parsed<Node<'s>> {
+        let token = self.advance();
+        let mut arguments = Vec::new();
+        while self.accept(if arguments.is_empty() { "(" } else { ";" }) {
+            arguments.push(self.pipe()?);
+        }
+        if !arguments.is_empty() {
+            self.expect(")")?;
+        }
+        let (name, arity) = (token.text, arguments.len());
+        let matches = |function: &&Function| function.name == name && function.parameters.len() == arity;
+        if let Some(function) = self.functions.iter().rfind(matches).cloned() {
+            return Ok(self.call_function(&function, arguments));
+        }
+        if matches!((name, arity), ("path" | "del" | "pick", 1)) {
+            arguments = arguments.into_iter().map(|argument| self.builder.path_expression(argument)).collect();
+        }
+        if let Some(node) = self.expand(name, &mut arguments) {
+            return Ok(node);
+        }
+        if let Some(function) = self.library.find(name, arity) {
+            return Ok(self.call_function(function, arguments));
+        }
+        let Some(native) = builtins::find(name, arity) else {
+            return self.error(token, &format!("{name}/{arity} is not defined"));
+        };
+        let values = arguments.iter().zip(native.parameters.bytes()).filter(|(_, kind)| *kind == b'$');
+        let outputs = values.fold(native.outputs, |outputs, (argument, _)| outputs.max(argument.facts.outputs));
+        if native.is_function {
+            arguments.reverse();
+        }
+        Ok(self.builder.call(name, arguments, outputs))
+    }
+
+    fn call_function(&mut self, function: &Function<'s>, mut arguments: Vec<Node<'s>>) -> Node<'s> {
+        if function.target.starts_with('$') {
+            return Node::variable(function.target);
+        }
+        let mut outputs = function.outputs;
+        for (argument, parameter) in arguments.iter_mut().zip(&function.parameters) {
+            if parameter.starts_with('$') {
+                outputs = outputs.max(argument.facts.outputs);
+            } else if function.is_open {
+                // Recursion can wrap one filter argument in another without end.
+                *argument = self.guarded(std::mem::replace(argument, Node::identity()));
+            }
+        }
+        let call = self.builder.call(function.target, arguments, outputs);
+        if function.target.contains('#') { self.guarded(call) } else { call }
+    }
+
+    /// The builtins that are written out in place, since they are constants or much used.
+    fn expand(&mut self, name: &str, arguments: &mut Vec<Node<'s>>) -> Option<Node<'s>> {
+        Some(match (name, arguments.len()) {
+            ("null", 0) => Node::constant(Value::Null),
+            ("true" | "false", 0) => Node::constant(name == "true"),
+            ("env", 0) => Node::constant(self.finder?.environment()),
+            ("select", 1) => self.builder.select(arguments.pop()?),
+            ("map", 1) => {
+                let each = self.builder.each(false);
+                let mapped = self.builder.pipe(each, arguments.pop()?);
+                self.builder.array(vec![mapped])
+            }
+            _ => return None,
+        })
+    }
+
+    /// The variable that a token names.
+    pub fn variable(&self, token: Token<'s>) -> Parsed<Node<'s>> {
+        let name = token.text;
+        let given = self.variables.and_then(|variables: &Object| variables.get(&name[1..]));
+        match (self.bound.iter().rfind(|bound| bound.0 == name), given, self.finder) {
+            (Some((_, None)), ..) => Ok(Node::variable(name)),
+            (Some((_, Some(value))), ..) => Ok(Node::constant(value.clone())),
+            _ if name == "$__loc__" => {
+                Ok(Node::constant(Value::object([("file", self.file.into()), ("line", self.line_of(token).into())])))
+            }
+            (.., Some(finder)) if name == "$ENV" => Ok(Node::constant(finder.environment())),
+            (_, Some(value), _) => Ok(Node::constant(value.clone())),
+            _ => self.error(token, &format!("{name} is not defined")),
+        }
+    }
+}
