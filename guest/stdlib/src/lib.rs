@@ -2,6 +2,20 @@
 
 use rquickjs::{Ctx, Object};
 
+/// Sets named functions on a module's `native` object.
+macro_rules! functions {
+    ($ctx:expr, $native:expr, { $($name:literal: $function:expr,)* }) => {{
+        $($native.set($name, Function::new($ctx.clone(), $function)?)?;)*
+        Ok(())
+    }};
+}
+
+mod bytes;
+mod files;
+mod hashes;
+mod tables;
+mod urls;
+
 /// A built-in module, which the engine evaluates on first use.
 pub struct Module {
     /// The name that `require` takes. Names that start with `internal/` are hidden from scripts.
@@ -16,5 +30,66 @@ pub struct Module {
     pub methods: &'static [(&'static str, &'static str)],
 }
 
+impl Module {
+    const fn new(name: &'static str, source: &'static str) -> Self {
+        Self { name, source, natives: |_, _| Ok(()), globals: &[], methods: &[] }
+    }
+}
+
+/// A module whose source is a file under `js/`.
+macro_rules! module {
+    ($name:literal, $file:literal $(, $field:ident: $value:expr)*) => {
+        Module { $($field: $value,)* ..Module::new($name, include_str!(concat!("../js/", $file))) }
+    };
+}
+
 /// Every built-in module.
-pub const MODULES: &[Module] = &[];
+pub const MODULES: &[Module] = &[
+    module!("assert", "assert.js"),
+    Module::new("assert/strict", "module.exports = require('assert').strict"),
+    module!("buffer", "buffer.js", globals: &["Buffer"]),
+    module!("crypto", "crypto/index.js", globals: &["crypto"]),
+    module!("csv", "csv.js", natives: tables::natives, globals: &["csv"]),
+    module!("events", "events.js"),
+    module!("fs", "fs/index.js", globals: &["fs"]),
+    module!("fs/promises", "fs/promises.js"),
+    module!("os", "os.js"),
+    module!("path", "path.js"),
+    Module::new("path/posix", "module.exports = require('path')"),
+    module!("querystring", "querystring.js"),
+    module!("readline", "readline.js"),
+    Module::new("readline/promises", "module.exports = require('readline')"),
+    module!("stream", "stream/index.js"),
+    module!("stream/consumers", "stream/consumers.js"),
+    module!("stream/promises", "stream/promises.js"),
+    module!("string_decoder", "string-decoder.js"),
+    module!("timers/promises", "timers-promises.js"),
+    module!("url", "url.js", natives: urls::natives, globals: &["URL", "URLSearchParams"]),
+    module!("util", "util/index.js"),
+    module!("util/types", "util/types.js"),
+    module!("internal/bytes", "bytes.js", natives: bytes::natives),
+    module!("internal/crypto/primitives", "crypto/primitives.js", natives: hashes::natives),
+    module!("internal/crypto/subtle", "crypto/subtle.js"),
+    module!("internal/errors", "errors.js"),
+    module!("internal/fs/calls", "fs/calls.js", natives: files::natives),
+    module!("internal/fs/descriptors", "fs/descriptors.js"),
+    module!("internal/fs/directories", "fs/directories.js"),
+    module!("internal/fs/entries", "fs/entries.js"),
+    module!("internal/fs/files", "fs/files.js"),
+    module!("internal/fs/glob", "fs/glob.js"),
+    module!("internal/fs/streams", "fs/streams.js"),
+    module!("internal/stdin-stream", "stream/stdin.js"),
+    module!("internal/stream/base", "stream/base.js"),
+    module!("internal/stream/readable", "stream/readable.js"),
+    module!("internal/stream/writable", "stream/writable.js"),
+    module!("internal/util/difference", "util/difference.js"),
+    module!("internal/util/equality", "util/equality.js"),
+    module!("internal/web/blob", "web/blob.js", globals: &["Blob"]),
+    module!("internal/web/clone", "web/clone.js", globals: &["structuredClone"]),
+    module!("internal/web/encoding", "web/encoding.js", globals: &["TextDecoder", "TextEncoder"]),
+    module!(
+        "internal/web/events",
+        "web/events.js",
+        globals: &["AbortController", "AbortSignal", "CustomEvent", "Event", "EventTarget"]
+    ),
+];
