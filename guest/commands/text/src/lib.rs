@@ -2,7 +2,36 @@
 
 #![forbid(unsafe_code)]
 
+mod cat;
+mod cut;
+mod ends;
+mod float;
+mod grep;
+mod lines;
+mod operands;
+mod sed;
+mod selection;
+mod sort;
+mod tee;
+mod tr;
+mod uniq;
+mod wc;
+
 use sandkeep_command::Command;
 
 /// Every command of this crate.
-pub const COMMANDS: &[Command] = &[];
+pub const COMMANDS: &[Command] = &[
+    cat::CAT,
+    cut::CUT,
+    ends::HEAD,
+    ends::TAIL,
+    grep::GREP,
+    grep::EGREP,
+    grep::FGREP,
+    sed::SED,
+    sort::SORT,
+    tee::TEE,
+    tr::TR,
+    uniq::UNIQ,
+    wc::WC,
+];
