@@ -1,0 +1,284 @@
+//! The loop over instructions, and the instructions that compute.
+
+use std::cmp::Ordering;
+
+use super::operands::{Location, field_index};
+use super::{Machine, Wait};
+use crate::bytecode::{Instruction, Keep, Label, Operand, Target, slot};
+use crate::fault::{Result, fail};
+use crate::syntax::ast::{Operator, Relation};
+use crate::text::{Text, check_length};
+use crate::value::{Scalar, Value};
+
+#[inline(always)]
+fn calculate(operator: Operator, left: f64, right: f64) -> Result<f64> {
+    Ok(match operator {
+        Operator::Add => left + right,
+        Operator::Subtract => left - right,
+        Operator::Multiply => left * right,
+        Operator::Divide if right == 0.0 => fail!("division by zero attempted"),
+        Operator::Divide => left / right,
+        Operator::Modulo if right == 0.0 => fail!("division by zero attempted in `%'"),
+        Operator::Modulo => remainder(left, right),
+        Operator::Power => power(left, right),
+    })
+}
+
+fn remainder(left: f64, right: f64) -> f64 {
+    let (dividend, divisor) = (left as i64, right as i64);
+    let is_natural = |number: f64, integer: i64| number > 0.0 && number < 1e18 && number == integer as f64;
+    if is_natural(left, dividend) && is_natural(right, divisor) { (dividend % divisor) as f64 } else { left % right }
+}
+
+/// An integer exponent multiplies repeatedly, which rounds as gawk does.
+fn power(base: f64, exponent: f64) -> f64 {
+    if exponent == f64::from(exponent as i32) { base.powi(exponent as i32) } else { base.powf(exponent) }
+}
+
+#[inline(always)]
+fn holds(relation: Relation, ordering: Option<Ordering>) -> bool {
+    match relation {
+        Relation::Less => ordering == Some(Ordering::Less),
+        Relation::LessOrEqual => ordering.is_some_and(Ordering::is_le),
+        Relation::Equal => ordering == Some(Ordering::Equal),
+        Relation::NotEqual => ordering != Some(Ordering::Equal),
+        Relation::GreaterOrEqual => ordering.is_some_and(Ordering::is_ge),
+        Relation::Greater => ordering == Some(Ordering::Greater),
+    }
+}
+
+/// Applies an operator to a scalar in place, and gives its old and new values.
+#[inline(always)]
+fn apply(value: &mut Value, operator: Operator, right: f64) -> Result<(f64, f64)> {
+    let old = value.number();
+    let new = calculate(operator, old, right)?;
+    match value {
+        Value::Number(number) => *number = new,
+        other => *other = Value::Number(new),
+    }
+    Ok((old, new))
+}
+
+fn append_to(value: &mut Value, suffix: &[u8], fraction_format: &[u8]) -> Result {
+    let mut text = match std::mem::take(value) {
+        Value::String(text) | Value::Input(text) => text,
+        other => other.text(fraction_format),
+    };
+    check_length(text.len() + suffix.len())?;
+    text.append(suffix);
+    *value = Value::String(text);
+    Ok(())
+}
+
+impl Machine<'_> {
+    /// Runs until there is something to wait for.
+    pub(super) fn execute(&mut self) -> Result<Wait> {
+        let code = &self.program.code[..];
+        loop {
+            let instruction = &code[self.counter];
+            self.counter += 1;
+            match *instruction {
+                Instruction::Push(operand) => {
+                    let value = self.value(operand)?;
+                    self.stack.push(value);
+                }
+                Instruction::Pop => drop(self.stack.pop()),
+                Instruction::PushField(index) => {
+                    let index = field_index(self.number(index)?)?;
+                    self.stack.push(self.record.get(index)?);
+                }
+                Instruction::PushElement { array, key } => {
+                    let value = self.with_element(array, key, |element| element.clone())?;
+                    self.stack.push(value);
+                }
+                Instruction::Store { target, value, keep } => self.assign(target, value, keep)?,
+                Instruction::Update { target, operator, value, keep } => self.update(target, operator, value, keep)?,
+                Instruction::Arithmetic { operator, left, right } => {
+                    let right = self.number(right)?;
+                    let result = calculate(operator, self.number(left)?, right)?;
+                    self.stack.push(Value::Number(result));
+                }
+                Instruction::Jump(to) => self.jump(to),
+                Instruction::Repeat(to) => {
+                    self.jump(to);
+                    if self.is_due() {
+                        return Ok(Wait::Yield);
+                    }
+                }
+                Instruction::BranchOnTruth { value, when, to } => {
+                    let mut top = self.stack.len();
+                    let value = self.locate(value, &mut top)?;
+                    self.branch(self.scalar(value).is_true() == when, to, top);
+                }
+                Instruction::BranchOnRelation { relation, left, right, when, to } => {
+                    let mut top = self.stack.len();
+                    let (right, left) = (self.locate(right, &mut top)?, self.locate(left, &mut top)?);
+                    let ordering = match (self.scalar(left), self.scalar(right)) {
+                        (Scalar::Number(left), Scalar::Number(right)) => left.partial_cmp(&right),
+                        (left, right) => left.compare(right, &self.fraction_format, self.patterns.ignores_case()),
+                    };
+                    self.branch(holds(relation, ordering) == when, to, top);
+                }
+                Instruction::NextRecord => {
+                    if let Some(wait) = self.next_record()? {
+                        return Ok(wait);
+                    }
+                }
+                _ => {
+                    if let Some(wait) = self.execute_larger(instruction)? {
+                        return Ok(wait);
+                    }
+                }
+            }
+        }
+    }
+
+    /// The instructions that do enough for a call not to matter. Keeping them apart keeps the main loop small.
+    #[inline(never)]
+    fn execute_larger(&mut self, instruction: &Instruction) -> super::Step {
+        match *instruction {
+            Instruction::Raise(depth) => {
+                let value = self.stack.remove(self.stack.len() - 1 - depth as usize);
+                self.stack.push(value);
+            }
+            Instruction::PushArray(target) => self.push_array(target)?,
+            Instruction::PushArgument(target) => {
+                let value = self.argument(target)?;
+                self.stack.push(value);
+            }
+            Instruction::Append { target, count } => self.append(target, count)?,
+            Instruction::Concatenate { count, is_subscript } => {
+                let separator = if is_subscript { self.text(&self.stack[slot::SUBSEP]) } else { Text::default() };
+                self.join(count, &separator)?;
+                self.stack.push(Value::String(self.scratch[..].into()));
+            }
+            Instruction::BranchOnMatch { subject, regex, when, to } => {
+                let (mut top, format) = (self.stack.len(), &self.fraction_format.clone());
+                let (regex, subject) = (self.locate(regex, &mut top)?, self.locate(subject, &mut top)?);
+                let regex = match regex {
+                    Location::Stack(index) => self.stack[index].scalar(),
+                    Location::Field(index) => self.record.scalar(index),
+                }
+                .with_bytes(format, |source| self.patterns.get(source))?;
+                let (found, length) =
+                    self.scalar(subject).with_bytes(format, |text| (regex.is_match(text), text.len()));
+                self.charge(length);
+                self.branch(found == when, to, top);
+            }
+            Instruction::BranchOnKey { array, key, when, to } => {
+                if self.with_key(array, key, |array, key| array.borrow().get(key).is_some())? == when {
+                    self.jump(to);
+                }
+            }
+            Instruction::Delete { array, key } => {
+                self.with_key(array, key, |array, key| array.borrow_mut().remove(key))?
+            }
+            Instruction::Clear(array) => self.array(array)?.borrow_mut().clear(),
+            Instruction::ListKeys(array) => self.list_keys(array)?,
+            Instruction::SortListing => return self.sort_listing(),
+            Instruction::NextKey(otherwise) => self.next_key(otherwise),
+            Instruction::DropListing => drop(self.listings.pop()),
+            Instruction::StoreListing { keys } => self.store_listing(keys)?,
+            Instruction::Builtin { builtin, count } => return self.builtin(builtin, count as usize),
+            Instruction::Substitute { target, all } => self.substitute(target, all)?,
+            Instruction::Call { function, count } => {
+                return self.call(self.program.functions[function as usize], count);
+            }
+            Instruction::CallByName { count } => return self.call_by_name(count),
+            Instruction::Return(value) => {
+                let value = self.value(value)?;
+                self.leave();
+                self.stack.push(value);
+            }
+            Instruction::Redirect(redirection) => return self.redirect(redirection),
+            Instruction::Print { count, formatted, redirected } => return self.print(count, formatted, redirected),
+            Instruction::Getline { origin, into_variable, otherwise } => {
+                return self.getline(origin, into_variable, otherwise);
+            }
+            Instruction::Next => self.abandon_record("next")?,
+            Instruction::NextFile => self.next_file()?,
+            Instruction::EndFileRule => self.end_file_rule(),
+            Instruction::Exit(status) => return self.exit(status),
+            Instruction::Halt => return Ok(Some(Wait::Done)),
+            _ => unreachable!("the main loop runs the other instructions"),
+        }
+        Ok(None)
+    }
+
+    #[inline(always)]
+    fn branch(&mut self, is_taken: bool, to: Label, top: usize) {
+        self.release(top);
+        if is_taken {
+            self.jump(to);
+        }
+    }
+
+    #[inline(always)]
+    fn assign(&mut self, target: Target, value: Operand, keep: Keep) -> Result {
+        let value = self.value(value)?;
+        let kept = (keep != Keep::Nothing).then(|| value.clone());
+        match target {
+            Target::Variable(variable) => *self.scalar_variable(self.index_of(variable))? = value,
+            Target::Element { array, key } => self.with_element(array, key, |element| *element = value)?,
+            other => self.place(other).and_then(|place| self.store(&place, value))?,
+        }
+        if let Some(kept) = kept {
+            self.stack.push(kept);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn update(&mut self, target: Target, operator: Operator, value: Operand, keep: Keep) -> Result {
+        let right = self.number(value)?;
+        let (old, new) = match target {
+            Target::Variable(variable) => apply(self.scalar_variable(self.index_of(variable))?, operator, right)?,
+            Target::Element { array, key } => {
+                self.with_element(array, key, |element| apply(element, operator, right))??
+            }
+            other => self.modify(other, |value| apply(value, operator, right))?,
+        };
+        if keep != Keep::Nothing {
+            self.stack.push(Value::Number(if keep == Keep::Old { old } else { new }));
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn modify<T>(&mut self, target: Target, change: impl FnOnce(&mut Value) -> Result<T>) -> Result<T> {
+        let place = self.place(target)?;
+        let mut value = self.load(&place)?;
+        let result = change(&mut value)?;
+        self.store(&place, value).map(|()| result)
+    }
+
+    /// Takes the uppermost values and joins them in `scratch`.
+    fn join(&mut self, count: u32, separator: &[u8]) -> Result {
+        let first = self.stack.len() - count as usize;
+        self.scratch.clear();
+        for (index, part) in self.stack[first..].iter().enumerate() {
+            if index > 0 && !separator.is_empty() {
+                self.scratch.extend_from_slice(separator);
+            }
+            part.scalar().with_bytes(&self.fraction_format, |bytes| {
+                check_length(self.scratch.len() + bytes.len()).map(|()| self.scratch.extend_from_slice(bytes))
+            })?;
+        }
+        self.stack.truncate(first);
+        self.charge(self.scratch.len());
+        Ok(())
+    }
+
+    fn append(&mut self, target: Target, count: u32) -> Result {
+        self.join(count, b"")?;
+        let (suffix, format) = (std::mem::take(&mut self.scratch), self.fraction_format.clone());
+        let change = |value: &mut Value| append_to(value, &suffix, &format);
+        match target {
+            Target::Variable(variable) => change(self.scalar_variable(self.index_of(variable))?),
+            Target::Element { array, key } => self.with_element(array, key, change)?,
+            other => self.modify(other, change),
+        }?;
+        self.scratch = suffix;
+        Ok(())
+    }
+}

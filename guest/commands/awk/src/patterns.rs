@@ -1,0 +1,62 @@
+//! The regular expressions that a program uses.
+
+use std::ops::Range;
+
+use bstr::ByteSlice;
+use foldhash::fast::FixedState;
+use hashbrown::HashMap;
+use sandkeep_pattern::{Flavor, Regex, character_length};
+
+use crate::fault::Result;
+
+/// A program that makes a new expression from each record must still run in constant memory.
+const MAX_CACHED: usize = 512;
+
+/// Compiled regular expressions, by their source.
+#[derive(Default)]
+pub struct Patterns {
+    cache: HashMap<Vec<u8>, Regex, FixedState>,
+    ignore_case: bool,
+}
+
+impl Patterns {
+    /// The value of `IGNORECASE`.
+    #[inline]
+    pub fn ignores_case(&self) -> bool {
+        self.ignore_case
+    }
+
+    /// Sets the value of `IGNORECASE`.
+    pub fn set_ignore_case(&mut self, ignore_case: bool) {
+        if std::mem::replace(&mut self.ignore_case, ignore_case) != ignore_case {
+            self.cache.clear();
+        }
+    }
+
+    /// The expression with this source.
+    pub fn get(&mut self, source: &[u8]) -> Result<Regex> {
+        if let Some(regex) = self.cache.get(source) {
+            return Ok(regex.clone());
+        }
+        let regex = Regex::new(source, Flavor::Awk.ignoring_case(self.ignore_case))
+            .map_err(|error| format!("invalid regexp: {error}: /{}/", source.as_bstr()))?;
+        if self.cache.len() == MAX_CACHED {
+            self.cache.clear();
+        }
+        self.cache.insert(source.into(), regex.clone());
+        Ok(regex)
+    }
+}
+
+/// Every match in `text`, but no empty one that touches the end of the match before it.
+pub fn matches<'a>(regex: &'a Regex, text: &'a [u8]) -> impl Iterator<Item = Range<usize>> + 'a {
+    let mut last_end = None;
+    std::iter::from_fn(move || {
+        let mut found = regex.find_at(text, last_end.unwrap_or(0))?;
+        if Some(found.end) == last_end {
+            found = regex.find_at(text, found.end + character_length(&text[found.end..]))?;
+        }
+        last_end = Some(found.end);
+        Some(found)
+    })
+}
