@@ -1,0 +1,28 @@
+// Everything that CI runs: set-up, the build, the linters and both test suites.
+
+import { announce, ask, installPackages, run } from './programs.mjs'
+
+/** Crates that link wasmtime. They are tested through the addon, which spares a second build of it. */
+const TESTED_THROUGH_THE_ADDON = ['engine', 'guest', 'host', 'node', 'precompile']
+
+const services = { 'redis-server': ['redis-server', ['--version']] }
+const missing = Object.keys(services).filter((name) => ask(...services[name]) === undefined)
+if (missing.length > 0) await installPackages(missing)
+
+await run('node', ['scripts/build.mjs'])
+
+announce('Formatting')
+await run('cargo', ['fmt', '--all', '--check'])
+await run('npx', ['prettier', '--check', '--log-level', 'warn', '.'])
+
+announce('Linting')
+await run('npx', ['oxlint', '--deny-warnings'])
+await run('npx', ['tsc', '-p', '.'])
+await run('cargo', ['clippy', '--workspace', '--all-targets', '--', '-D', 'warnings'])
+
+announce('Rust tests')
+const excluded = TESTED_THROUGH_THE_ADDON.flatMap((name) => ['--exclude', `sandkeep-${name}`])
+await run('cargo', ['test', '--quiet', '--workspace', ...excluded])
+
+announce('vitest')
+await run('npx', ['vitest', 'run'])
