@@ -117,4 +117,4 @@ const DEVICES = new Map([
   ['/dev/stderr', 2],
 ])
 
-module.exports = { DEVICES, absolute, attempt, constants, native, onPath, optionsOf, pathOf, systemError }
+module.exports = { DEVICES, absolute, attempt, constants, host: native, onPath, optionsOf, pathOf, systemError }

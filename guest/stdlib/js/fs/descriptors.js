@@ -3,7 +3,7 @@
 
 const { encode, toData, utf8Length, viewOf } = require('internal/bytes')
 const { expectInteger, invalidType, invalidValue } = require('internal/errors')
-const { DEVICES, absolute, attempt, constants, native, pathOf, systemError } = require('internal/fs/calls')
+const { DEVICES, absolute, attempt, constants, host, pathOf, systemError } = require('internal/fs/calls')
 const { Stats, deviceStats } = require('internal/fs/entries')
 
 const { O_RDONLY, O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_TRUNC, O_APPEND } = constants
@@ -33,7 +33,7 @@ function fileOf(descriptor, syscall, ability) {
 
 function isMissing(path) {
   try {
-    return !native.stat(path, true)
+    return !host.stat(path, true)
   } catch {
     return true
   }
@@ -45,9 +45,9 @@ function openSync(value, flagsOrName, mode) {
   const file = { readable: !has(O_WRONLY), writable: has(O_WRONLY | O_RDWR), appends: has(O_APPEND), position: 0 }
   const open = () => {
     const setsMode = mode !== undefined && mode !== null && isMissing(absolute(path))
-    native.touch(absolute(path), file.writable, has(O_CREAT), has(O_EXCL), has(O_TRUNC))
-    if (setsMode) native.setMode(absolute(path), modeOf(mode) & ~0o022)
-    return native.realPath(absolute(path))
+    host.touch(absolute(path), file.writable, has(O_CREAT), has(O_EXCL), has(O_TRUNC))
+    if (setsMode) host.setMode(absolute(path), modeOf(mode) & ~0o022)
+    return host.realPath(absolute(path))
   }
   if (DEVICES.has(path)) file.device = DEVICES.get(path)
   else file.path = attempt(open, 'open', path)
@@ -66,7 +66,7 @@ function readBytes(descriptor, most, position) {
   if (file.device === 0) return require('internal/stdio').readStdinSync(most)
   if (file.path === undefined) return new Uint8Array(0)
   const isGiven = position !== undefined && position !== null && position >= 0
-  const bytes = attempt(() => native.readRange(file.path, isGiven ? Number(position) : file.position, most), 'read')
+  const bytes = attempt(() => host.readRange(file.path, isGiven ? Number(position) : file.position, most), 'read')
   if (!isGiven) file.position += bytes.length
   return bytes
 }
@@ -94,7 +94,7 @@ function writeData(descriptor, data, position) {
   if (file.device) require('internal/stdio').write(file.device, data)
   if (file.path === undefined) return length
   const isGiven = typeof position === 'number' && position >= 0
-  attempt(() => native.writeAt(file.path, file.appends ? undefined : isGiven ? position : file.position, data), 'write')
+  attempt(() => host.writeAt(file.path, file.appends ? undefined : isGiven ? position : file.position, data), 'write')
   if (!isGiven) file.position += length
   return length
 }
@@ -107,13 +107,13 @@ function writeSync(descriptor, data, ...rest) {
 function fstatSync(descriptor, options) {
   const { path } = fileOf(descriptor, 'fstat')
   if (path === undefined) return deviceStats(options?.bigint)
-  return attempt(() => new Stats(native.stat(path, true), options?.bigint), 'fstat')
+  return attempt(() => new Stats(host.stat(path, true), options?.bigint), 'fstat')
 }
 
 function ftruncateSync(descriptor, length = 0) {
   const { path } = fileOf(descriptor, 'ftruncate', 'writable')
   if (path === undefined) throw systemError('EINVAL', 'ftruncate')
-  attempt(() => native.truncate(path, expectInteger(length, 'len')), 'ftruncate')
+  attempt(() => host.truncate(path, expectInteger(length, 'len')), 'ftruncate')
 }
 
 function fsyncSync(descriptor) {
@@ -122,12 +122,12 @@ function fsyncSync(descriptor) {
 
 /** Runs `rename`, and makes open descriptors follow their files from one absolute path to the other. */
 function following(from, to, rename) {
-  const source = files.size > 3 && !isMissing(from) && native.stat(from, false)[3] === native.stat(from, true)[3]
-  const before = source && native.realPath(from)
+  const source = files.size > 3 && !isMissing(from) && host.stat(from, false)[3] === host.stat(from, true)[3]
+  const before = source && host.realPath(from)
   rename()
   if (!before) return
   for (const file of files.values()) {
-    if (`${file.path}/`.startsWith(`${before}/`)) file.path = native.realPath(to) + file.path.slice(before.length)
+    if (`${file.path}/`.startsWith(`${before}/`)) file.path = host.realPath(to) + file.path.slice(before.length)
   }
 }
 

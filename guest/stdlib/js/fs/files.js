@@ -8,7 +8,7 @@ const {
   absolute,
   attempt,
   constants,
-  native,
+  host,
   onPath,
   optionsOf,
   pathOf,
@@ -84,22 +84,22 @@ function onPaths(syscall, first, second, action) {
 
 function renameSync(from, to) {
   onPaths('rename', pathOf(from, 'oldPath'), pathOf(to, 'newPath'), (source, target) => {
-    following(source, target, () => native.rename(source, target))
+    following(source, target, () => host.rename(source, target))
   })
 }
 
 function copyFileSync(from, to, mode = 0) {
   onPaths('copyfile', pathOf(from, 'src'), pathOf(to, 'dest'), (source, target) => {
-    const content = native.readRange(source, 0, Infinity)
-    if (mode & constants.COPYFILE_EXCL) native.touch(target, true, true, true, false)
-    native.write(target, content)
-    native.setMode(target, native.stat(source, true)[0] & 0o7777)
+    const content = host.readRange(source, 0, Infinity)
+    if (mode & constants.COPYFILE_EXCL) host.touch(target, true, true, true, false)
+    host.write(target, content)
+    host.setMode(target, host.stat(source, true)[0] & 0o7777)
   })
 }
 
 function symlinkSync(target, file) {
   const [text, path] = [pathOf(target, 'target'), pathOf(file)]
-  attempt(() => native.symlink(absolute(path), text), 'symlink', text, path)
+  attempt(() => host.symlink(absolute(path), text), 'symlink', text, path)
 }
 
 function utimesSync(file, _accessed, modified) {
@@ -120,7 +120,7 @@ module.exports = {
   chmodSync: (file, mode) => onPath('setMode', 'chmod', file, modeOf(mode)),
   copyFileSync,
   existsSync,
-  linkSync: (existing, file) => onPaths('link', pathOf(existing, 'existingPath'), pathOf(file, 'newPath'), native.link),
+  linkSync: (existing, file) => onPaths('link', pathOf(existing, 'existingPath'), pathOf(file, 'newPath'), host.link),
   lstatSync: (file, options) => describe('lstat', file, options),
   mkdtempSync,
   readFileSync,
