@@ -1,0 +1,117 @@
+'use strict'
+// Tools as functions and namespaces. Each is a proxy that is made when a script first reaches it.
+
+const { defineProperty, hasOwn } = Object
+const { isArray } = Array
+const { apply } = Reflect
+const { get: weakGet, set: weakSet } = WeakMap.prototype
+
+/** Names that the language and `console.log` look for on any value. Unless a tool has one, it is not there. */
+const PROBED = new Set(['then', 'catch', 'finally', 'toJSON', 'inspect', 'prototype', 'on', 'unref'])
+const INSPECT = Symbol.for('nodejs.util.inspect.custom')
+
+const failedCalls = new WeakMap()
+const paths = new WeakMap()
+const nodes = { __proto__: null }
+
+function failure(tool, code, message, frames) {
+  const error = new Error(message)
+  const stack = native.formatStack(error, frames, tool.split(/[./]/).at(-1))
+  defineProperty(error, 'stack', { value: stack, writable: true, configurable: true })
+  error.code = code
+  error.tool = tool
+  apply(weakSet, failedCalls, [error, { code, tool }])
+  return error
+}
+
+/** The call that was meant, with the positional arguments under the first names of the tool's schema. */
+function objectForm(path, values, schema) {
+  const { inspect } = require('internal/inspect')
+  const keys = [...new Set([...(schema?.required ?? []), ...Object.keys(schema?.properties ?? {})])]
+  const properties = values.map((value, index) => {
+    const text = inspect(value, { depth: 0, breakLength: Infinity, maxStringLength: 40, maxArrayLength: 3 })
+    const key = keys[index] ?? (values.length === 1 ? 'name' : `name${index + 1}`)
+    return `${/^[A-Za-z_$][\w$]*$/.test(key) ? key : inspect(key)}: ${text}`
+  })
+  const advice = keys.length > 0 ? '' : ` describeTool('${path}') may show the names.`
+  return `${path}({ ${properties.join(', ')} }).${advice}`
+}
+
+const isInput = (value) => value === undefined || (typeof value === 'object' && value !== null && !isArray(value))
+
+/** Whether the arguments are those of `inputs.map(tool)`. */
+const isMapped = (values) => values.length === 3 && isArray(values[2]) && values[2][values[1]] === values[0]
+
+function call(path, registered, values) {
+  const tool = registered ?? path
+  const frames = native.captureFrames()
+  return new Promise((resolve, reject) => {
+    const refuse = (code, message) => reject(failure(tool, code, message, frames))
+    const isValid = isInput(values[0]) && (values.length < 2 || isMapped(values))
+    if (!isValid && (registered !== undefined || native.hasHandler())) {
+      const explain = (schema) => `${tool} takes one object, with named fields: ${objectForm(path, values, schema)}`
+      return native.fetchSchema(tool, (schema) => refuse('INVALID_INPUT', explain(schema)))
+    }
+    const settle = (answer) => (answer.code ? refuse(answer.code, answer.message) : resolve(answer.value))
+    try {
+      native.call(tool, (isValid && values[0]) || {}, settle)
+    } catch (error) {
+      refuse('INVALID_INPUT', `The input of ${tool} cannot be sent: ${`${error?.message ?? error}`.replace(/^: /, '')}`)
+    }
+  })
+}
+
+function describe(path, isTool) {
+  const members = native.members(path)
+  if (members.length === 0) return path === '' ? '{}' : `[${isTool ? 'Tool' : 'Unknown tool'}: ${path}]`
+  const shown = members.length > 100 ? [...members.slice(0, 100), `… ${members.length - 100} more`] : members
+  return `[${path === '' ? 'Tools' : `Tools of ${path}`}: ${shown.join(', ')}]`
+}
+
+/** The tool or namespace at a path, whether or not there is one. */
+function at(path) {
+  if (path in nodes) return nodes[path]
+  const registered = path === '' ? undefined : native.find(path)
+  if (registered !== undefined && registered !== path) return (nodes[path] = at(registered))
+  const target = path === '' ? {} : { [path]: async () => {} }[path]
+  const members = { __proto__: null }
+  const pathOf = (key) => (path === '' ? key : `${path}.${key}`)
+  const isMember = (key) => typeof key === 'string' && key !== '' && (key in members || native.contains(pathOf(key)))
+  const member = (key) => (members[key] ??= at(pathOf(key)))
+  // With a handler, `tools.phone.call` and `tools.user.name` may be tools that nobody has registered.
+  const isOwn = (key) =>
+    key in target && (registered !== undefined || (key !== 'call' && key !== 'name') || !native.hasHandler())
+  const node = new Proxy(target, {
+    __proto__: null,
+    apply: (_target, _this, values) => call(path, registered, values),
+    has: (_target, key) => isMember(key) || key in target,
+    ownKeys: () => [...new Set([...native.members(path), ...Reflect.ownKeys(target)])],
+    getOwnPropertyDescriptor: (_target, key) =>
+      isMember(key)
+        ? { value: member(key), writable: true, enumerable: true, configurable: true }
+        : Reflect.getOwnPropertyDescriptor(target, key),
+    get(_target, key) {
+      if (isMember(key)) return member(key)
+      if (typeof key === 'symbol' || key === '' || isOwn(key) || PROBED.has(key)) return target[key]
+      return at(pathOf(key))
+    },
+    set(_target, key) {
+      throw new TypeError(`Cannot assign to tools.${pathOf(String(key))}. Declare a function of your own instead`)
+    },
+  })
+  defineProperty(target, INSPECT, { value: () => describe(path, registered !== undefined), configurable: true })
+  apply(weakSet, paths, [node, path])
+  return (nodes[path] = node)
+}
+
+exports.tools = at('')
+exports.at = at
+exports.failure = failure
+exports.failedCall = (error) => apply(weakGet, failedCalls, [error])
+exports.pathOf = (node) => apply(weakGet, paths, [node])
+
+exports.defineGlobal = (name) => {
+  if (!hasOwn(globalThis, name)) {
+    defineProperty(globalThis, name, { value: at(name), writable: true, enumerable: true, configurable: true })
+  }
+}

@@ -1,0 +1,118 @@
+//! The places at which a script can fail. QuickJS keeps few positions and names no culprit, so these fill the gaps.
+
+use std::cell::Cell;
+
+use oxc::allocator::Allocator;
+use oxc::ast::AstKind;
+use oxc::ast::ast::{AssignmentTarget, BindingPattern, Expression};
+use oxc::ast_visit::Visit;
+use oxc::semantic::{ScopeFlags, ScopeId};
+use oxc::span::{GetSpan, SourceType, Span};
+
+/// What happens at a [`Site`].
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SiteKind {
+    /// The subject, a name, is read.
+    Name,
+    /// The subject, a property, is read or written.
+    Member,
+    /// The subject is called.
+    Call,
+    /// The subject is constructed.
+    New,
+    /// The subject is iterated.
+    Iteration,
+    /// The subject is taken apart by an object pattern.
+    Destructuring,
+}
+
+/// A place at which a script can fail.
+pub struct Site {
+    /// What happens there.
+    pub kind: SiteKind,
+    /// What it happens to.
+    pub subject: Span,
+    /// Where QuickJS's position lies, if it fails.
+    pub extent: Span,
+    /// Where to point.
+    pub offset: u32,
+    /// The function around it.
+    pub function: Span,
+}
+
+#[derive(Default)]
+struct Finder {
+    sites: Vec<Site>,
+    /// The function around each open scope.
+    functions: Vec<Span>,
+    last_function: Span,
+}
+
+impl Finder {
+    fn add(&mut self, kind: SiteKind, subject: Span, extent: Span, offset: u32) {
+        let function = self.functions.last().copied().unwrap_or_default();
+        self.sites.push(Site { kind, subject, extent, offset, function });
+    }
+
+    fn add_operand(&mut self, kind: SiteKind, operand: &Expression, extent: Span) {
+        self.add(kind, operand.span(), extent, operand.span().start);
+    }
+}
+
+impl<'a> Visit<'a> for Finder {
+    fn enter_scope(&mut self, flags: ScopeFlags, _: &Cell<Option<ScopeId>>) {
+        let outer = self.functions.last().copied().unwrap_or(Span::new(0, u32::MAX));
+        self.functions.push(if flags.is_function() { self.last_function } else { outer });
+    }
+
+    fn leave_scope(&mut self) {
+        self.functions.pop();
+    }
+
+    #[inline(never)]
+    fn enter_node(&mut self, kind: AstKind<'a>) {
+        use SiteKind::{Call, Destructuring, Iteration, Member, Name, New};
+        match kind {
+            AstKind::Function(it) => self.last_function = it.span,
+            AstKind::ArrowFunctionExpression(it) => self.last_function = it.span,
+            AstKind::IdentifierReference(it) => self.add(Name, it.span, it.span, it.span.start),
+            AstKind::StaticMemberExpression(it) => self.add(Member, it.property.span, it.span, it.property.span.start),
+            AstKind::CallExpression(it) => {
+                let callee = it.callee.span();
+                let offset = match &it.callee {
+                    Expression::StaticMemberExpression(member) => member.property.span.start,
+                    _ => callee.start,
+                };
+                self.add(Call, callee, Span::new(callee.end, it.span.end), offset);
+            }
+            AstKind::TaggedTemplateExpression(it) => self.add_operand(Call, &it.tag, it.span),
+            AstKind::NewExpression(it) => self.add(New, it.callee.span(), it.span, it.span.start),
+            AstKind::ForOfStatement(it) => {
+                self.add_operand(Iteration, &it.right, Span::new(it.span.start, it.right.span().end));
+            }
+            AstKind::SpreadElement(it) => self.add_operand(Iteration, &it.argument, it.span),
+            AstKind::VariableDeclarator(it) => match (&it.id, &it.init) {
+                (BindingPattern::ArrayPattern(_), Some(value)) => self.add_operand(Iteration, value, it.span),
+                (BindingPattern::ObjectPattern(_), Some(value)) => self.add_operand(Destructuring, value, it.span),
+                _ => {}
+            },
+            AstKind::AssignmentExpression(it) => match it.left {
+                AssignmentTarget::ArrayAssignmentTarget(_) => self.add_operand(Iteration, &it.right, it.span),
+                AssignmentTarget::ObjectAssignmentTarget(_) => self.add_operand(Destructuring, &it.right, it.span),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+}
+
+/// The sites of a script, in the order of their offsets.
+pub fn find(javascript: &str) -> Vec<Site> {
+    let allocator = Allocator::default();
+    let mut finder = Finder::default();
+    if let Ok(program) = super::parse(&allocator, javascript, SourceType::mjs()) {
+        finder.visit_program(&program);
+    }
+    finder.sites.sort_by_key(|site| site.offset);
+    finder.sites
+}

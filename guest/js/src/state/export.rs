@@ -1,0 +1,365 @@
+//! Writes the document that [`super`] describes. Objects are read as they are stored, so no getter or trap runs.
+
+use std::collections::BTreeMap;
+use std::io::Write;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use rquickjs::{Array, Ctx, FromJs, Object, Result, Type, Value};
+
+use crate::quickjs::{self, Property};
+use crate::realm::Realm;
+use crate::source::{Portable, fingerprint};
+use crate::values::{digits, write_string};
+
+/// How many lost things are described one by one.
+const MAX_DESCRIPTIONS: usize = 50;
+
+/// Where a value was first met: in a node, or as a top-level name, and under which key.
+#[derive(Clone)]
+struct Path<'js>(Option<usize>, Value<'js>);
+
+struct Node<'js> {
+    object: Object<'js>,
+    kind: String,
+    path: Path<'js>,
+}
+
+struct Exporter<'js> {
+    ctx: Ctx<'js>,
+    json: Vec<u8>,
+    nodes: Vec<Node<'js>>,
+    indices: BTreeMap<usize, usize>,
+    /// The module and keys that lead to each built-in object, by address, once one has been looked for.
+    builtins: Option<BTreeMap<usize, Vec<String>>>,
+    /// The prototypes of plain objects and arrays, which need no mention.
+    usual_prototypes: [Option<Object<'js>>; 2],
+    lost: Vec<String>,
+    lost_count: usize,
+}
+
+fn is_named(property: &Property, name: &str) -> bool {
+    property.key.as_string().is_some_and(|key| key.to_string().is_ok_and(|key| key == name))
+}
+
+/// The value of an own property that has no accessors.
+fn stored<'js>(object: &Object<'js>, name: &str) -> Result<Option<Object<'js>>> {
+    let found = quickjs::own_properties(object, false)?.into_iter().find(|property| is_named(property, name));
+    Ok(found.and_then(|property| property.value.into_object()).filter(|object| !object.is_proxy()))
+}
+
+/// Adds the objects under `owner`, down to the prototypes of a module's classes, nearest first.
+fn index_builtins(found: &mut BTreeMap<usize, Vec<String>>, roots: Vec<(Object, Vec<String>)>) -> Result<()> {
+    let mut queue = std::collections::VecDeque::from(roots);
+    while let Some((object, path)) = queue.pop_front() {
+        if object.is_proxy() || found.contains_key(&quickjs::address(&object)) {
+            continue;
+        }
+        for Property { key, value, .. } in quickjs::own_properties(&object, false)? {
+            // Scripts can hang their own data on built-in objects, but seldom their own functions.
+            if let (Ok(key), Some(member)) = (key.get::<String>(), value.into_object())
+                && path.len() < 4
+                && (member.is_function() || ["prototype", "promises", "subtle"].contains(&key.as_str()))
+            {
+                queue.push_back((member, [&path[..], &[key]].concat()));
+            }
+        }
+        found.insert(quickjs::address(&object), path);
+    }
+    Ok(())
+}
+
+impl<'js> Exporter<'js> {
+    fn ask<T: FromJs<'js>>(&self, question: &str, subject: &Value<'js>) -> Result<T> {
+        Realm::current().call(&self.ctx, ("internal/state", question), (subject.clone(),))
+    }
+
+    fn builtin(&mut self, object: &Object<'js>) -> Result<Option<&Vec<String>>> {
+        if self.builtins.is_none() {
+            let modules: Object = self.ask("loadedModules", object)?;
+            let mut roots = Vec::new();
+            for (owner, is_global) in [(self.ctx.globals(), true), (modules, false)] {
+                for Property { key, value, .. } in quickjs::own_properties(&owner, false)? {
+                    let (Ok(key), Some(root)) = (key.get::<String>(), value.into_object()) else { continue };
+                    if !is_global {
+                        roots.push((root, vec![key]));
+                    } else if Realm::current().names.borrow().reserved.contains(&key) && root != owner {
+                        roots.push((root, vec![String::new(), key]));
+                    }
+                }
+            }
+            let mut found = BTreeMap::from([(quickjs::address(&self.ctx.globals()), vec![String::new()])]);
+            index_builtins(&mut found, roots)?;
+            self.builtins = Some(found);
+        }
+        Ok(self.builtins.as_ref().and_then(|builtins| builtins.get(&quickjs::address(object))))
+    }
+
+    fn portable(&self, function: &Object<'js>) -> Result<Option<Portable>> {
+        let source: rquickjs::String = self.ask("sourceOf", function)?;
+        Ok(Realm::current().names.borrow().portable.get(&fingerprint(source.to_cstring()?.as_bytes())).copied())
+    }
+
+    /// The function whose `prototype` this is, if there is one.
+    fn constructor_of(&self, object: &Object<'js>) -> Result<Option<Object<'js>>> {
+        let Some(constructor) = stored(object, "constructor")?.filter(|it| it.is_function()) else { return Ok(None) };
+        Ok((stored(&constructor, "prototype")?.as_ref() == Some(object)).then_some(constructor))
+    }
+
+    /// Whether all that an instance holds is in its properties, to judge by its classes.
+    fn is_transparent(&mut self, object: &Object<'js>) -> Result<bool> {
+        let mut next = object.get_prototype();
+        while let Some(prototype) = next.filter(|it| !self.usual_prototypes.contains(&Some(it.clone()))) {
+            if prototype.is_proxy() {
+                return Ok(false);
+            }
+            if self.builtin(&prototype)?.is_some() {
+                // The classes of the engine keep their content where this can read it, and so do errors and buffers.
+                return Ok(quickjs::class_name(object)? != "Object");
+            }
+            if let Some(class) = self.constructor_of(&prototype)?
+                && self.portable(&class)?.is_none_or(|class| class.has_private_members)
+            {
+                return Ok(false);
+            }
+            next = prototype.get_prototype();
+        }
+        Ok(true)
+    }
+
+    /// The type of an object's node, or what to call it if it can have none.
+    fn classify(&mut self, object: &Object<'js>) -> Result<std::result::Result<String, String>> {
+        let class = quickjs::class_name(object)?;
+        let is_data = ["Object", "Error", "Map", "Set", "Date", "RegExp", "ArrayBuffer", "DataView"].contains(&&*class);
+        Ok(if object.is_proxy() {
+            Err("a proxy".into())
+        } else if object.is_function() {
+            self.portable(object)?.map(|_| "Function".into()).ok_or("a live closure".into())
+        } else if !is_data && !class.ends_with("Array") {
+            Err(format!("a {}", class.to_lowercase()))
+        } else if !self.is_transparent(object)? {
+            Err("an instance with hidden state".into())
+        } else {
+            Ok(class)
+        })
+    }
+
+    fn lose(&mut self, path: &Path<'js>, what: &str) {
+        self.json.extend(br#"["lost"]"#);
+        self.lost_count += 1;
+        if self.lost.len() == MAX_DESCRIPTIONS {
+            return;
+        }
+        let keys = std::iter::successors(Some(path), |path| path.0.map(|parent| &self.nodes[parent].path));
+        let mut keys: Vec<_> = keys.filter_map(|path| path.1.get::<String>().ok()).collect();
+        keys.reverse();
+        self.lost.push(format!("the JavaScript variable {} ({what})", keys.join(".")));
+    }
+
+    fn write_tagged(&mut self, parts: &[&str]) {
+        _ = serde_json::to_writer(&mut self.json, parts);
+    }
+
+    fn write_object(&mut self, object: Object<'js>, path: Path<'js>, is_prototype: bool) -> Result<()> {
+        let address = quickjs::address(&object);
+        if let Some(index) = self.indices.get(&address) {
+            _ = write!(self.json, "[{index}]");
+            return Ok(());
+        }
+        if object.is_proxy()
+            && let Some(tool) = self.ask::<Option<String>>("toolPath", &object)?
+        {
+            self.write_tagged(&["tool", &tool]);
+            return Ok(());
+        }
+        if let Some(keys) = self.builtin(&object)?.cloned() {
+            self.write_tagged(&std::iter::once("builtin").chain(keys.iter().map(String::as_str)).collect::<Vec<_>>());
+            return Ok(());
+        }
+        let is_class_prototype = is_prototype && !object.is_proxy() && self.constructor_of(&object)?.is_some();
+        match if is_class_prototype { Ok("Prototype".into()) } else { self.classify(&object)? } {
+            Ok(kind) => {
+                _ = write!(self.json, "[{}]", self.nodes.len());
+                self.indices.insert(address, self.nodes.len());
+                self.nodes.push(Node { object, kind, path });
+            }
+            Err(what) => self.lose(&path, &what),
+        }
+        Ok(())
+    }
+
+    fn write_value(&mut self, value: Value<'js>, path: &Path<'js>) -> Result<()> {
+        let number = value.as_number();
+        match value.type_of() {
+            Type::Null => self.json.extend(b"null"),
+            Type::Bool => _ = write!(self.json, "{}", value.as_bool() == Some(true)),
+            Type::Float if number.is_some_and(|it| it == 0.0 && it.is_sign_negative()) => self.json.extend(b"-0"),
+            Type::Float if number.is_some_and(|it| !it.is_finite()) => self.write_tagged(&["number", &digits(&value)?]),
+            Type::Int | Type::Float => self.json.extend(digits(&value)?.as_bytes()),
+            Type::BigInt => self.write_tagged(&["bigint", &digits(&value)?]),
+            Type::String => write_string(&mut self.json, value.get()?)?,
+            Type::Symbol => match self.ask::<Option<Vec<String>>>("nameSymbol", &value)?.as_deref() {
+                Some([tag, name]) => self.write_tagged(&[tag, name]),
+                _ => self.lose(path, "a unique symbol"),
+            },
+            _ => match value.into_object() {
+                Some(object) => self.write_object(object, path.clone(), false)?,
+                None => self.write_tagged(&["undefined"]),
+            },
+        }
+        Ok(())
+    }
+
+    /// Writes `,"name":[…]`, unless there are no items.
+    fn write_list<T>(&mut self, name: &str, items: Vec<T>, write: impl Fn(&mut Self, T) -> Result<()>) -> Result<()> {
+        if items.is_empty() {
+            return Ok(());
+        }
+        _ = write!(self.json, r#","{name}":["#);
+        for item in items {
+            write(self, item)?;
+            self.json.push(b',');
+        }
+        self.json.pop();
+        self.json.push(b']');
+        Ok(())
+    }
+
+    fn write_property(&mut self, owner: Option<usize>, property: Property<'js>) -> Result<()> {
+        let is_prototype = owner.is_some() && is_named(&property, "prototype");
+        let Property { key, value, accessors, flags } = property;
+        let path = Path(owner, key.clone());
+        self.json.push(b'[');
+        self.write_value(key, &path)?;
+        self.json.push(b',');
+        match (accessors, value.clone().into_object()) {
+            (Some([getter, setter]), _) => {
+                self.write_value(getter, &path)?;
+                _ = write!(self.json, ",{flags},");
+                self.write_value(setter, &path)?;
+            }
+            (None, object) => {
+                match object {
+                    Some(object) => self.write_object(object, path, is_prototype)?,
+                    None => self.write_value(value, &path)?,
+                }
+                if flags != Property::ORDINARY {
+                    _ = write!(self.json, ",{flags}");
+                }
+            }
+        }
+        self.json.push(b']');
+        Ok(())
+    }
+
+    fn write_node(&mut self, index: usize) -> Result<()> {
+        let (object, kind) = (self.nodes[index].object.clone(), self.nodes[index].kind.clone());
+        _ = write!(self.json, r#"{{"type":"{kind}""#);
+        let is_view = kind == "DataView" || (kind.ends_with("Array") && kind != "Array");
+        // A function's source recreates its members, which are not enumerable.
+        let is_code = matches!(&*kind, "Function" | "Prototype");
+        let mut properties = if is_view { Vec::new() } else { quickjs::own_properties(&object, false)? };
+        let name = properties.iter().find(|it| is_code && is_named(it, "name")).map(|it| it.value.clone());
+        properties.retain(|it| !is_code || it.is_enumerable() || (kind == "Function" && is_named(it, "prototype")));
+        let mut items = Vec::new();
+        match &*kind {
+            "Object" => {}
+            "Array" => {
+                let length: f64 = object.get("length")?;
+                _ = write!(self.json, r#","length":{length}"#);
+                // Indices come first and in order, so the last one shows whether there is a hole.
+                let count = length as usize;
+                let is_last = |it: &Property| is_named(it, &(count - 1).to_string());
+                let is_dense = count > 0 && properties.get(count - 1).is_some_and(is_last);
+                if is_dense && properties[..count].iter().all(|it| it.flags == Property::ORDINARY) {
+                    items.extend(properties.drain(..count).map(|it| (it.key, it.value)));
+                }
+                properties.retain(|it| !is_named(it, "length"));
+            }
+            "Function" => {
+                self.json.extend(br#","source":"#);
+                let source = self.ask("sourceOf", &object)?;
+                write_string(&mut self.json, source)?;
+                if let Some(name) = name.and_then(Value::into_string) {
+                    self.json.extend(br#","name":"#);
+                    write_string(&mut self.json, name)?;
+                }
+            }
+            "ArrayBuffer" => {
+                let bytes = quickjs::copy_bytes(&self.ask("viewBytes", &object)?);
+                _ = write!(self.json, r#","base64":"{}""#, STANDARD.encode(bytes));
+            }
+            _ => {
+                let parts: Vec<Value> = match self.constructor_of_prototype(&kind, &object)? {
+                    Some(constructor) => vec![constructor.into_value()],
+                    None => Realm::current()
+                        .call::<Array>(&self.ctx, ("internal/state", "partsOf"), (object.clone(), &kind))?
+                        .iter()
+                        .collect::<Result<_>>()?,
+                };
+                items.extend(parts.into_iter().map(|part| (Value::new_undefined(self.ctx.clone()), part)));
+            }
+        }
+        self.write_list("items", items, |this, (key, value)| this.write_value(value, &Path(Some(index), key)))?;
+        let prototype = object.get_prototype();
+        if !is_code && !self.usual_prototypes.contains(&prototype) {
+            self.json.extend(br#","prototype":"#);
+            match prototype {
+                Some(prototype) => {
+                    self.write_object(prototype, Path(Some(index), Value::new_undefined(self.ctx.clone())), true)?;
+                }
+                None => self.json.extend(b"null"),
+            }
+        }
+        if !quickjs::is_extensible(&object) {
+            self.json.extend(br#","sealed":true"#);
+        }
+        self.write_list("properties", properties, |this, property| this.write_property(Some(index), property))?;
+        self.json.push(b'}');
+        Ok(())
+    }
+
+    fn constructor_of_prototype(&self, kind: &str, object: &Object<'js>) -> Result<Option<Object<'js>>> {
+        if kind == "Prototype" { self.constructor_of(object) } else { Ok(None) }
+    }
+}
+
+/// The document, unless there are no top-level names.
+pub fn export(ctx: &Ctx) -> Result<Option<String>> {
+    let realm = Realm::current();
+    let globals = quickjs::own_properties(&ctx.globals(), true)?;
+    if globals.is_empty() && realm.names.borrow().shadowed.is_empty() {
+        return Ok(None);
+    }
+    let variables: Object = realm.call(ctx, ("internal/state", "variables"), ())?;
+    let names = quickjs::own_properties(&variables, true)?;
+    if names.is_empty() {
+        return Ok(None);
+    }
+    let mut exporter = Exporter {
+        ctx: ctx.clone(),
+        json: br#"{"version":1"#.to_vec(),
+        nodes: Vec::new(),
+        indices: BTreeMap::new(),
+        builtins: None,
+        usual_prototypes: [Object::new(ctx.clone())?.get_prototype(), Array::new(ctx.clone())?.get_prototype()],
+        lost: Vec::new(),
+        lost_count: 0,
+    };
+    exporter.write_list("names", names, |this, property| this.write_property(None, property))?;
+    exporter.json.extend(br#","nodes":["#);
+    let mut index = 0;
+    while index < exporter.nodes.len() {
+        if index > 0 {
+            exporter.json.push(b',');
+        }
+        exporter.write_node(index)?;
+        index += 1;
+    }
+    let Exporter { mut json, mut lost, lost_count, .. } = exporter;
+    if lost_count > lost.len() {
+        lost.push(format!("{} more parts of JavaScript variables", lost_count - lost.len()));
+    }
+    _ = write!(json, r#"],"lost":{}}}"#, serde_json::Value::from(lost));
+    Ok(Some(String::from_utf8(json)?))
+}
