@@ -1,6 +1,7 @@
 //! The Node modules and web globals that scripts can use.
 
 use rquickjs::{Ctx, Object};
+use sandkeep_intl::{self as intl, sources};
 
 /// Sets named functions on a module's `native` object.
 macro_rules! functions {
@@ -78,6 +79,17 @@ pub const MODULES: &[Module] = &[
     module!("internal/fs/files", "fs/files.js"),
     module!("internal/fs/glob", "fs/glob.js"),
     module!("internal/fs/streams", "fs/streams.js"),
+    Module { globals: &["Intl"], methods: intl::METHODS, ..Module::new("internal/intl", sources::INDEX) },
+    Module { natives: intl::natives, ..Module::new("internal/intl/locales", sources::LOCALES) },
+    Module::new("internal/intl/collator", sources::COLLATOR),
+    Module::new("internal/intl/date-time-format", sources::DATE_TIME_FORMAT),
+    Module::new("internal/intl/digits", sources::DIGITS),
+    Module::new("internal/intl/names", sources::NAMES),
+    Module::new("internal/intl/number-format", sources::NUMBER_FORMAT),
+    Module::new("internal/intl/options", sources::OPTIONS),
+    Module::new("internal/intl/phrases", sources::PHRASES),
+    Module::new("internal/intl/segmenter", sources::SEGMENTER),
+    Module::new("internal/intl/zones", sources::ZONES),
     module!("internal/stdin-stream", "stream/stdin.js"),
     module!("internal/stream/base", "stream/base.js"),
     module!("internal/stream/readable", "stream/readable.js"),

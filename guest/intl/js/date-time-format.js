@@ -1,0 +1,220 @@
+'use strict'
+
+const { joinParts, piecesOf, resolvedName, table } = require('internal/intl/locales')
+const { Options, defined, unavailable } = require('internal/intl/options')
+const { zoneName, zoneOf } = require('internal/intl/zones')
+
+const WIDTHS = ['narrow', 'short', 'long']
+const DIGITS = ['numeric', '2-digit']
+const STYLES = ['full', 'long', 'medium', 'short']
+const CYCLES = ['h11', 'h12', 'h23', 'h24']
+const ZONE_NAMES = ['short', 'long', 'shortOffset', 'longOffset', 'shortGeneric', 'longGeneric']
+
+/** The fields by which templates are looked up, in the order of `generate/dates.mjs`. */
+const DATE_FIELDS = { weekday: WIDTHS, era: WIDTHS, year: DIGITS, month: [...DIGITS, ...WIDTHS], day: DIGITS }
+const CLOCK_FIELDS = { dayPeriod: WIDTHS, hour: DIGITS, minute: DIGITS, second: DIGITS }
+/** Of a field with `true`, only the presence counts. */
+const TIME_FIELDS = {
+  weekday: true,
+  ...CLOCK_FIELDS,
+  dayPeriod: true,
+  fractionalSecondDigits: true,
+  timeZoneName: ZONE_NAMES,
+}
+const STYLE_FIELDS = { dateStyle: STYLES, timeStyle: STYLES }
+
+const DAY_NAMES = ['weekday', 'year', 'month', 'day']
+const CLOCK_NAMES = [...Object.keys(CLOCK_FIELDS), 'fractionalSecondDigits']
+/** The calendar repeats every 400 years. */
+const CYCLE_MS = 146_097 * 86_400_000
+
+const hasAny = (fields, names) => names.some((name) => fields[name] !== undefined)
+
+function lookUp(dates, packed, keys, fields) {
+  let index = 0
+  for (const [name, values] of Object.entries(keys)) {
+    index =
+      values === true
+        ? index * 2 + (fields[name] ? 1 : 0)
+        : index * (values.length + 1) + values.indexOf(fields[name]) + 1
+  }
+  return dates.templates[packed.charCodeAt(index) - 35]
+}
+
+function templateOf(dates, fields, cycle) {
+  if (fields.dateStyle || fields.timeStyle) return lookUp(dates, dates.styles[cycle], STYLE_FIELDS, fields)
+  const date = lookUp(dates, dates.date, DATE_FIELDS, fields)
+  if (!hasAny(fields, [...CLOCK_NAMES, 'timeZoneName'])) return date
+  if (!hasAny(fields, ['era', 'year', 'month', 'day'])) return lookUp(dates, dates.time[cycle], TIME_FIELDS, fields)
+  const time = lookUp(dates, dates.time[cycle], TIME_FIELDS, { ...fields, weekday: undefined })
+  const width =
+    fields.month === 'long' ? (fields.weekday ? 'full' : 'long') : fields.month === 'short' ? 'medium' : 'short'
+  return dates.glue[width].replace('{date}', date).replace('{time}', time)
+}
+
+/** `required` and `defaults` are as in ECMA-402: `date`, `time`, or `any` and `all` for both. */
+function readFields(options, required, defaults) {
+  const fields = {}
+  for (const [name, values] of Object.entries({ ...DATE_FIELDS, ...CLOCK_FIELDS }))
+    fields[name] = options.choice(name, values)
+  fields.fractionalSecondDigits = options.integer('fractionalSecondDigits', 1, 3)
+  fields.timeZoneName = options.choice('timeZoneName', ZONE_NAMES)
+  const [dateStyle, timeStyle] = [options.choice('dateStyle', STYLES), options.choice('timeStyle', STYLES)]
+  if (dateStyle || timeStyle) {
+    const field = Object.keys(fields).find((name) => fields[name] !== undefined)
+    if (field && required === 'any' && defaults === 'date') {
+      throw new TypeError(`Can't set option ${field} when ${dateStyle ? 'dateStyle' : 'timeStyle'} is used`)
+    }
+    const wrong =
+      field ?? (required === 'date' && timeStyle ? 'timeStyle' : required === 'time' && dateStyle && 'dateStyle')
+    if (wrong)
+      throw new TypeError(`Invalid option : ${wrong}${field ? ' cannot be used with dateStyle or timeStyle' : ''}`)
+    return { dateStyle, timeStyle }
+  }
+  if ((required !== 'time' && hasAny(fields, DAY_NAMES)) || (required !== 'date' && hasAny(fields, CLOCK_NAMES)))
+    return fields
+  if (defaults !== 'time') fields.year = fields.month = fields.day = 'numeric'
+  if (defaults !== 'date') fields.hour = fields.minute = fields.second = 'numeric'
+  return fields
+}
+
+function timeOf(date) {
+  const time = date === undefined ? Date.now() : Math.trunc(+date)
+  if (!(Math.abs(time) <= 8.64e15)) throw new RangeError('Invalid time value')
+  return time
+}
+
+const pad = (number, detail) => (detail === 'two' && number < 10 ? `0${number}` : `${number}`)
+const isNumeric = (detail) => detail === 'one' || detail === 'two'
+
+/** What the `toLocale…String` methods pass as a third argument, which a script cannot make. */
+class Purpose {
+  constructor(required, defaults) {
+    Object.assign(this, { required, defaults })
+  }
+}
+
+class DateTimeFormat {
+  #locale
+  #dates
+  #fields
+  #cycle
+  #isCycleNamed
+  #zone
+  #pieces
+  #format
+
+  constructor(locales, given, purpose = undefined) {
+    const options = new Options('DateTimeFormat', locales, given)
+    options.limited('calendar', 'ca', ['gregory'])
+    options.limited('numberingSystem', 'nu', ['latn'])
+    options.choice('formatMatcher', ['best fit', 'basic'])
+    this.#locale = options.locale
+    this.#dates = table(`${this.#locale.source}/dates`)
+    const { cycles } = this.#dates
+    const keyword = CYCLES.find((cycle) => cycle === this.#locale.keywords.hc)
+    const hourCycle = options.choice('hourCycle', CYCLES) ?? keyword
+    this.#isCycleNamed = options.flag('hour12') === undefined
+    this.#cycle = cycles[options.flag('hour12')] ?? hourCycle ?? cycles.usual
+    this.#zone = zoneOf(options.text('timeZone') ?? 'UTC')
+    const { required, defaults } = purpose instanceof Purpose ? purpose : { required: 'any', defaults: 'date' }
+    this.#fields = readFields(options, required, defaults)
+    this.#pieces = piecesOf(templateOf(this.#dates, this.#fields, this.#cycle))
+    const { fractionalSecondDigits, second, timeZoneName } = this.#fields
+    if (fractionalSecondDigits && !second && timeZoneName)
+      throw unavailable('A fraction of a second beside a zone, without the second,', 'Add the option second')
+    if (this.#piece('unavailable'))
+      throw unavailable(`This choice of fields in ${this.#locale.name}`, 'Leave out the era')
+  }
+
+  #piece(type) {
+    return this.#pieces.find((piece) => piece.type === type)
+  }
+
+  #flexiblePeriod(local) {
+    const isZero = (type, value) => value === 0 || !this.#piece(type)
+    const isNoon =
+      local.getUTCHours() === 12 && isZero('minute', local.getUTCMinutes()) && isZero('second', local.getUTCSeconds())
+    return this.#dates.names[this.#dates.periods[this.#fields.dayPeriod]][isNoon ? 24 : local.getUTCHours()]
+  }
+
+  #value(type, detail, time, local, year) {
+    const { names, weekdays, loneWeekdays } = this.#dates
+    switch (type) {
+      case 'literal':
+        return detail
+      case 'era':
+        return names[detail][year > 0 ? 1 : 0]
+      case 'year': {
+        const ofEra = year > 0 ? year : 1 - year
+        return pad(detail === 'two' ? ofEra % 100 : ofEra, detail)
+      }
+      case 'month':
+        return isNumeric(detail) ? pad(local.getUTCMonth() + 1, detail) : names[detail][local.getUTCMonth()]
+      case 'day':
+        return pad(local.getUTCDate(), detail)
+      case 'weekday':
+        return (names[detail] ?? names[(detail ? loneWeekdays : weekdays)[this.#fields.weekday]])[local.getUTCDay()]
+      case 'dayPeriod':
+        return detail ? names[detail][local.getUTCHours() < 12 ? 0 : 1] : this.#flexiblePeriod(local)
+      case 'hour': {
+        const span = this.#cycle < 'h23' ? 12 : 24
+        return pad(local.getUTCHours() % span || (this.#cycle === 'h12' || this.#cycle === 'h24' ? span : 0), detail)
+      }
+      case 'minute':
+        return pad(local.getUTCMinutes(), detail)
+      case 'second':
+        return pad(local.getUTCSeconds(), detail)
+      case 'fractionalSecond':
+        return `${1000 + local.getUTCMilliseconds()}`.slice(1, 1 + this.#fields.fractionalSecondDigits)
+      default:
+        return zoneName(this.#locale.source, this.#zone, time, detail)
+    }
+  }
+
+  #parts(date) {
+    const time = timeOf(date)
+    // With its offset, a time at either end of the range would be no date.
+    const cycles = Math.trunc(time / CYCLE_MS)
+    const local = new Date(time - cycles * CYCLE_MS + this.#zone.offsetAt(time) * 1000)
+    const year = local.getUTCFullYear() + cycles * 400
+    return this.#pieces.map(({ type, value }) => ({ type, value: this.#value(type, value, time, local, year) }))
+  }
+
+  /** Node writes a plain space for the narrow one that comes before AM and PM, though not in the parts. */
+  get format() {
+    return (this.#format ??= (date) => joinParts(this.#parts(date)).replaceAll('\u202f', ' '))
+  }
+
+  formatToParts(date) {
+    return this.#parts(date)
+  }
+
+  formatRange() {
+    throw unavailable('Intl.DateTimeFormat.prototype.formatRange', 'Format the two ends and join them')
+  }
+
+  formatRangeToParts() {
+    this.formatRange()
+  }
+
+  resolvedOptions() {
+    const fields = { ...this.#fields }
+    for (const name of ['year', 'month', 'day', 'hour', 'minute', 'second']) {
+      const detail = this.#piece(name)?.value
+      if (fields[name] && isNumeric(detail)) fields[name] = detail === 'two' ? '2-digit' : 'numeric'
+    }
+    const hasHour = this.#piece('hour') !== undefined
+    return defined({
+      locale: resolvedName(this.#locale, { ca: 'gregory', hc: this.#isCycleNamed && this.#cycle, nu: 'latn' }),
+      calendar: 'gregory',
+      numberingSystem: 'latn',
+      timeZone: this.#zone.id,
+      hourCycle: hasHour ? this.#cycle : undefined,
+      hour12: hasHour ? this.#cycle < 'h23' : undefined,
+      ...fields,
+    })
+  }
+}
+
+module.exports = { DateTimeFormat, Purpose }
