@@ -2,9 +2,11 @@
 
 #![forbid(unsafe_code)]
 
+mod bc;
 mod cat;
 mod cut;
 mod ends;
+mod expr;
 mod float;
 mod grep;
 mod lines;
@@ -21,10 +23,12 @@ use sandkeep_command::Command;
 
 /// Every command of this crate.
 pub const COMMANDS: &[Command] = &[
+    bc::BC,
     cat::CAT,
     cut::CUT,
     ends::HEAD,
     ends::TAIL,
+    expr::EXPR,
     grep::GREP,
     grep::EGREP,
     grep::FGREP,
