@@ -14,7 +14,7 @@ use crate::value::Value;
 const MAX_NESTING: u32 = 1000;
 
 /// gawk lists string keys as a chained hash table of one of these sizes would.
-const BUCKET_COUNTS: [u32; 7] = [13, 127, 1021, 8191, 131_071, 1_048_573, 8_388_593];
+const BUCKET_COUNTS: [u32; 8] = [13, 127, 1021, 8191, 16_381, 32_749, 65_497, 131_101];
 
 /// Such a table moves to the next size just before it would hold this many keys for each bucket.
 const KEYS_PER_BUCKET: usize = 11;

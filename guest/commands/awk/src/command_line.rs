@@ -50,6 +50,13 @@ async fn source(cx: &Context) -> Result<(Vec<u8>, &[BString])> {
     }
 }
 
+/// Reports a program that cannot be run. Its status is 1, where that of a failure while running is 2.
+async fn refuse(cx: &Context, reason: impl std::fmt::Display) -> Result {
+    cx.warn(reason).await;
+    cx.set_status(1);
+    Ok(())
+}
+
 /// Runs the command.
 pub async fn run(cx: &Context) -> Result {
     if cx.args.has("V") {
@@ -59,17 +66,15 @@ pub async fn run(cx: &Context) -> Result {
     let mut patterns = Patterns::default();
     let program = match parse(&source).and_then(|tree| compile(&tree, &mut patterns)) {
         Ok(program) => program,
-        Err(fault) => {
-            cx.warn(fault).await;
-            cx.set_status(1);
-            return Ok(());
-        }
+        Err(fault) => return refuse(cx, fault).await,
     };
     let mut machine = Machine::new(cx, &program, patterns, modes, operands);
     for (name, value) in cx.args.flags.iter().filter_map(|flag| Some((flag.name, flag.value.as_ref()?))) {
         match name {
             "F" => _ = machine.assign_argument(&[b"FS=", &value[..]].concat())?,
-            "v" if !machine.assign_argument(value)? => bail!("`{value}' argument to `-v' not in `var=value' form"),
+            "v" if !machine.assign_argument(value)? => {
+                return refuse(cx, format!("`{value}' argument to `-v' not in `var=value' form")).await;
+            }
             _ => {}
         }
     }

@@ -132,7 +132,9 @@ impl Machine<'_> {
             }
             Builtin::Now => super::time::now(),
             Builtin::ToNumber => match self.stack[arguments.first].scalar() {
-                Scalar::String(text) | Scalar::Input(text) if text.trim_ascii().starts_with(b"0") => {
+                scalar @ (Scalar::String(text) | Scalar::Input(text))
+                    if scalar.as_number().is_none() && text.trim_ascii().starts_with(b"0") =>
+                {
                     number::parse_constant(text.trim_ascii()).0
                 }
                 _ => number,
