@@ -14,7 +14,7 @@ use crate::language::{ModuleFinder, Program, constant};
 use crate::value::{Object, Outcome, Value, fail, parse_number};
 
 /// How much of the guest's 4 MiB stack a filter's recursion may take.
-const STACK_BYTES: usize = 1 << 20;
+const STACK_BYTES: usize = 2 << 20;
 
 /// The types with which jaq is instantiated.
 pub struct Jq;
@@ -35,7 +35,7 @@ pub struct Machine {
     /// What the filter has written to standard error, which cannot be waited for while it runs.
     pub diagnostics: RefCell<Vec<u8>>,
     pub regexes: RegexCache,
-    /// Where the stack stood when the filter was last resumed.
+    /// Where the stack stood when the filter was started.
     pub stack_base: Cell<usize>,
 }
 

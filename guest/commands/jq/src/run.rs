@@ -32,7 +32,7 @@ pub async fn run(cx: &Context) -> Result {
             read_file(cx, name).await?
         }
         (None, true) => bail!("-f needs the name of a file"),
-        (filter, false) => filter.clone().unwrap_or_default().into(),
+        (filter, false) => filter.clone().map_or(b".".into(), Vec::from),
     };
     let finder = ModuleFinder { process: cx.process.clone(), folders: options.library_folders.clone(), origin };
     let program = match Program::compile(&source.to_str_lossy(), &options.variables(), &finder) {

@@ -113,9 +113,12 @@ fn range((mut arguments, _): Call) -> Values {
     let (Some(mut next), Some(end), Some(step)) = (start.as_number(), end.as_number(), step.as_number()) else {
         return raise("Range bounds must be numeric");
     };
+    // The start keeps the digits with which it was written.
+    let mut start = Some(start);
     Box::new(from_fn(move || {
         let current = next;
         next += step;
-        ((step > 0.0 && current < end) || (step < 0.0 && current > end)).then(|| poll().map(|()| current.into()))
+        ((step > 0.0 && current < end) || (step < 0.0 && current > end))
+            .then(|| poll().map(|()| start.take().unwrap_or(current.into())))
     }))
 }

@@ -9,7 +9,7 @@ use jaq_core::{Ctx, Exn, ValX, ValXs};
 use super::{Builtin, Call, filter, function, one, run_argument, unary};
 use crate::language::Outputs::{AtMostOne, Many, One};
 use crate::machine::{Jq, Values, poll};
-use crate::value::{Outcome, Value, fail};
+use crate::value::{Failure, Outcome, Value, fail};
 
 // jaq does not export the type of its paths, so only closures can extend one. The last key comes first in it.
 pub const BUILTINS: &[Builtin] =
@@ -107,6 +107,15 @@ fn check_iteration(last_key: Option<&Value>) -> Outcome<()> {
     fail(format_args!("Invalid path expression near attempt to iterate through {}", value.abridged()))
 }
 
+fn invalid_path<T>(result: &Value) -> Outcome<T> {
+    fail(format_args!("Invalid path expression with result {}", result.abridged()))
+}
+
+/// Whether jaq has met a computed value in a function that a path expression called.
+fn is_path_error(failure: &Failure) -> bool {
+    failure.to_string().starts_with("invalid path expression")
+}
+
 /// `.[]`. `item` is given the parent, the position and the child.
 fn each<'a, T: 'a>(parent: Value, item: impl Fn(&Value, usize, Value) -> T + 'a) -> ValXs<'a, T, Value> {
     match parent.child_count() {
@@ -170,10 +179,18 @@ fn events<'a>(root: Value) -> Values<'a> {
 }
 
 fn paths_of<'a>((filter, scope): Closure<'a>, input: Value) -> impl Iterator<Item = ValX<'a, Vec<Value>, Value>> {
-    filter.paths((scope, (input, Default::default()))).map(|found| {
+    // The input is kept for the message of an error, which jaq words in its own way and without the result.
+    filter.paths((scope.clone(), (input.clone(), Default::default()))).enumerate().map(move |(at, found)| {
+        let found = found.or_else(|exception| match exception.get_err() {
+            Ok(failure) if is_path_error(&failure) => {
+                let result = filter.run((scope.clone(), input.clone())).nth(at).transpose()?.unwrap_or_default();
+                Ok(invalid_path(&result)?)
+            }
+            other => Err(other.map_or_else(|exception| exception, Exn::from)),
+        });
         let mut keys: Vec<_> = found?.1.iter().cloned().collect();
         if let Some(value) = keys.iter().find_map(|key| as_computed(Some(key))) {
-            fail::<()>(format_args!("Invalid path expression with result {}", value.abridged()))?;
+            invalid_path::<()>(value)?;
         }
         keys.reverse();
         Ok(keys)

@@ -38,6 +38,8 @@ pub const BUILTINS: &[Builtin] = &[
 
 const MOST_CACHED: usize = 32;
 
+const SHORTHANDS: [&str; 6] = [r"\w", r"\W", r"\d", r"\D", r"\s", r"\S"];
+
 /// The POSIX classes that hold more than ASCII in Oniguruma.
 const CLASSES: [(&str, &str); 6] = [
     ("[:alpha:]", r"\p{Alphabetic}"),
@@ -92,9 +94,16 @@ impl Recipe {
         builder.build().or_else(failure)
     }
 
+    /// The pattern, with what fancy-regex would read in another way spelled out.
     fn translate(&self) -> String {
         let (mut translated, mut rest, mut in_class) = (String::new(), &*self.pattern, false);
         while let Some(character) = rest.chars().next() {
+            if let Some(quoted) = rest.strip_prefix(r"\Q") {
+                let literal;
+                (literal, rest) = quoted.split_once(r"\E").unwrap_or((quoted, ""));
+                translated.push_str(&fancy_regex::escape(literal));
+                continue;
+            }
             let (length, replacement) = match character {
                 '\\' => (rest.ceil_char_boundary(2), None),
                 '[' if in_class => match rest.strip_prefix("[:").and_then(|name| name.find(":]")) {
@@ -112,6 +121,14 @@ impl Recipe {
                     in_class = false;
                     (1, None)
                 }
+                // A hyphen beside a class such as `\w` stands for itself, and there are no operators on sets.
+                '-' if in_class
+                    && SHORTHANDS.iter().any(|class| translated.ends_with(class) || rest[1..].starts_with(class)) =>
+                {
+                    (1, Some(r"\-"))
+                }
+                '&' if in_class => (1, Some(r"\&")),
+                '~' if in_class => (1, Some(r"\~")),
                 '$' if !in_class && self.before_last_break => (1, Some(r"(?:$|(?=\n\z))")),
                 _ => (character.len_utf8(), None),
             };

@@ -1,9 +1,9 @@
 //! Definitions, calls and variables: all that names resolve to.
 
-use jaq_core::load::parse::Def;
+use jaq_core::load::parse::{BinaryOp, Def};
 
 use super::lexer::{KEYWORDS, Kind, Token};
-use super::node::{Facts, Node, Outputs, Term};
+use super::node::{Facts, Form, Node, Outputs, Term};
 use super::parser::{Parsed, Parser};
 use crate::builtins;
 use crate::value::{Object, Value};
@@ -20,8 +20,8 @@ pub struct Function<'s> {
     pub parameters: Vec<&'s str>,
     /// How many values it gives for one value of each parameter.
     pub outputs: Outputs,
-    /// Whether its body is being parsed, so that a call is a recursive one.
-    pub is_open: bool,
+    /// While its body is being parsed, whether it has called itself with its own filter parameters.
+    pub loops: Option<bool>,
 }
 
 impl<'s> Parser<'s> {
@@ -54,7 +54,13 @@ impl<'s> Parser<'s> {
         let name = self.expect_kind(Kind::Word, "a name")?.text;
         let (position, outer_bound) = (self.functions.len(), self.bound.len());
         let target = self.unique_name(name);
-        self.functions.push(Function { name, target, parameters: Vec::new(), outputs: Outputs::Many, is_open: true });
+        self.functions.push(Function {
+            name,
+            target,
+            parameters: Vec::new(),
+            outputs: Outputs::Many,
+            loops: Some(false),
+        });
         let mut args = Vec::new();
         while self.accept(if args.is_empty() { "(" } else { ";" }) {
             let (name, target, outputs) = if self.token.kind == Kind::Variable {
@@ -65,7 +71,7 @@ impl<'s> Parser<'s> {
                 let name = self.expect_kind(Kind::Word, "a parameter")?.text;
                 (name, self.unique_name(name), Outputs::Many)
             };
-            self.functions.push(Function { name, target, parameters: Vec::new(), outputs, is_open: false });
+            self.functions.push(Function { name, target, parameters: Vec::new(), outputs, loops: None });
             args.push(target);
         }
         if !args.is_empty() {
@@ -76,15 +82,21 @@ impl<'s> Parser<'s> {
         let body = self.enclosed(";")?;
         self.functions.truncate(position + 1);
         self.bound.truncate(outer_bound);
-        (self.functions[position].outputs, self.functions[position].is_open) = (body.facts.outputs, false);
         let facts = body.facts;
-        Ok((Def { name: target, args, body: self.builder.term(body) }, facts))
+        self.functions[position].outputs = facts.outputs;
+        let mut body = self.builder.term(body);
+        if self.functions[position].loops.take() == Some(true) {
+            let (name, args) = (self.loop_name(target), args.iter().copied().filter(|name| name.starts_with('$')));
+            let start = Term::Call(name, args.clone().map(Term::Var).collect());
+            body = Term::Def(vec![Def { name, args: args.collect(), body }], Box::new(start));
+        }
+        Ok((Def { name: target, args, body }, facts))
     }
 
-    /// Makes a node poll and check the stack before it runs.
-    fn guarded(&mut self, node: Node<'s>) -> Node<'s> {
-        let guard = self.builder.call("!guard", Vec::new(), Outputs::One);
-        self.builder.pipe(guard, node)
+    /// The name of the inner function that a function calls in place of itself, where it would only hand on its filter
+    /// parameters. jaq would wrap them in one more closure at each call.
+    fn loop_name(&self, target: &str) -> &'s str {
+        self.builder.arena.alloc(format!("{target}#loop"))
     }
 
     /// `name` or `name(arguments)`
@@ -98,8 +110,15 @@ impl<'s> Parser<'s> {
             self.expect(")")?;
         }
         let (name, arity) = (token.text, arguments.len());
-        let matches = |function: &&Function| function.name == name && function.parameters.len() == arity;
-        if let Some(function) = self.functions.iter().rfind(matches).cloned() {
+        let matches = |function: &Function| function.name == name && function.parameters.len() == arity;
+        if let Some(position) = self.functions.iter().rposition(matches) {
+            let mut function = self.functions[position].clone();
+            if function.loops.is_some() && hands_on_filters(&function, &arguments) {
+                self.functions[position].loops = Some(true);
+                let mut parameters = function.parameters.iter();
+                arguments.retain(|_| parameters.next().is_some_and(|name| name.starts_with('$')));
+                function.target = self.loop_name(function.target);
+            }
             return Ok(self.call_function(&function, arguments));
         }
         if matches!((name, arity), ("path" | "del" | "pick", 1)) {
@@ -122,21 +141,18 @@ impl<'s> Parser<'s> {
         Ok(self.builder.call(name, arguments, outputs))
     }
 
-    fn call_function(&mut self, function: &Function<'s>, mut arguments: Vec<Node<'s>>) -> Node<'s> {
+    fn call_function(&mut self, function: &Function<'s>, arguments: Vec<Node<'s>>) -> Node<'s> {
         if function.target.starts_with('$') {
             return Node::variable(function.target);
         }
-        let mut outputs = function.outputs;
-        for (argument, parameter) in arguments.iter_mut().zip(&function.parameters) {
-            if parameter.starts_with('$') {
-                outputs = outputs.max(argument.facts.outputs);
-            } else if function.is_open {
-                // Recursion can wrap one filter argument in another without end.
-                *argument = self.guarded(std::mem::replace(argument, Node::identity()));
-            }
-        }
+        let values = arguments.iter().zip(&function.parameters).filter(|(_, name)| name.starts_with('$'));
+        let outputs = values.fold(function.outputs, |outputs, (argument, _)| outputs.max(argument.facts.outputs));
         let call = self.builder.call(function.target, arguments, outputs);
-        if function.target.contains('#') { self.guarded(call) } else { call }
+        if !function.target.contains('#') {
+            return call;
+        }
+        let guard = self.builder.call("!guard", Vec::new(), Outputs::One);
+        self.builder.pipe(guard, call)
     }
 
     /// The builtins that are written out in place, since they are constants or much used.
@@ -170,4 +186,16 @@ impl<'s> Parser<'s> {
             _ => self.error(token, &format!("{name} is not defined")),
         }
     }
+}
+
+/// Whether a function has filter parameters, and the argument for each is just a call of that parameter.
+fn hands_on_filters(function: &Function, arguments: &[Node]) -> bool {
+    let mut filters = arguments.iter().zip(&function.parameters).filter(|(_, name)| !name.starts_with('$')).peekable();
+    filters.peek().is_some()
+        && filters.all(|(argument, name)| match &argument.form {
+            Form::Term(Term::BinOp(guard, BinaryOp::Pipe(None), call)) => {
+                matches!((&**guard, &**call), (Term::Call("!guard", _), Term::Call(called, _)) if called == name)
+            }
+            _ => false,
+        })
 }

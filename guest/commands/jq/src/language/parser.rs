@@ -168,7 +168,7 @@ impl<'s> Parser<'s> {
     /// The whole filter.
     pub fn program(&mut self) -> Parsed<Term<'s>> {
         self.directives()?;
-        let body = if self.token.kind == Kind::End { Node::identity() } else { self.pipe()? };
+        let body = self.pipe()?;
         self.expect_kind(Kind::End, "end of file")?;
         Ok(self.builder.term(body))
     }
