@@ -1,0 +1,143 @@
+import { randomUUID } from 'node:crypto'
+import { Audit } from '../audit/audit'
+import { catalogEntries } from '../describe/catalog'
+import { describe, type DescribeEnvironment, type DescribeOptions } from '../describe/describe'
+import { Authority } from '../policy/authority'
+import type { Budget } from '../policy/ledger'
+import { parseState } from '../policy/state'
+import type { CallErrorCode } from '../result'
+import { encodeValue } from '../values'
+import { failure, messageOf } from './failure'
+import {
+  checkDelegateOptions,
+  checkGateOptions,
+  type Approver,
+  type DelegateGateOptions,
+  type GateOptions,
+  type Tools,
+} from './options'
+import { Passage, type GateParts } from './passage'
+import { Registry } from './registry'
+import type { GateCall, GateOutcome, GateRun } from './types'
+
+/** What would become of a call. */
+export interface CheckResult {
+  decision: 'allow' | 'ask' | 'deny'
+  /** On a denial, the code that the script would get. */
+  code?: CallErrorCode
+  /** On a denial, the message that the script would get. */
+  message?: string
+}
+
+/** The one way from a script to the application's tools. */
+export class Gate {
+  readonly #parts: GateParts
+  readonly #audit: Audit
+
+  private constructor(registry: Registry, authority: Authority, onApproval: Approver | undefined, audit: Audit) {
+    this.#parts = { registry, authority, onApproval, sandboxId: audit.sandboxId }
+    this.#audit = audit
+  }
+
+  /** Checks the options and makes their gate. `restored`, from {@link exportState}, can only narrow what they grant. */
+  static create<T extends Tools>(typedOptions: GateOptions<T>, restored?: string): Gate {
+    const options = typedOptions as unknown as GateOptions
+    checkGateOptions(options)
+    const registry = new Registry(options.tools, options.toolHandler)
+    const state = restored === undefined ? undefined : parseState(restored)
+    const authority = Authority.create(options, registry, state)
+    return new Gate(registry, authority, options.onApproval, Audit.create(options.onEvent, state?.sandboxId))
+  }
+
+  /** Unique across processes. */
+  get sandboxId(): string {
+    return this.#parts.sandboxId
+  }
+
+  /** The names of the registered tools, granted or not. */
+  get toolNames(): string[] {
+    return this.#parts.registry.names
+  }
+
+  /** Whether a handler serves names beyond {@link toolNames}. */
+  get hasHandler(): boolean {
+    return this.#parts.registry.handler !== undefined
+  }
+
+  /** Whether {@link dispatch} could ever answer `ask`. */
+  get mayPause(): boolean {
+    const { registry, authority, onApproval } = this.#parts
+    return !onApproval && (authority.mayAsk || registry.tools.some(({ tool }) => tool.needsApproval))
+  }
+
+  /** Where to report what a run does; undefined while nobody listens. */
+  get audit(): Audit | undefined {
+    return this.#audit.isHeard ? this.#audit : undefined
+  }
+
+  /** Judges a call and, if it passes, runs its tool. Never rejects. */
+  dispatch(call: GateCall, run: GateRun): Promise<GateOutcome> {
+    return new Passage(this.#parts, call, run, this.audit).dispatch()
+  }
+
+  /** Judges a call as {@link dispatch} would, but asks nobody, spends nothing and runs no tool. */
+  async check(name: string, input?: unknown): Promise<CheckResult> {
+    const verdict = await this.#rehearse(String(name), input)
+    if (verdict.kind !== 'error') return { decision: verdict.kind }
+    return { decision: 'deny', code: verdict.code, message: verdict.message }
+  }
+
+  #rehearse(tool: string, input: unknown): ReturnType<Passage['rehearse']> {
+    let text: string
+    try {
+      text = encodeValue(input)
+    } catch (error) {
+      return Promise.resolve(failure('INVALID_INPUT', `Invalid input for ${tool}: ${messageOf(error)}`))
+    }
+    const id = `check-${randomUUID()}`
+    const run: GateRun = {
+      id,
+      get signal() {
+        return new AbortController().signal
+      },
+      ended: false,
+      context: undefined,
+      withoutTimeout: (waiting) => waiting,
+    }
+    return new Passage(this.#parts, { id, tool, input: text }, run, undefined).rehearse()
+  }
+
+  /** Every budget that applies here, with what is left of it. */
+  budgets(): Promise<Budget[]> {
+    return this.#parts.authority.budgets()
+  }
+
+  /** A JSON array that describes the granted tools, or only the named one. */
+  async catalog(name?: string): Promise<string> {
+    return JSON.stringify(catalogEntries(this.#parts.registry, this.#parts.authority, name))
+  }
+
+  /** The text that tells a model what it can do here. */
+  describe(environment: DescribeEnvironment, options?: DescribeOptions): string {
+    return describe(this.#parts.registry, this.#parts.authority, environment, options)
+  }
+
+  /** A gate with the same tools, which allows no more than this one and spends this one's budgets too. */
+  delegate(given: object): Gate {
+    const options = given as DelegateGateOptions
+    checkDelegateOptions(options)
+    const { registry, authority, onApproval } = this.#parts
+    return new Gate(registry, authority.narrow(options, registry), onApproval, this.#audit.child(options.onEvent))
+  }
+
+  /** The same gate under a new id. The two share their budgets. */
+  fork(): Gate {
+    const { registry, authority, onApproval } = this.#parts
+    return new Gate(registry, authority, onApproval, this.#audit.child(undefined))
+  }
+
+  /** What a snapshot keeps of the policy, as versioned JSON. Rejects if the budget store fails. */
+  async exportState(): Promise<string> {
+    return JSON.stringify(await this.#parts.authority.exportState(this.sandboxId))
+  }
+}

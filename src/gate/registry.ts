@@ -1,0 +1,61 @@
+import RESERVED_GLOBALS from '../../guest/js/reserved-globals.json'
+import { invalidOption } from '../errors'
+import { assertTool, type Tool, type ToolFunction, type ToolHandler } from '../tool'
+import { identifierPath, isValidName, MAX_NAME_LENGTH } from './names'
+import type { Tools } from './options'
+
+const GLOBALS = new Set<string>(RESERVED_GLOBALS)
+
+/** A tool under the name that policy knows it by. */
+export interface NamedTool {
+  readonly name: string
+  readonly tool: Tool
+}
+
+/** A sandbox's tools, found by any spelling of their names. Forks and delegates share it. */
+export class Registry {
+  readonly tools: NamedTool[] = []
+  readonly names: string[]
+  readonly handler: ToolHandler | undefined
+  readonly #byPath = new Map<string, NamedTool>()
+
+  constructor(tools: Tools = {}, handler?: ToolHandler) {
+    this.names = Object.keys(tools)
+    this.handler = handler
+    for (const name of this.names) this.#add(name, tools[name])
+  }
+
+  #add(name: string, definition: Tool | ToolFunction | undefined): void {
+    if (!isValidName(name)) {
+      throw invalidOption(
+        `${JSON.stringify(name)} cannot name a tool: a name has at most ${MAX_NAME_LENGTH} characters, ` +
+          'no empty segment, no * and no control character',
+      )
+    }
+    if (typeof definition !== 'function') assertTool(definition, `tool "${name}"`)
+    const path = identifierPath(name)
+    const rival = this.#byPath.get(path)
+    if (rival) throw invalidOption(`the tools "${rival.name}" and "${name}" collide: a script knows both as ${path}`)
+    const dot = path.indexOf('.')
+    const global = dot < 0 ? path : path.slice(0, dot)
+    if (GLOBALS.has(global)) {
+      throw invalidOption(`the tool "${name}" collides with the global ${global} that scripts have. Rename the tool`)
+    }
+    const named = { name, tool: typeof definition === 'function' ? { execute: definition } : definition }
+    this.#byPath.set(path, named)
+    this.tools.push(named)
+  }
+
+  /** The registered tool that a name means. */
+  find(name: string): NamedTool | undefined {
+    return this.#byPath.get(name) ?? (isValidName(name) ? this.#byPath.get(identifierPath(name)) : undefined)
+  }
+
+  /** The registered tool that a name means, or else the handler standing in as that tool. */
+  resolve(name: string): NamedTool | undefined {
+    const { handler } = this
+    const found = this.find(name)
+    if (found || !handler || !isValidName(name)) return found
+    return { name, tool: { execute: (input, context) => handler(name, input, context) } }
+  }
+}

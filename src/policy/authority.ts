@@ -1,0 +1,253 @@
+import { randomUUID } from 'node:crypto'
+import { invalidOption, SandkeepError } from '../errors'
+import { failure } from '../gate/failure'
+import { nearestNames, withDots } from '../gate/names'
+import type { DelegateGateOptions, GateOptions } from '../gate/options'
+import type { NamedTool, Registry } from '../gate/registry'
+import { checkCapabilities, type CheckedCapability } from './capability'
+import { failedClosed, Judgement, type Request, type Verdict } from './judgement'
+import { Ledger, type Budget } from './ledger'
+import { Link, type Counter, type Group } from './link'
+import { defaultStore } from './memory-store'
+import { parseShorthands } from './shorthand'
+import { assignSlots, loadLink, storeLink, STRICTNESS, type PolicyState, type Slot } from './state'
+import { openToken } from './token'
+
+type RevocationCheck = NonNullable<GateOptions['isRevoked']>
+
+/** How long to keep the claim of a call that no snapshot holds, and that therefore cannot come again. */
+const BRIEF_CLAIM_MS = 1000
+
+/** What a sandbox has in common with its forks and delegates. */
+interface Origin {
+  readonly ledger: Ledger
+  readonly scope: string
+  readonly strictness: PolicyState['strictness']
+  readonly slots: readonly Slot[]
+  /** The links that the first sandbox's options gave. A restore takes these from its own options. */
+  readonly links: readonly Link[]
+  /** Whether a snapshot of any of them exists. */
+  isSaved: boolean
+}
+
+/** A misspelled name in a narrow rule would leave its tool to a broad grant, so it is refused. */
+function assertNamesTools(link: Link, registry: Registry): Link {
+  const { grants } = link.definition
+  for (const group of link.groups) {
+    const { pattern } = group
+    const isExact = !pattern.includes('*')
+    const found = isExact ? registry.find(pattern) : undefined
+    if (found ? withDots(found.name) === pattern : registry.handler) continue
+    if (!isExact && (grants || registry.names.some((name) => link.matching(name).includes(group)))) continue
+    const [nearest] = found ? [found.name] : nearestNames(pattern, registry.names)
+    const hint = nearest === undefined ? '' : `. Did you mean "${nearest}"?`
+    throw invalidOption(`the ${grants ? 'pattern' : 'shorthand for'} "${pattern}" names no tool${hint}`)
+  }
+  return link
+}
+
+function expiryOf(links: readonly Link[]): number {
+  return Math.min(...links.map(({ definition }) => definition.token?.expiresAt ?? Infinity))
+}
+
+function tokenLinks({ token, trustedKeys = [] }: DelegateGateOptions, checks: readonly RevocationCheck[]): Link[] {
+  if (token === undefined) return []
+  const links = openToken(token, trustedKeys)
+  const expiresAt = expiryOf(links)
+  if (Date.now() >= expiresAt) {
+    throw new SandkeepError('EXPIRED_TOKEN', `the token expired at ${new Date(expiresAt).toISOString()}`)
+  }
+  for (const { definition } of links) {
+    for (const isRevoked of checks) {
+      const answer = isRevoked(definition.token?.id ?? '')
+      if (answer === true) throw new SandkeepError('REVOKED_TOKEN', 'the token has been revoked')
+      // An answer that comes later is asked for again at each call.
+      Promise.resolve(answer).catch(() => {})
+    }
+  }
+  return links
+}
+
+function shorthandLinks(options: DelegateGateOptions, scope: string, registry: Registry): Link[] {
+  if (!options.constraints && !options.maxCalls) return []
+  const capabilities = parseShorthands(options.constraints, options.maxCalls)
+  const link = new Link({ source: 'shorthand', scope: `${scope}:shorthand`, grants: false, capabilities })
+  return [assertNamesTools(link, registry)]
+}
+
+function strictnessOf({ capabilities, token, constraints, maxCalls }: GateOptions): PolicyState['strictness'] {
+  if (capabilities || token !== undefined) return 'grants'
+  return Object.keys({ ...constraints, ...maxCalls }).length > 0 ? 'shorthands' : 'none'
+}
+
+/** The chain of links that every call of a sandbox must pass. */
+export class Authority {
+  /** Whether there is no link at all, so that every registered tool is granted. */
+  readonly isOpen: boolean
+  readonly #origin: Origin
+  readonly #delegated: readonly Link[]
+  readonly #links: readonly Link[]
+  readonly #revocationChecks: readonly RevocationCheck[]
+  readonly #trustedKeys: readonly string[] | undefined
+  readonly #expiresAt: number
+  #granted: readonly NamedTool[] | undefined
+
+  private constructor(
+    origin: Origin,
+    delegated: readonly Link[],
+    revocationChecks: readonly RevocationCheck[],
+    trustedKeys: readonly string[] | undefined,
+  ) {
+    this.#origin = origin
+    this.#delegated = delegated
+    this.#links = distinct([...origin.links, ...delegated])
+    this.#revocationChecks = revocationChecks
+    this.#trustedKeys = trustedKeys && [...trustedKeys]
+    this.#expiresAt = expiryOf(this.#links)
+    this.isOpen = this.#links.length === 0
+  }
+
+  /** The authority that a new sandbox's options give, narrowed by a snapshot's state if there is one. */
+  static create(options: GateOptions, registry: Registry, state?: PolicyState): Authority {
+    const strictness = strictnessOf(options)
+    if (state && STRICTNESS.indexOf(strictness) < STRICTNESS.indexOf(state.strictness)) {
+      const needed =
+        state.strictness === 'grants' ? 'capabilities or token' : 'constraints, maxCalls, capabilities or token'
+      throw new SandkeepError('INVALID_SNAPSHOT', `the snapshot was made under a policy: restore it with ${needed}`)
+    }
+    const scope = state?.scope ?? `sandbox:${randomUUID()}`
+    const checks = options.isRevoked ? [options.isRevoked] : []
+    const capabilities: CheckedCapability[] = options.capabilities ? checkCapabilities(options.capabilities) : []
+    const { byCapability, slots } = assignSlots(capabilities, state?.slots ?? [])
+    const links = [...tokenLinks(options, checks), ...shorthandLinks(options, scope, registry)]
+    if (options.capabilities) {
+      const link = new Link({ source: 'capabilities', scope, grants: true, capabilities }, byCapability)
+      links.unshift(assertNamesTools(link, registry))
+    }
+    const delegated = state?.delegated.map((stored) => new Link(loadLink(stored))) ?? []
+    const all = distinct([...links, ...delegated])
+    for (const { holder } of all) holder.saved = state !== undefined
+    const spent = new Map(Object.entries(state?.spent ?? {}).map(([key, figure]) => [key, BigInt(figure)]))
+    const ledger = new Ledger(options.budgetStore ?? defaultStore(), countersOf(all), spent)
+    const origin = { ledger, scope, strictness, slots, links, isSaved: state !== undefined }
+    return new Authority(origin, delegated, checks, options.trustedKeys)
+  }
+
+  /** This authority with a delegate's links added. */
+  narrow(options: DelegateGateOptions, registry: Registry): Authority {
+    const scope = `delegate:${randomUUID()}`
+    const checks = options.isRevoked ? [...this.#revocationChecks, options.isRevoked] : this.#revocationChecks
+    const trustedKeys = options.trustedKeys ?? this.#trustedKeys
+    const added = [...tokenLinks({ ...options, trustedKeys }, checks), ...shorthandLinks(options, scope, registry)]
+    if (options.capabilities) {
+      const capabilities = checkCapabilities(options.capabilities)
+      added.unshift(assertNamesTools(new Link({ source: 'delegate', scope, grants: true, capabilities }), registry))
+    }
+    return new Authority(this.#origin, [...this.#delegated, ...added], checks, trustedKeys)
+  }
+
+  /** Whether a capability could ask for approval. */
+  get mayAsk(): boolean {
+    return this.#links.some(({ definition }) => definition.capabilities.some((one) => one.approval || one.predicate))
+  }
+
+  /** Whether a snapshot of this sandbox, or of a relative, exists. */
+  get isSaved(): boolean {
+    return this.#origin.isSaved
+  }
+
+  /** Whether every link that grants has a pattern for this name. */
+  grants(name: string): boolean {
+    return this.#links.every((link) => !link.definition.grants || link.matching(name).length > 0)
+  }
+
+  /** The registered tools that are granted. */
+  grantedTools(registry: Registry): readonly NamedTool[] {
+    return (this.#granted ??= registry.tools.filter(({ name }) => this.grants(name)))
+  }
+
+  /** The granted patterns that may stand for tools of the handler. */
+  handlerPatterns(registry: Registry): string[] {
+    if (!registry.handler) return []
+    const patterns = this.#links.flatMap(({ definition, groups }) => (definition.grants ? groups : []))
+    return [...new Set(patterns.map(({ pattern }) => pattern))].filter((one) => !registry.find(one) && this.grants(one))
+  }
+
+  /** Every pattern that matches a name, over all links. */
+  groupsFor(name: string): readonly Group[] {
+    return this.#links.length === 1
+      ? (this.#links[0] as Link).matching(name)
+      : this.#links.flatMap((link) => link.matching(name))
+  }
+
+  /** Decides a call that {@link grants} has let through, and charges it if the request says so. */
+  async judge(request: Request): Promise<Verdict> {
+    const { name } = request
+    const lapsed = (): Verdict | undefined => {
+      if (Date.now() < this.#expiresAt) return undefined
+      return failure(
+        'NOT_GRANTED',
+        `${name} is not granted: the token expired at ${new Date(this.#expiresAt).toISOString()}.`,
+      )
+    }
+    const denial = lapsed() ?? (this.#revocationChecks.length > 0 ? await this.#revocation(name) : undefined)
+    return denial ?? (await new Judgement(request, this.groupsFor(name), this.#origin.ledger).verdict(lapsed))
+  }
+
+  async #revocation(name: string): Promise<Verdict | undefined> {
+    const ids = this.#links.flatMap(({ definition }) => definition.token?.id ?? [])
+    try {
+      const answers = await Promise.all(
+        this.#revocationChecks.flatMap((isRevoked) => ids.map(async (id) => isRevoked(id))),
+      )
+      if (answers.every((answer) => answer === false)) return undefined
+      return failure('NOT_GRANTED', `${name} is not granted: the token has been revoked.`)
+    } catch (error) {
+      return failedClosed('NOT_GRANTED', name, 'the check for a revoked token', error)
+    }
+  }
+
+  /** Claims an approved call's id. Gives the denial, if there is one. */
+  async claim(name: string, callId: string, mayRecur: boolean): Promise<Verdict | undefined> {
+    try {
+      const isFirst = await this.#origin.ledger.store.claim(callId, mayRecur ? undefined : Date.now() + BRIEF_CLAIM_MS)
+      if (isFirst === true) return undefined
+      return failure('ALREADY_CLAIMED', `This call to ${name} was already approved and sent once. Do not repeat it.`)
+    } catch (error) {
+      return failedClosed('BUDGET_EXHAUSTED', name, 'the budget store', error)
+    }
+  }
+
+  /** Every budget of every link. */
+  budgets(): Promise<Budget[]> {
+    return this.#origin.ledger.budgets(countersOf(this.#links))
+  }
+
+  /** What a snapshot keeps. */
+  async exportState(sandboxId: string): Promise<PolicyState> {
+    const { ledger, scope, strictness, slots } = this.#origin
+    this.#origin.isSaved = true
+    for (const { holder } of this.#links) holder.saved = true
+    const counters = countersOf(this.#links)
+    const figures = await ledger.read(counters)
+    const spent = [...ledger.restored, ...counters.map(({ key }, index) => [key, figures[index]] as const)]
+    return {
+      version: 1,
+      sandboxId,
+      scope,
+      strictness,
+      slots,
+      delegated: this.#delegated.map(({ definition }) => storeLink(definition)),
+      spent: Object.fromEntries(spent.filter(([, figure]) => figure).map(([key, figure]) => [key, String(figure)])),
+    }
+  }
+}
+
+/** A token's block may come in twice, through a parent and its delegate, and must be charged once. */
+function distinct(links: readonly Link[]): Link[] {
+  return [...new Map(links.map((link) => [link.definition.scope, link])).values()]
+}
+
+function countersOf(links: readonly Link[]): Counter[] {
+  return links.flatMap(({ counters }) => counters)
+}

@@ -1,0 +1,83 @@
+// What Rust is shown of an input: the fields that the rules name, read from the very value that the tool will receive.
+// Neither a `toJSON` method nor a second JSON parser stands between the two. `crates/policy/src/value.rs` reads it.
+
+import { types } from 'node:util'
+import { isPlainObject } from '../gate/plain-data'
+import type { Rule } from './rule-types'
+
+/** A value that no rule holds for, not even `absent`. */
+const OPAQUE = '"\\u0000o"'
+
+/** How much of an input some rules can see. */
+export interface Reach {
+  /** The keys that they name, at any level. */
+  readonly keys: Set<string>
+  /** How many levels down they look. */
+  depth: number
+}
+
+/** Widens `reach` to take in a path that starts `depth` levels down. Gives the level where the path ends. */
+export function reachPath(reach: Reach, path: string, depth = 0): number {
+  const keys = path === '' ? [] : path.split('.')
+  for (const key of keys) reach.keys.add(key)
+  // One level more, for the length and the items of an array.
+  reach.depth = Math.max(reach.depth, depth + keys.length + 1)
+  return depth + keys.length
+}
+
+/** Widens `reach` to take in valid rules. */
+export function reachRules(reach: Reach, rules: readonly Rule[], depth = 0): void {
+  for (const rule of rules) {
+    const itemDepth = 'param' in rule ? reachPath(reach, rule.param, depth) + 1 : depth
+    if ('rules' in rule) reachRules(reach, rule.rules, itemDepth)
+  }
+}
+
+const UNREADABLE = Symbol('unreadable')
+
+/** Reads one key without running any code: a getter could answer the tool differently. */
+function readKey(container: object, key: string): unknown {
+  if (types.isMap(container)) return container.get(key)
+  const property = Object.getOwnPropertyDescriptor(container, key)
+  if (property) return 'value' in property ? property.value : UNREADABLE
+  return !isPlainObject(container) && key in container ? UNREADABLE : undefined
+}
+
+/** The value at a path, as a rule sees it. */
+export function readPath(input: unknown, path: string): unknown {
+  let value = input
+  for (const key of path === '' ? [] : path.split('.')) {
+    value = typeof value === 'object' && value !== null ? readKey(value, key) : undefined
+  }
+  return value
+}
+
+function projectString(text: string): string {
+  // Rust's strings cannot hold half of a surrogate pair.
+  const wellFormed = text.toWellFormed()
+  return JSON.stringify(text.charCodeAt(0) === 0 ? `\0${wellFormed}` : wellFormed)
+}
+
+/** Writes the part of `value` that is within `reach`. */
+export function project(value: unknown, reach: Reach, depth = 0): string {
+  if (typeof value === 'string') return projectString(value)
+  if (typeof value === 'number') return Number.isFinite(value) ? String(value) : OPAQUE
+  if (typeof value === 'boolean' || value === null) return String(value)
+  // Hexadecimal takes linear time, which decimal does not.
+  if (typeof value === 'bigint') return `"\\u0000x${value.toString(16)}"`
+  if (typeof value !== 'object' || depth >= reach.depth) return OPAQUE
+  if (!isPlainObject(value)) {
+    if (Array.isArray(value) || types.isSet(value)) {
+      return `[${Array.from(value, (item) => project(item, reach, depth + 1)).join(',')}]`
+    }
+    if (types.isUint8Array(value)) return `"\\u0000l${value.length}"`
+    if (types.isDate(value)) return Number.isNaN(value.getTime()) ? OPAQUE : projectString(value.toISOString())
+    if (value instanceof URL) return projectString(value.href)
+  }
+  let members = ''
+  for (const key of reach.keys) {
+    const member = readKey(value, key)
+    if (member !== undefined) members += `,${JSON.stringify(key)}:${project(member, reach, depth + 1)}`
+  }
+  return `{${members.slice(1)}}`
+}

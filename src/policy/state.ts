@@ -1,0 +1,105 @@
+import { SandkeepError } from '../errors'
+import { messageOf } from '../gate/failure'
+import { isPlainObject } from '../gate/plain-data'
+import { checkCapability, type CheckedCapability } from './capability'
+import type { LinkDefinition } from './link'
+
+/** How much policy a sandbox's own options gave: none, only shorthands, or a list of what is granted. */
+export const STRICTNESS = ['none', 'shorthands', 'grants'] as const
+
+/** Which counters a capability with a budget was using. */
+export interface Slot {
+  readonly pattern: string
+  /** Its rules and approval flag, as JSON. */
+  readonly terms: string
+  readonly slot: number
+}
+
+/** A link as stored. A predicate cannot be stored, so only the fact that there was one is. */
+type StoredLink = Omit<LinkDefinition, 'capabilities'> & {
+  readonly capabilities: readonly (Omit<CheckedCapability, 'predicate'> & { readonly predicate?: true })[]
+}
+
+/** What a snapshot keeps of a policy. */
+export interface PolicyState {
+  readonly version: 1
+  readonly sandboxId: string
+  /** Starts the keys of the counters that the sandbox's own options define. */
+  readonly scope: string
+  readonly strictness: (typeof STRICTNESS)[number]
+  readonly slots: readonly Slot[]
+  /** The links that delegation added. */
+  readonly delegated: readonly StoredLink[]
+  /** By counter, in decimal. */
+  readonly spent: Readonly<Record<string, string>>
+}
+
+/** Reads the JSON of a {@link PolicyState}. */
+export function parseState(json: string): PolicyState {
+  try {
+    const state = JSON.parse(json) as PolicyState
+    if (state.version !== 1) throw new Error(`it has version ${state.version}, and this release reads version 1`)
+    const isWhole =
+      typeof state.scope === 'string' &&
+      STRICTNESS.includes(state.strictness) &&
+      Array.isArray(state.slots) &&
+      Array.isArray(state.delegated) &&
+      isPlainObject(state.spent) &&
+      Object.values(state.spent).every((figure) => /^\d+$/.test(figure))
+    if (!isWhole) throw new Error('it is malformed')
+    return state
+  } catch (error) {
+    throw new SandkeepError('INVALID_SNAPSHOT', `cannot read the snapshot's policy: ${messageOf(error)}`)
+  }
+}
+
+/** A link in the form that is stored. */
+export function storeLink(definition: LinkDefinition): StoredLink {
+  const capabilities = definition.capabilities.map(({ predicate, ...rest }) =>
+    predicate ? { ...rest, predicate: true as const } : rest,
+  )
+  return { ...definition, capabilities }
+}
+
+function lostPredicate(): never {
+  throw new Error("a delegate's predicate does not survive a snapshot, so the calls that it would judge are denied")
+}
+
+/** A stored link's definition. */
+export function loadLink(stored: StoredLink): LinkDefinition {
+  const capabilities = stored.capabilities.map((capability) =>
+    checkCapability(
+      capability.predicate ? { ...capability, predicate: lostPredicate } : capability,
+      'a stored capability',
+    ),
+  )
+  return { ...stored, capabilities }
+}
+
+/**
+ * Gives each capability with a budget the counters that it had before a restore, even if the list has been edited since:
+ * first those of a capability with the same pattern and terms, and failing that of one with the same pattern.
+ */
+export function assignSlots(
+  capabilities: readonly CheckedCapability[],
+  before: readonly Slot[],
+): { byCapability: Map<CheckedCapability, number>; slots: Slot[] } {
+  const budgeted = capabilities.filter(({ maxCalls, maxTotal }) => maxCalls !== undefined || maxTotal)
+  const byCapability = new Map<CheckedCapability, number>()
+  const slots: Slot[] = []
+  const free = [...before]
+  let unused = Math.max(-1, ...before.map(({ slot }) => slot)) + 1
+  for (const mustMatchTerms of [true, false]) {
+    for (const capability of budgeted) {
+      if (byCapability.has(capability)) continue
+      const { pattern, constraints = [], approval = false } = capability
+      const terms = JSON.stringify([constraints, approval])
+      const index = free.findIndex((old) => old.pattern === pattern && (!mustMatchTerms || old.terms === terms))
+      if (index < 0 && mustMatchTerms) continue
+      const slot = index < 0 ? unused++ : (free.splice(index, 1)[0] as Slot).slot
+      byCapability.set(capability, slot)
+      slots.push({ pattern, terms, slot })
+    }
+  }
+  return { byCapability, slots: [...slots, ...free] }
+}

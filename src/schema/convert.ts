@@ -1,0 +1,40 @@
+import { isPlainObject } from '../gate/plain-data'
+import { introspect } from './introspect'
+import { isStandardSchema, type Schema } from './types'
+
+/** A JSON Schema, whose keywords have not been checked. */
+export type SchemaNode = Record<string, unknown>
+
+/** What goes into a schema, or what comes out of it. */
+export type Side = 'input' | 'output'
+
+type Converters = Record<Side, (options: { target: string; libraryOptions: object }) => unknown>
+
+/** Ask zod, arktype and valibot to describe what they can, and not to throw for a Date or a transform. */
+const LIBRARY_OPTIONS = { unrepresentable: 'any', fallback: ({ base }: { base: unknown }) => base, errorMode: 'ignore' }
+
+const converted = { input: new WeakMap<Schema, SchemaNode | null>(), output: new WeakMap<Schema, SchemaNode | null>() }
+
+function convert(schema: Schema, side: Side): unknown {
+  if (!isStandardSchema(schema)) return schema
+  const { jsonSchema } = schema['~standard'] as { jsonSchema?: Converters }
+  return jsonSchema
+    ? jsonSchema[side]({ target: 'draft-2020-12', libraryOptions: LIBRARY_OPTIONS })
+    : introspect(schema, side)
+}
+
+/** A schema as plain JSON Schema, for showing and not for checking; undefined if it cannot be had. Never throws. */
+export function toJsonSchema(schema: Schema | undefined, side: Side): SchemaNode | undefined {
+  if (!schema) return undefined
+  let node = converted[side].get(schema)
+  if (node === undefined) {
+    try {
+      const json: unknown = JSON.parse(JSON.stringify(convert(schema, side)))
+      node = isPlainObject(json) ? json : null
+    } catch {
+      node = null
+    }
+    converted[side].set(schema, node)
+  }
+  return node ?? undefined
+}
