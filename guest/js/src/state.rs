@@ -11,7 +11,7 @@
 //! | `type` | Fields |
 //! |---|---|
 //! | `Object` | |
-//! | `Error` | `items`: its stack |
+//! | `Error` | `items`: the frames of its stack |
 //! | `Array` | `length`, and `items` up to the first hole |
 //! | `Map`, `Set` | `items`; a map's alternate between key and value |
 //! | `Date` | `items`: its time |

@@ -10,13 +10,15 @@ use crate::{modules, toolbox};
 /// A message, and the offset to point at if that is better known than the frame's.
 type Improved = (String, Option<u32>);
 
-const REWORDED: [(&str, &str); 7] = [
+const REWORDED: &[(&str, &str)] = &[
+("expecting hex digit", "URI malformed"),
+("BigInt division by zero", "Division by zero"),
     ("circular reference", "Converting circular structure to JSON"),
     ("invalid array length", "Invalid array length"),
     ("Date value is NaN", "Invalid time value"),
     ("empty array", "Reduce of empty array with no initial value"),
     ("BigInt are forbidden in JSON.stringify", "Do not know how to serialize a BigInt"),
-    ("cannot convert bigint to number", "Cannot mix BigInt and other types, use explicit conversions"),
+    ("cannot convert BigInt to number", "Cannot mix BigInt and other types, use explicit conversions"),
     ("malformed UTF-8", "URI malformed"),
 ];
 

@@ -100,6 +100,7 @@ fn text(error: &Object, key: &str) -> Result<Option<String>> {
     value.map(|text| text.to_string_lossy()).transpose()
 }
 
+/// The stack of an object. That of a real error has only its frames: `boot.js` adds the heading when it is read.
 fn describe(error: &Object, frames: &[Frame]) -> Result<String> {
     let name = text(error, "name")?.unwrap_or_else(|| "Error".into());
     let mut message = text(error, "message")?.unwrap_or_default();
@@ -110,7 +111,11 @@ fn describe(error: &Object, frames: &[Frame]) -> Result<String> {
         (message, culprit) = better;
         error.set("message", &message)?;
     }
-    let mut stack = if message.is_empty() { name } else { format!("{name}: {message}") };
+    let mut stack = match () {
+        () if error.is_error() => String::new(),
+        () if message.is_empty() => name,
+        () => format!("{name}: {message}"),
+    };
     for frame in frames {
         let position = frame.script.position(culprit.take().unwrap_or_else(|| frame.exact_offset()));
         let place = format!("{}:{}:{}", frame.script.name, position.line, position.column);
@@ -162,7 +167,7 @@ pub fn capture_frames(ctx: Ctx) -> Result<Option<Value>> {
     frames.map(|frames| frames.restore(&ctx)).transpose()
 }
 
-/// The stack that `error` would have, had it been made where these frames were captured, in a call of `callee`.
+/// The frames that `error` would have, had it been made where these frames were captured, in a call of `callee`.
 pub fn format_stack<'js>(error: Object<'js>, sites: Option<Array<'js>>, callee: String) -> Result<String> {
     describe(&error, &sites.map(|sites| own_frames(&sites, Some(callee))).transpose()?.unwrap_or_default())
 }

@@ -84,4 +84,16 @@ getOwnPropertyDescriptor(Error, 'stackTraceLimit').set.call(Error, 24)
 define(Error, 'prepareStackTrace', undefined)
 define(Error, 'stackTraceLimit', 10)
 
+// As in V8, a stack's heading is made when it is read, by which time a subclass has set its name.
+const { get: getFrames, set: setStack } = getOwnPropertyDescriptor(Error.prototype, 'stack')
+const { captureStackTrace, isError } = Error
+const heading = Error.prototype.toString
+function getStack() {
+  const frames = apply(getFrames, this, [])
+  return isError(this) ? apply(heading, this, []) + (frames ?? '') : frames
+}
+defineProperty(Error.prototype, 'stack', { get: getStack, set: setStack })
+define(Error, 'captureStackTrace', (target, below) => void (isError(target) || captureStackTrace(target, below)))
+load.getFrames = getFrames
+
 module.exports = load

@@ -21,7 +21,7 @@ const more = (count, noun = 'item') => `... ${plural(count, `more ${noun}`)}`
 
 function escape(character) {
   const code = character.charCodeAt(0).toString(16).toUpperCase()
-  return ESCAPES[character] ?? (code.length > 2 ? `\\u${code}` : `\\x${code.padStart(2, '0')}`)
+  return ESCAPES[character] ?? (code.length > 2 ? `\\u${code.toLowerCase()}` : `\\x${code.padStart(2, '0')}`)
 }
 
 function quote(text) {
@@ -163,11 +163,6 @@ function describeFunction(value, name) {
 
 function describeError(state, error, name, keys) {
   let text = typeof error.stack === 'string' && error.stack ? error.stack : Error.prototype.toString.call(error)
-  // The stack was written before the constructor of a subclass could set a name.
-  const heading = /^\w*Error\b/.exec(text)?.[0]
-  if (heading && heading !== error.name && hasOwn(error, 'name') && text.includes('\n    at ')) {
-    text = `${error.name}${text.slice(heading.length)}`
-  }
   const shown = /^\w*Error\b/.exec(text)?.[0]
   if (shown && name?.endsWith('Error') && !shown.includes(name)) {
     text = text.replace(shown, name.includes(shown) ? name : `${name} [${shown}]`)

@@ -142,7 +142,8 @@ function createLinker(record) {
     },
     pick: (specifier, name) => linker.binding(specifier, name).get(),
     link(specifier, name, local) {
-      Object.defineProperty(linker.imports, local, { get: linker.binding(specifier, name).get })
+      let get
+      Object.defineProperty(linker.imports, local, { get: () => (get ??= linker.binding(specifier, name).get)() })
     },
     exportAll(specifier) {
       const namespace = namespaceOf(dependency(specifier))

@@ -19,6 +19,12 @@ function evaluate(source, index) {
   }
 }
 
+function withFrames(error, frames) {
+  const get = () => Error.prototype.toString.call(error) + (typeof frames === 'string' ? frames : '')
+  const set = (value) => Object.defineProperty(error, 'stack', { value, writable: true })
+  return Object.defineProperty(error, 'stack', { get, set, configurable: true })
+}
+
 class Restorer {
   #nodes
   #objects = []
@@ -57,8 +63,7 @@ class Restorer {
     if (type === 'Map' || type === 'Set') return new globalThis[type]()
     if (type === 'ArrayBuffer') return native.fromBase64(base64).buffer
     if (type === 'Prototype') return parts()[0].prototype
-    if (type === 'Error')
-      return Object.defineProperty(new Error(), 'stack', { value: items[0], writable: true, configurable: true })
+    if (type === 'Error') return withFrames(new Error(), items[0])
     if (type !== 'Function') return new globalThis[type](...parts())
     const made = evaluate(source, index)
     // An anonymous function had its name from the variable or property that it was written for.

@@ -17,7 +17,7 @@ const methods = (owner, ...names) => names.map((name) => method(owner, name))
 const sourceOf = method(Function.prototype, 'toString')
 const forEachOf = { __proto__: null, Map: method(Map.prototype, 'forEach'), Set: method(Set.prototype, 'forEach') }
 const viewParts = methods(getPrototypeOf(Bytes.prototype), 'buffer', 'byteOffset', 'length')
-const errorStack = method(Error.prototype, 'stack')
+
 
 const FLAGS = {
   d: 'hasIndices',
@@ -42,7 +42,7 @@ const partGetters = {
   __proto__: null,
   Date: methods(Date.prototype, 'getTime'),
   DataView: methods(DataView.prototype, 'buffer', 'byteOffset', 'byteLength'),
-  Error: [errorStack],
+  Error: [(error) => apply(require.getFrames, error, [])],
   RegExp: [method(RegExp.prototype, 'source'), flagsOf],
 }
 

@@ -16,7 +16,7 @@ const nodes = { __proto__: null }
 
 function failure(tool, code, message, frames) {
   const error = new Error(message)
-  const stack = native.formatStack(error, frames, tool.split(/[./]/).at(-1))
+  const stack = `Error: ${message}${native.formatStack(error, frames, tool.split(/[./]/).at(-1))}`
   defineProperty(error, 'stack', { value: stack, writable: true, configurable: true })
   error.code = code
   error.tool = tool

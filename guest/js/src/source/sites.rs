@@ -83,7 +83,8 @@ impl<'a> Visit<'a> for Finder {
                     Expression::StaticMemberExpression(member) => member.property.span.start,
                     _ => callee.start,
                 };
-                self.add(Call, callee, Span::new(callee.end, it.span.end), offset);
+                // Unless an argument has a name in it, the position is that of the callee's last name.
+                self.add(Call, callee, Span::new(offset, it.span.end), offset);
             }
             AstKind::TaggedTemplateExpression(it) => self.add_operand(Call, &it.tag, it.span),
             AstKind::NewExpression(it) => self.add(New, it.callee.span(), it.span, it.span.start),

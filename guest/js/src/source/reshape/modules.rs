@@ -9,20 +9,26 @@ fn specifiers<'a>(import: &'a ImportDeclaration<'a>) -> impl Iterator<Item = &'a
     import.specifiers.iter().flatten()
 }
 
-/// The names that a program's imports declare.
-pub fn imported_names<'a>(program: &'a Program<'a>) -> impl Iterator<Item = &'a str> {
-    let imports = program.body.iter().filter_map(|statement| match statement {
+fn imports<'a>(program: &'a Program<'a>) -> impl Iterator<Item = &'a ImportDeclaration<'a>> {
+    program.body.iter().filter_map(|statement| match statement {
         Statement::ImportDeclaration(import) => Some(&**import),
         _ => None,
-    });
-    imports.flat_map(specifiers).map(|specifier| specifier.local().name.as_str())
+    })
+}
+
+/// The names that a program's imports declare.
+pub fn imported_names<'a>(program: &'a Program<'a>) -> impl Iterator<Item = &'a str> {
+    imports(program).flat_map(specifiers).map(|specifier| specifier.local().name.as_str())
 }
 
 impl<'a> Writer<'a> {
     pub(super) fn link(&mut self, program: &'a Program<'a>) {
-        // Exports come first, so that a cycle of imports finds them.
+        // A file's exports and imports are all in place before anything loads, so that a cycle finds them.
         if !self.is_script {
             program.body.iter().for_each(|statement| self.export(statement));
+            for import in imports(program) {
+                specifiers(import).for_each(|it| self.call_with_import("link", &quote(&import.source.value), it));
+            }
         }
         self.add("let $sandkeep_loading;\n");
         for statement in &program.body {
@@ -45,18 +51,24 @@ impl<'a> Writer<'a> {
         }
     }
 
-    fn import(&mut self, from: &str, specifier: &ImportDeclarationSpecifier) {
+    fn call_with_import(&mut self, function: &str, from: &str, specifier: &ImportDeclarationSpecifier) {
         let imported = match specifier {
             ImportDeclarationSpecifier::ImportSpecifier(named) => quote(&named.imported.name()),
             ImportDeclarationSpecifier::ImportDefaultSpecifier(_) => quote("default"),
             ImportDeclarationSpecifier::ImportNamespaceSpecifier(_) => "null".into(),
         };
+        self.add(&format!("$sandkeep.{function}({from},{imported},{});\n", quote(&specifier.local().name)));
+    }
+
+    /// Binds a name of a module that has loaded. In a file it is bound already, and is only checked.
+    fn import(&mut self, from: &str, specifier: &ImportDeclarationSpecifier) {
         let local = specifier.local().name.as_str();
         self.copy_exactly(specifier.span().start, specifier.span().start);
         if self.locals.contains(local) {
-            self.add(&format!("const {local}=$sandkeep.pick({from},{imported});\n"));
+            self.add(&format!("const {local}="));
+            self.call_with_import("pick", from, specifier);
         } else {
-            self.add(&format!("$sandkeep.link({from},{imported},{});\n", quote(local)));
+            self.call_with_import(if self.is_script { "link" } else { "binding" }, from, specifier);
         }
     }
 
