@@ -240,12 +240,14 @@ impl Search {
 }
 
 fn each_match((mut arguments, input): Call<'_>, output: fn(&mut Search, &Groups) -> Value) -> Values<'_> {
-    match Search::new(&mut arguments, input) {
-        Ok(mut search) => Box::new(std::iter::from_fn(move || {
-            Some(search.next().transpose()?.map(|groups| output(&mut search, &groups)))
-        })),
-        Err(failure) => box_once(Err(failure.into())),
-    }
+    let mut search = match Search::new(&mut arguments, input) {
+        Ok(search) => search,
+        Err(failure) => return box_once(Err(failure.into())),
+    };
+    let is_global = search.is_global;
+    let mut next = move || Some(search.next().transpose()?.map(|groups| output(&mut search, &groups)));
+    // jaq moves values past a stream that is known to be short, and must share them otherwise.
+    if is_global { Box::new(std::iter::from_fn(next)) } else { Box::new(next().into_iter()) }
 }
 
 fn split((mut arguments, input): Call<'_>) -> ValX<'_, Value> {

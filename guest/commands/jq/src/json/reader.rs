@@ -195,7 +195,8 @@ impl JsonReader {
             },
             Within::Word => return self.scan_word(chunk),
             Within::String | Within::Escape => return self.scan_any_string(chunk),
-            Within::Nothing | Within::Failure => {}
+            Within::Failure => self.position = chunk.len(),
+            Within::Nothing => {}
         }
         Ok(())
     }
