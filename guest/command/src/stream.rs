@@ -144,6 +144,23 @@ impl Stream {
         }
     }
 
+    /// Passes over `count` bytes, and says how many there were. In a file this is a seek, which may go past the end.
+    pub async fn skip(&self, count: u64) -> Result<u64, Errno> {
+        if let Kind::File { file, offset, .. } = &self.0.kind
+            && let Ok(metadata) = file.stat()
+        {
+            let (unread, start) = self.0.unread.take();
+            let position = offset.get().saturating_sub((unread.len() - start) as u64);
+            offset.set(position.saturating_add(count).min(APPEND - 1));
+            return Ok(count.min(metadata.size.saturating_sub(position)));
+        }
+        let mut left = count;
+        while let piece @ [_, ..] = &self.read_until(None, left.min(CHUNK_BYTES as u64) as usize).await?[..] {
+            left -= piece.len() as u64;
+        }
+        Ok(count - left)
+    }
+
     /// Puts `bytes[start..]` back, for the next reader.
     pub fn unread(&self, mut bytes: Vec<u8>, start: usize) {
         let (later, later_start) = self.0.unread.take();

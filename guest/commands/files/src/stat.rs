@@ -1,0 +1,111 @@
+//! `stat`
+
+use bstr::ByteSlice;
+use sandkeep_command::{Command, Context, Result};
+
+use crate::directive::{Directive, escape};
+use crate::node::{BLOCK_BYTES, Node, USER, USER_ID};
+use crate::quote::quote;
+use crate::report::{Explain, carry_on, some_operands};
+use crate::time::{Clock, FULL_ISO};
+
+pub const STAT: Command =
+    Command::new("stat", "[OPTION]... FILE...", "Describe files", |cx| Box::pin(run(cx))).flags(&[
+        ("-c, --format=FORMAT", "print FORMAT and a newline: %n name, %s size, %a %A mode, %F type, %Y %y time"),
+        ("--printf=FORMAT", "as -c, with backslash escapes and without the newline"),
+        ("-L, --dereference", "follow symbolic links"),
+        ("-t, --terse", "print all on one line"),
+    ]);
+
+const TERSE: &str = "%n %s %b %f %u %g %D %i %h %t %T %X %Y %Z %W %o\n";
+const FULL: &str = "  Size: %-10s\tBlocks: %-10b IO Block: %-6o %F
+Device: 0,%d\tInode: %-10i  Links: %h
+Access: (%04a/%10.10A)  Uid: (%5u/%8U)   Gid: (%5g/%8G)
+Access: %x
+Modify: %y
+Change: %z
+ Birth: %w
+";
+
+async fn run(cx: &Context) -> Result {
+    let clock = Clock::new(cx)?;
+    for name in some_operands(cx)? {
+        let node = match name.as_str() {
+            "-" => Node::new(cx, "/dev/stdin", true).map(|node| Node { shown: name.clone(), ..node }),
+            _ => Node::new(cx, &name, cx.args.has("L")),
+        };
+        carry_on(cx, node.map(|node| describe(cx, &node, &clock)).explain("cannot statx", &name)).await?;
+        cx.out.drain().await?;
+    }
+    Ok(())
+}
+
+fn describe(cx: &Context, node: &Node, clock: &Clock) {
+    let out = &mut *cx.out.buffer();
+    let given = cx.args.last_of(&["c", "printf"]);
+    let escapes = given.is_some_and(|given| given.name == "printf");
+    let mut rest = match given.and_then(|given| given.value.as_ref()) {
+        Some(format) => format.as_bytes(),
+        None if cx.args.has("t") => TERSE.as_bytes(),
+        None => {
+            let target = node.target().map(|target| format!(" -> {target}")).unwrap_or_default();
+            out.extend(format!("  File: {}{target}\n", node.shown).bytes());
+            FULL.as_bytes()
+        }
+    };
+    while let Some(&byte) = rest.split_off_first() {
+        match byte {
+            b'\\' if escapes => out.push(escape(&mut rest)),
+            b'%' => {
+                let directive = Directive::parse(&mut rest);
+                field(*rest.split_off_first().unwrap_or(&b'%'), &directive, node, clock, out);
+            }
+            _ => out.push(byte),
+        }
+    }
+    out.extend(given.filter(|_| !escapes).map(|_| b'\n'));
+}
+
+fn field(letter: u8, directive: &Directive, node: &Node, clock: &Clock, out: &mut Vec<u8>) {
+    let metadata = node.metadata;
+    let (type_name, type_bits) = match node.type_letter() {
+        'd' => ("directory", 0o040_000),
+        'l' => ("symbolic link", 0o120_000),
+        'c' => ("character special file", 0o020_000),
+        _ => (if metadata.size == 0 { "regular empty file" } else { "regular file" }, 0o100_000),
+    };
+    let (seconds, milliseconds) = (metadata.modified_ms.div_euclid(1000), metadata.modified_ms.rem_euclid(1000));
+    match letter {
+        b'a' => directive.number(node.permissions(), b'o', out),
+        b'f' => directive.number(node.permissions() | type_bits, b'x', out),
+        b'b' => directive.number(node.disk_bytes() / 512, b'd', out),
+        b'B' => directive.number(512, b'd', out),
+        b'o' => directive.number(BLOCK_BYTES, b'd', out),
+        b'd' | b'D' => directive.number(1, b'd', out),
+        b't' | b'T' | b'r' | b'R' | b'W' => directive.number(0, b'd', out),
+        b'u' | b'g' => directive.number(USER_ID, b'd', out),
+        b'h' => directive.number(metadata.links, b'd', out),
+        b'i' => directive.number(metadata.inode, b'd', out),
+        b's' => directive.number(metadata.size, b'd', out),
+        b'X' | b'Y' | b'Z' => match directive.precision {
+            None | Some(0) => directive.number(seconds, b'd', out),
+            Some(digits) => {
+                let fraction = format!("{milliseconds:03}");
+                directive.pad(format!("{seconds}.{fraction:0<0$.0$}", digits.min(64)).as_bytes(), out);
+            }
+        },
+        b'x' | b'y' | b'z' => directive.text(clock.format(FULL_ISO, metadata.modified_ms), out),
+        b'w' => directive.text("-", out),
+        b'A' => directive.text(node.mode_text(), out),
+        b'F' => directive.text(type_name, out),
+        b'U' | b'G' => directive.text(USER, out),
+        b'm' => directive.text("/", out),
+        b'n' => directive.text(&node.shown, out),
+        b'N' => {
+            let names = [Some(node.shown.clone()), node.target()].into_iter().flatten();
+            directive.text(names.map(|name| quote(&name, "shell-escape-always")).collect::<Vec<_>>().join(" -> "), out);
+        }
+        b'%' => out.push(b'%'),
+        _ => out.push(b'?'),
+    }
+}

@@ -1,0 +1,77 @@
+//! Times: the zone, the formats of `date`, and its phrases.
+
+mod format;
+mod phrase;
+mod tokens;
+
+pub use format::format;
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, Zoned};
+pub use phrase::parse;
+use sandkeep_command::{Context, Result};
+
+/// The format that shows all that is known of a file's time.
+pub const FULL_ISO: &str = "%Y-%m-%d %H:%M:%S.%N %z";
+
+/// Half of a mean year, after which a listing gives the year in place of the time of day.
+const RECENT_MS: i64 = 15_778_476_000;
+
+/// The zone with this IANA name or POSIX rule.
+fn zone(name: &str) -> Option<TimeZone> {
+    match name.trim_start_matches(':') {
+        "" | "UTC" => Some(TimeZone::UTC),
+        name => TimeZone::get(name).or_else(|_| TimeZone::posix(name)).ok(),
+    }
+}
+
+/// The present, and the zone in which a command shows times.
+pub struct Clock {
+    zone: TimeZone,
+    pub now_ms: i64,
+}
+
+impl Clock {
+    /// In the zone that `TZ` names, or UTC.
+    pub fn new(cx: &Context) -> Result<Self> {
+        let name = crate::report::variable(cx, "TZ").unwrap_or_default();
+        Ok(Self { zone: zone(&name).ok_or_else(|| format!("unknown time zone '{name}' in TZ"))?, ..Self::utc() })
+    }
+
+    pub fn utc() -> Self {
+        Self { zone: TimeZone::UTC, now_ms: sandkeep_runtime::now_ms() }
+    }
+
+    pub fn now(&self) -> Zoned {
+        self.at(self.now_ms)
+    }
+
+    pub fn at(&self, time_ms: i64) -> Zoned {
+        let nearest = if time_ms < 0 { Timestamp::MIN } else { Timestamp::MAX };
+        Timestamp::from_millisecond(time_ms).unwrap_or(nearest).to_zoned(self.zone.clone())
+    }
+
+    pub fn format(&self, pattern: &str, time_ms: i64) -> String {
+        format(pattern, &self.at(time_ms))
+    }
+
+    /// Formats as a listing does, with one pattern for old times and one for recent ones.
+    pub fn format_by_age(&self, [old, recent]: [&str; 2], time_ms: i64) -> String {
+        self.format(if (self.now_ms - RECENT_MS..=self.now_ms).contains(&time_ms) { recent } else { old }, time_ms)
+    }
+}
+
+/// The patterns of `ls -l`.
+pub const LISTING: [&str; 2] = ["%b %e  %Y", "%b %e %H:%M"];
+
+/// The patterns for old and recent times that `--time-style` names.
+pub fn style(name: &str) -> Result<[&str; 2]> {
+    if let Some(pattern) = name.strip_prefix('+') {
+        return Ok(pattern.split_once('\n').unwrap_or((pattern, pattern)).into());
+    }
+    Ok(match crate::report::choose("--time-style", name, &["full-iso", "long-iso", "iso", "locale"])? {
+        "full-iso" => [FULL_ISO; 2],
+        "long-iso" => ["%Y-%m-%d %H:%M"; 2],
+        "iso" => ["%Y-%m-%d ", "%m-%d %H:%M"],
+        _ => LISTING,
+    })
+}
