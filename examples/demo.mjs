@@ -24,7 +24,9 @@ async function show(title, code, options) {
   const { bytesProcessed, bytesReturned, durationMs } = result.stats
   const count = (number) => Math.round(number).toLocaleString('en-US')
   console.log(result.output.trimEnd())
-  console.log(`\n${count(bytesProcessed)} bytes processed, ${count(bytesReturned)} bytes returned, ${count(durationMs)} ms`)
+  console.log(
+    `\n${count(bytesProcessed)} bytes processed, ${count(bytesReturned)} bytes returned, ${count(durationMs)} ms`,
+  )
   assert.equal(result.status, 'ok')
   return result
 }

@@ -21,7 +21,10 @@ export function salesCsv(bytes) {
     const [product, quantity, cents] = [`product-${random(200)}`, 1 + random(20), 100 + random(20_000)]
     const date = `2026-${String(1 + random(12)).padStart(2, '0')}-${String(1 + random(28)).padStart(2, '0')}`
     revenue.set(product, (revenue.get(product) ?? 0) + quantity * cents)
-    length += csv.write(`${id},${date},${product},${REGIONS[random(4)]},${quantity},${(cents / 100).toFixed(2)}\n`, length)
+    length += csv.write(
+      `${id},${date},${product},${REGIONS[random(4)]},${quantity},${(cents / 100).toFixed(2)}\n`,
+      length,
+    )
   }
   return { csv: csv.subarray(0, length), top: [...revenue].toSorted((a, b) => b[1] - a[1]).slice(0, 3) }
 }

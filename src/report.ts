@@ -49,9 +49,9 @@ export function toResult({ output, value, stdout, stderr, details }: NativeRepor
   return result
 }
 
-/** The result of a run that was aborted before its turn came. */
-export function abortedResult(): RunResult {
-  const error = { code: 'ABORTED', message: 'The run was aborted before it started.' } as const
+/** The result of a script that never started. */
+export function refusedResult(message = 'The run was aborted before it started.'): RunResult {
+  const error = { code: 'ABORTED', message } as const
   const output = `${error.code}: ${error.message}`
   return {
     status: 'error',

@@ -5,15 +5,21 @@ import { StringDecoder } from 'node:string_decoder'
 import { perform } from './bridge'
 import { invalidOption } from './errors'
 import type { Gate } from './gate/gate'
-import type { GateOutcome, GateRun } from './gate/types'
+import type { GateCall, GateOutcome, GateRun } from './gate/types'
 import type { Limits } from './limits'
 import type { NativeBridge, NativeReport, NativeSandbox, RunEvent } from './native'
 import { toResult } from './report'
-import type { RunResult } from './result'
+import type { Call, RunResult } from './result'
 import { checkOptional, show } from './validate'
+import { decodeValue } from './values'
 
 /** The language of a script. JavaScript includes TypeScript. */
 export type Language = 'javascript' | 'shell'
+
+/** A call on its way, for showing progress. */
+export interface CallProgress extends Omit<Call, 'status'> {
+  status: 'started' | Exclude<Call['status'], 'unknown'>
+}
 
 /** The options of `sandbox.resume`. */
 export interface ResumeOptions {
@@ -21,6 +27,8 @@ export interface ResumeOptions {
   signal?: AbortSignal
   /** Gets what the script prints, as it prints. If it throws, the run goes on. */
   onOutput?: (text: string, stream: 'stdout' | 'stderr') => void
+  /** Told when each call reaches the gate, and when it has an outcome. If it throws, the run goes on. */
+  onCall?: (call: CallProgress) => void
   /** Handed to every tool that the run calls. Scripts never see it. */
   context?: unknown
 }
@@ -37,11 +45,12 @@ export interface RunOptions extends ResumeOptions {
   limits?: Partial<Limits>
 }
 
-export const RESUME_OPTIONS = ['signal', 'onOutput', 'context']
+export const RESUME_OPTIONS = ['signal', 'onOutput', 'onCall', 'context']
 export const RUN_OPTIONS = ['language', 'stdin', 'cwd', 'limits', ...RESUME_OPTIONS]
 
 /** Checks the options that runs and resumptions share. */
-export function checkResumeOptions({ signal, onOutput }: ResumeOptions): void {
+export function checkResumeOptions({ signal, onOutput, onCall }: ResumeOptions): void {
+  checkOptional(onCall, 'function', 'onCall')
   checkOptional(onOutput, 'function', 'onOutput')
   if (signal !== undefined && typeof signal?.addEventListener !== 'function') {
     throw invalidOption(`signal must be an AbortSignal, not ${show(signal)}.`)
@@ -49,6 +58,13 @@ export function checkResumeOptions({ signal, onOutput }: ResumeOptions): void {
 }
 
 const STREAMS = ['stdout', 'stderr'] as const
+
+/** Calls a listener of the application's. Its failure, sooner or later, is only a warning. */
+function tell(name: string, listen: () => unknown): void {
+  new Promise((resolve) => resolve(listen())).catch((error: unknown) => {
+    process.emitWarning(`${name} threw ${show(error)}`, 'SandkeepWarning')
+  })
+}
 
 /** The runs whose tools the current code is in, outermost first. */
 const callers = new AsyncLocalStorage<readonly ActiveRun[]>()
@@ -134,7 +150,7 @@ export class ActiveRun implements GateRun {
     switch (event.type) {
       case 'call':
         return callers.run([...(callers.getStore() ?? []), this], () => {
-          this.#settle(event.request, this.#gate.dispatch(event, this))
+          this.#settle(event.request, this.#dispatch(event))
         })
       case 'catalog':
         return this.#settle(
@@ -153,6 +169,21 @@ export class ActiveRun implements GateRun {
     }
   }
 
+  #dispatch(call: GateCall): Promise<GateOutcome> {
+    const { onCall } = this.#options
+    if (!onCall) return this.#gate.dispatch(call, this)
+    const report = (status: CallProgress['status']): void => {
+      if (!this.ended)
+        tell('onCall', () => onCall({ id: call.id, tool: call.tool, input: decodeValue(call.input), status }))
+    }
+    report('started')
+    return this.#gate.dispatch(call, this).then((outcome) => {
+      if (outcome.kind === 'error') report(outcome.code === 'TOOL_FAILED' ? 'failed' : 'denied')
+      else report(outcome.kind === 'ok' ? 'ok' : 'pending')
+      return outcome
+    })
+  }
+
   #settle(request: number, outcome: Promise<GateOutcome>): void {
     const settle = (kind: string, text: string): void => this.#handle.settle(this.#ticket, request, kind, text)
     outcome.then(
@@ -165,8 +196,6 @@ export class ActiveRun implements GateRun {
   }
 
   #print(text: string | undefined, stream: number): void {
-    if (!text) return
-    const listen = async (): Promise<void> => this.#options.onOutput?.(text, stream === 0 ? 'stdout' : 'stderr')
-    listen().catch((error: unknown) => process.emitWarning(`onOutput threw ${show(error)}`, 'SandkeepWarning'))
+    if (text) tell('onOutput', () => this.#options.onOutput?.(text, stream === 0 ? 'stdout' : 'stderr'))
   }
 }

@@ -21,7 +21,7 @@ import {
   type SandboxOptions,
   type SnapshotOptions,
 } from './options'
-import { abortedResult, toResult } from './report'
+import { refusedResult, toResult } from './report'
 import type { PendingCall, RunResult } from './result'
 import {
   ActiveRun,
@@ -46,11 +46,20 @@ interface Pause {
   pending: readonly PendingCall[]
 }
 
+/** What a framework adapter notes of a paused run. */
+export interface Waiting {
+  /** The model's turn in which the run paused. */
+  step: string
+  /** The framework's tool call whose approval decides the pending calls, if one has been asked for. */
+  toolCallId?: string | undefined
+}
+
 /** The part of a snapshot that the host keeps for us, as JSON. */
 interface StoredState {
   environment: Environment
   gate: string
   run?: RunIdentity | undefined
+  waiting?: Waiting | undefined
 }
 
 const LIMIT_CODES = new Set(['CPU_LIMIT', 'TIMEOUT', 'MEMORY_LIMIT', 'OUTPUT_LIMIT', 'CALL_LIMIT'])
@@ -63,6 +72,8 @@ export class Sandbox<T extends Tools = Tools> {
   readonly fs: SandboxFiles
   /** What a restore on another release could not carry over. The next run's output tells the model too. */
   readonly notRestored: readonly string[]
+  /** @internal */
+  waiting: Waiting | undefined
 
   readonly #handle: NativeSandbox
   readonly #gate: Gate
@@ -113,7 +124,7 @@ export class Sandbox<T extends Tools = Tools> {
       streams: options.onOutput !== undefined,
     }
     const begin = (scope: AsyncResource): Promise<RunResult> | RunResult => {
-      if (this.#disposed || options.signal?.aborted) return abortedResult()
+      if (this.#disposed || options.signal?.aborted) return refusedResult()
       this.#refuseWhilePaused()
       const run = { runId: this.#gate.audit ? crypto.randomUUID() : `${++this.#runCount}`, language, code }
       return this.#attend(run, options, scope, (host, ticket) => this.#handle.run(host, ticket, request, stdin))
@@ -123,7 +134,7 @@ export class Sandbox<T extends Tools = Tools> {
     const result = this.#runInTurn(options, (scope) => ((started = true), begin(scope)))
     if (!signal) return result
     return new Promise((resolve, reject) => {
-      const leaveQueue = (): void => void (started || resolve(abortedResult()))
+      const leaveQueue = (): void => void (started || resolve(refusedResult()))
       if (signal.aborted) leaveQueue()
       signal.addEventListener('abort', leaveQueue)
       result.then(resolve, reject).finally(() => signal.removeEventListener('abort', leaveQueue))
@@ -184,6 +195,7 @@ export class Sandbox<T extends Tools = Tools> {
         environment: this.#environment,
         gate: await this.#gate.exportState(),
         run: this.#pause?.run,
+        waiting: this.waiting,
       }
       const json = JSON.stringify(state)
       return (await perform<{ bytes: Buffer }>((host, ticket) => this.#handle.snapshot(host, ticket, key, json))).bytes
@@ -270,6 +282,7 @@ export class Sandbox<T extends Tools = Tools> {
     audit?.runStarted({ ...run, resumed: this.#pause !== undefined })
     this.#active = new ActiveRun(runId, this.#handle, this.#gate, options, scope)
     const result = await this.#active.attend(start).finally(() => (this.#active = undefined))
+    this.waiting = undefined
     this.#pause = result.pending && { run, pending: structuredClone(result.pending) }
     const code = result.error?.code
     if (code && LIMIT_CODES.has(code)) audit?.limitHit({ runId, code })
@@ -318,5 +331,7 @@ export async function restoreSandbox<const T extends Tools = Tools>(
   }>((host, ticket) => host.restore(ticket, opened, hostConfig(environment, gate)))
   if (lost.length > 0) process.emitWarning(`A snapshot was restored without ${lost.join('; ')}.`, 'SandkeepWarning')
   const pause = paused && stored.run ? { run: stored.run, pending: toResult(paused).pending ?? [] } : undefined
-  return new Sandbox(handle, gate, environment, lost, pause)
+  const sandbox = new Sandbox<T>(handle, gate, environment, lost, pause)
+  sandbox.waiting = pause && stored.waiting
+  return sandbox
 }

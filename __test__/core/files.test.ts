@@ -58,7 +58,10 @@ describe('writable', () => {
 
   test('is not escaped by a link or a move', async () => {
     const sandbox = createSandbox({ files: { '/etc/config': 'x' } })
-    await sandbox.run('ln -s /etc/config s; echo 1 > s; ln /etc/config h; echo 2 > h; mv /etc/config m; rm -rf /etc', shell)
+    await sandbox.run(
+      'ln -s /etc/config s; echo 1 > s; ln /etc/config h; echo 2 > h; mv /etc/config m; rm -rf /etc',
+      shell,
+    )
     expect(await sandbox.fs.readFile('/etc/config', 'utf8')).toBe('x')
   })
 })
@@ -83,7 +86,10 @@ describe('a mount', () => {
 
   test("takes changes in an overlay, and never changes the host's files", async () => {
     const { data, sandbox } = mounted()
-    const { stdout } = await sandbox.run('cd /data; echo more >> sub/a.txt; mv sub moved; echo b > b; cat moved/a.txt; rm -r moved; ls', shell)
+    const { stdout } = await sandbox.run(
+      'cd /data; echo more >> sub/a.txt; mv sub moved; echo b > b; cat moved/a.txt; rm -r moved; ls',
+      shell,
+    )
     expect(stdout).toBe('host\nmore\nb\n')
     expect([readdirSync(data), readFileSync(join(data, 'sub/a.txt'), 'utf8')]).toEqual([['sub'], 'host\n'])
   })
@@ -94,7 +100,10 @@ describe('a mount', () => {
     symlinkSync('../secret', join(data, 'relative'))
     symlinkSync('..', join(data, 'up'))
     symlinkSync('sub/a.txt', join(data, 'inside'))
-    const { stdout } = await sandbox.run('cd /data; ln -s ../secret mine; cat absolute relative up/secret ../secret sub/../../secret mine inside', shell)
+    const { stdout } = await sandbox.run(
+      'cd /data; ln -s ../secret mine; cat absolute relative up/secret ../secret sub/../../secret mine inside',
+      shell,
+    )
     expect(stdout).toBe('host\n')
   })
 
@@ -102,7 +111,10 @@ describe('a mount', () => {
     const { data } = mounted()
     writeFileSync(join(data, 'big'), '')
     truncateSync(join(data, 'big'), 500_000_000)
-    const sandbox = createSandbox({ mounts: { '/data': data }, limits: { memoryBytes: 8 << 20, storageBytes: 1 << 20, cpuMs: 50_000 } })
+    const sandbox = createSandbox({
+      mounts: { '/data': data },
+      limits: { memoryBytes: 8 << 20, storageBytes: 1 << 20, cpuMs: 50_000 },
+    })
     expect((await sandbox.run('cat /data/big | tr "\\0" x | wc -c', shell)).output).toBe('500000000\n')
   })
 })

@@ -10,9 +10,30 @@ const js = {}
 // Each row: what runs away, the script, its language, its limits, its code, and whether variables must survive.
 const runaways = [
   ['a loop', 'for (;;) {}', js, cpu, 'CPU_LIMIT', true],
-  ['a loop that catches', 'for (;;) try { for (;;) {} } catch {} finally { fs.writeFileSync("kept", "") }', js, cpu, 'CPU_LIMIT', true],
-  ['a loop inside a promise', 'for (;;) await new Promise(() => { for (;;) {} }).catch(() => fs.writeFileSync("kept", ""))', js, cpu, 'CPU_LIMIT', true],
-  ['a loop of microtasks', 'const again = () => { Promise.resolve().then(again) }; again()', js, cpu, 'CPU_LIMIT', true],
+  [
+    'a loop that catches',
+    'for (;;) try { for (;;) {} } catch {} finally { fs.writeFileSync("kept", "") }',
+    js,
+    cpu,
+    'CPU_LIMIT',
+    true,
+  ],
+  [
+    'a loop inside a promise',
+    'for (;;) await new Promise(() => { for (;;) {} }).catch(() => fs.writeFileSync("kept", ""))',
+    js,
+    cpu,
+    'CPU_LIMIT',
+    true,
+  ],
+  [
+    'a loop of microtasks',
+    'const again = () => { Promise.resolve().then(again) }; again()',
+    js,
+    cpu,
+    'CPU_LIMIT',
+    true,
+  ],
   ['a loop of awaits', 'for (;;) await 0', js, cpu, 'CPU_LIMIT', true],
   ['a catastrophic regular expression', '/^(a+)+$/.test("a".repeat(60) + "b")', js, cpu, 'CPU_LIMIT', true],
   ['a long built-in', '"a".repeat(2e7).indexOf("a".repeat(1e6) + "b")', js, cpu, 'CPU_LIMIT', false],
@@ -20,16 +41,37 @@ const runaways = [
   ['a pipeline', 'yes | cat > /dev/null', shell, cpu, 'CPU_LIMIT', true],
   ['an awk loop', 'awk "BEGIN { while (1) n++ }"', shell, cpu, 'CPU_LIMIT', true],
   ['a jq loop', 'jq -n "last(range(1e15))"', shell, cpu, 'CPU_LIMIT', true],
-  ['allocation', 'const all = []; for (;;) try { all.push(new Array(1e5).fill(1)) } catch {}', js, memory, 'MEMORY_LIMIT', false],
+  [
+    'allocation',
+    'const all = []; for (;;) try { all.push(new Array(1e5).fill(1)) } catch {}',
+    js,
+    memory,
+    'MEMORY_LIMIT',
+    false,
+  ],
   ['one allocation', 'try { new Uint8Array(1e9).fill(1) } catch {}', js, memory, 'MEMORY_LIMIT', false],
   ['allocation in the shell', 'x=a; while :; do x=$x$x; done', shell, memory, 'MEMORY_LIMIT', false],
   ['recursion', 'const f = () => f() + 1; f()', js, {}, 'SCRIPT_ERROR', true],
   ['recursion in jq', 'jq -n "def f: 1 + f; f"', shell, {}, /SCRIPT_ERROR|EXIT_STATUS|MEMORY_LIMIT/, false],
   ['recursion in the shell', 'f() { f; }; f', shell, {}, /SCRIPT_ERROR|EXIT_STATUS/, true],
-  ['output', 'for (;;) try { console.log("x".repeat(999)) } catch {}', js, { maxOutputBytes: MIB }, 'OUTPUT_LIMIT', true],
+  [
+    'output',
+    'for (;;) try { console.log("x".repeat(999)) } catch {}',
+    js,
+    { maxOutputBytes: MIB },
+    'OUTPUT_LIMIT',
+    true,
+  ],
   ['output in the shell', 'yes', shell, { maxOutputBytes: MIB }, 'OUTPUT_LIMIT', true],
   ['calls', 'for (;;) await tools.missing().catch(() => {})', js, { maxToolCalls: 20 }, 'CALL_LIMIT', true],
-  ['a tool that never answers', 'try { await hang() } finally { fs.writeFileSync("kept", "") }', js, { timeoutMs: 100 }, 'TIMEOUT', true],
+  [
+    'a tool that never answers',
+    'try { await hang() } finally { fs.writeFileSync("kept", "") }',
+    js,
+    { timeoutMs: 100 },
+    'TIMEOUT',
+    true,
+  ],
   ['a tool that never answers the shell', 'trap "> kept" EXIT; tool hang', shell, { timeoutMs: 100 }, 'TIMEOUT', true],
   ['a busy loop past the timeout', 'for (;;) {}', js, { timeoutMs: 100 }, 'TIMEOUT', true],
   ['an interval', 'setInterval(() => {}, 1)', js, { timeoutMs: 100 }, 'TIMEOUT', true],
@@ -37,27 +79,32 @@ const runaways = [
 ] as const
 
 describe('a runaway script', () => {
-  test.each(runaways)('%s ends with its code, and leaves the sandbox whole', async (_, script, options, limits, code, keepsState) => {
-    const sandbox = createSandbox({ files: { kept: 'whole' }, tools: { hang: () => new Promise(() => {}) } })
-    await sandbox.run('const before = 1')
-    await sandbox.run('before=1', shell)
+  test.each(runaways)(
+    '%s ends with its code, and leaves the sandbox whole',
+    async (_, script, options, limits, code, keepsState) => {
+      const sandbox = createSandbox({ files: { kept: 'whole' }, tools: { hang: () => new Promise(() => {}) } })
+      await sandbox.run('const before = 1')
+      await sandbox.run('before=1', shell)
 
-    const result = await sandbox.run(script, { ...options, limits })
-    expect(result.error?.code).toMatch(code)
-    expect(result.output).toContain(result.error.code)
-    expect(result.output.includes('state was reset')).toBe(result.stateReset)
-    if (keepsState) expect(result.stateReset).toBe(false)
+      const result = await sandbox.run(script, { ...options, limits })
+      expect(result.error?.code).toMatch(code)
+      expect(result.output).toContain(result.error.code)
+      expect(result.output.includes('state was reset')).toBe(result.stateReset)
+      if (keepsState) expect(result.stateReset).toBe(false)
 
-    const next = await sandbox.run('return [typeof before, fs.readFileSync("kept", "utf8")]')
-    expect(next.value).toEqual([result.stateReset ? 'undefined' : 'number', 'whole'])
-    expect((await sandbox.run('echo "[$before]"', shell)).stdout).toBe(result.stateReset ? '[]\n' : '[1]\n')
-    await sandbox.dispose()
-  })
+      const next = await sandbox.run('return [typeof before, fs.readFileSync("kept", "utf8")]')
+      expect(next.value).toEqual([result.stateReset ? 'undefined' : 'number', 'whole'])
+      expect((await sandbox.run('echo "[$before]"', shell)).stdout).toBe(result.stateReset ? '[]\n' : '[1]\n')
+      await sandbox.dispose()
+    },
+  )
 
   test('leaves the event loop and other sandboxes free', async () => {
     const limits = { cpuMs: Infinity }
     const spinners = Array.from({ length: 8 }, () => ({ sandbox: createSandbox({ limits }), started: deferred() }))
-    const runs = spinners.map(({ sandbox, started }) => sandbox.run('console.log(1); for (;;) {}', { onOutput: () => started.resolve() }))
+    const runs = spinners.map(({ sandbox, started }) =>
+      sandbox.run('console.log(1); for (;;) {}', { onOutput: () => started.resolve() }),
+    )
     await Promise.all(spinners.map(({ started }) => started.promise))
     expect((await createSandbox().run('return 1 + 1')).value).toBe(2)
     await Promise.all(spinners.map(({ sandbox }) => sandbox.dispose()))
@@ -65,7 +112,9 @@ describe('a runaway script', () => {
   })
 
   test('can catch its own recursion', async () => {
-    const { value } = await createSandbox().run('const f = () => f() + 1; try { f() } catch (error) { return error.name }')
+    const { value } = await createSandbox().run(
+      'const f = () => f() + 1; try { f() } catch (error) { return error.name }',
+    )
     expect(value).toBe('RangeError')
   })
 })
@@ -73,7 +122,10 @@ describe('a runaway script', () => {
 test('nothing of a run goes on in the next', async () => {
   const late = deferred()
   const calls = []
-  const sandbox = createSandbox({ tools: { slow: () => late.promise, note: (input) => calls.push(input) }, limits: { maxConcurrentCalls: 1 } })
+  const sandbox = createSandbox({
+    tools: { slow: () => late.promise, note: (input) => calls.push(input) },
+    limits: { maxConcurrentCalls: 1 },
+  })
   const code = `
     setTimeout(() => fs.writeFileSync('timer', ''), 150)
     slow().finally(() => fs.writeFileSync('answer', ''))
@@ -90,7 +142,9 @@ describe('storageBytes', () => {
 
   test('gives ENOSPC, keeps the old content, and frees what is removed', async () => {
     const sandbox = createSandbox(options)
-    const { value } = await sandbox.run('try { fs.writeFileSync("kept", "x".repeat(2e6)) } catch (error) { return error.code }')
+    const { value } = await sandbox.run(
+      'try { fs.writeFileSync("kept", "x".repeat(2e6)) } catch (error) { return error.code }',
+    )
     expect([value, await sandbox.fs.readFile('kept', 'utf8')]).toEqual(['ENOSPC', 'whole'])
     expect((await sandbox.run('yes > big', shell)).stderr).toContain('No space left on device')
     await expect(sandbox.fs.writeFile('more', Buffer.alloc(500_000))).rejects.toMatchObject({ code: 'ENOSPC' })
@@ -99,7 +153,9 @@ describe('storageBytes', () => {
   })
 
   test('counts empty files', async () => {
-    const { value } = await createSandbox(options).run('try { for (let i = 0; ; i++) fs.writeFileSync("f" + i, "") } catch (e) { return e.code }')
+    const { value } = await createSandbox(options).run(
+      'try { for (let i = 0; ; i++) fs.writeFileSync("f" + i, "") } catch (e) { return e.code }',
+    )
     expect(value).toBe('ENOSPC')
   })
 
@@ -161,7 +217,10 @@ test.each([
   ['a value', 'return "x".repeat(2000)', 'OUTPUT_LIMIT', 0],
 ])('maxPayloadBytes refuses %s, and names itself', async (_, script, code, expectedCalls) => {
   let calls = 0
-  const sandbox = createSandbox({ tools: { big: () => (calls++, 'x'.repeat(2000)) }, limits: { maxPayloadBytes: 1000 } })
+  const sandbox = createSandbox({
+    tools: { big: () => (calls++, 'x'.repeat(2000)) },
+    limits: { maxPayloadBytes: 1000 },
+  })
   expect((await sandbox.run(script)).error).toMatchObject({ code, message: expect.stringContaining('maxPayloadBytes') })
   expect(calls).toBe(expectedCalls)
 })

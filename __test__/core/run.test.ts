@@ -26,8 +26,16 @@ describe('a result', () => {
     ['return undefined', '', undefined],
     ['return null', 'null', null],
     ['process.stdout.write("x"); return 1', 'x\n1', 1],
-    ['return [2n ** 70n, new Uint8Array([1, 2])]', '[1180591620717411303424,[1,2]]', [2n ** 70n, new Uint8Array([1, 2])]],
-    ['return { m: new Map([["a", new Set([1])]]), d: new Date(0) }', '{"m":{"a":[1]},"d":"1970-01-01T00:00:00.000Z"}', { m: { a: [1] }, d: '1970-01-01T00:00:00.000Z' }],
+    [
+      'return [2n ** 70n, new Uint8Array([1, 2])]',
+      '[1180591620717411303424,[1,2]]',
+      [2n ** 70n, new Uint8Array([1, 2])],
+    ],
+    [
+      'return { m: new Map([["a", new Set([1])]]), d: new Date(0) }',
+      '{"m":{"a":[1]},"d":"1970-01-01T00:00:00.000Z"}',
+      { m: { a: [1] }, d: '1970-01-01T00:00:00.000Z' },
+    ],
     ['return "\\0n1"', '\0n1', '\0n1'],
   ])('shows the value of %s', async (code, output, value) => {
     expect(await createSandbox().run(code)).toMatchObject({ output, value })
@@ -37,20 +45,31 @@ describe('a result', () => {
     const sandbox = createSandbox({ tools: { send: () => 'sent' } })
     const result = await sandbox.run('await send({ to: "a" })\nthrow new Error("boom")')
     expect(result).toMatchObject({ status: 'error', exitCode: 1, error: { code: 'SCRIPT_ERROR', line: 2 } })
-    expect(result.output).toMatch(/boom\n.*line 2.*throw new Error\("boom"\)\nCalls that had already taken effect:\n {2}send\(\{"to":"a"\}\)$/)
+    expect(result.output).toMatch(
+      /boom\n.*line 2.*throw new Error\("boom"\)\nCalls that had already taken effect:\n {2}send\(\{"to":"a"\}\)$/,
+    )
     expect(result.calls).toEqual([{ id: expect.any(String), tool: 'send', input: { to: 'a' }, status: 'ok' }])
   })
 
   test('reports a shell status', async () => {
     const result = await createSandbox().run('echo out; echo err >&2; exit 3', shell)
-    expect(result).toMatchObject({ status: 'error', exitCode: 3, stdout: 'out\n', stderr: 'err\n', error: { code: 'EXIT_STATUS' } })
+    expect(result).toMatchObject({
+      status: 'error',
+      exitCode: 3,
+      stdout: 'out\n',
+      stderr: 'err\n',
+      error: { code: 'EXIT_STATUS' },
+    })
   })
 
   test.each([
     ['let = = 1', {}],
     ['echo ran; if then', shell],
   ])('runs nothing of %s, which does not parse', async (code, options) => {
-    expect(await createSandbox().run(code, options)).toMatchObject({ stdout: '', error: { code: 'SYNTAX_ERROR', line: 1 } })
+    expect(await createSandbox().run(code, options)).toMatchObject({
+      stdout: '',
+      error: { code: 'SYNTAX_ERROR', line: 1 },
+    })
   })
 
   test("does not let a script claim one of the host's codes", async () => {
@@ -78,7 +97,9 @@ describe('tools', () => {
   })
 
   test('get and give bytes and BigInts unchanged', async () => {
-    const sandbox = createSandbox({ tools: { echo: ({ bytes, big }) => ({ bytes: Buffer.from(bytes).reverse(), big: big + 1n }) } })
+    const sandbox = createSandbox({
+      tools: { echo: ({ bytes, big }) => ({ bytes: Buffer.from(bytes).reverse(), big: big + 1n }) },
+    })
     const { value } = await sandbox.run('return echo({ bytes: new Uint8Array([1, 255]), big: 2n ** 64n })')
     expect(value).toEqual({ bytes: new Uint8Array([255, 1]), big: 2n ** 64n + 1n })
   })
@@ -97,7 +118,9 @@ describe('tools', () => {
   test('run in the async context of the run that caused them', async () => {
     const request = new AsyncLocalStorage()
     const sandbox = createSandbox({ tools: { who: async () => (await setTimeout(1), request.getStore()) } })
-    const runs = ['a', 'b', 'c'].map((name) => request.run(name, () => sandbox.run('return [await who(), await who()]')))
+    const runs = ['a', 'b', 'c'].map((name) =>
+      request.run(name, () => sandbox.run('return [await who(), await who()]')),
+    )
     expect((await Promise.all(runs)).map(({ value }) => value.join(''))).toEqual(['aa', 'bb', 'cc'])
   })
 
@@ -110,7 +133,9 @@ describe('tools', () => {
   })
 
   test('that are in flight when the script fails are reported as unknown', async () => {
-    const sandbox = createSandbox({ tools: { hang: () => new Promise(() => {}), fail: () => Promise.reject(new Error('no')) } })
+    const sandbox = createSandbox({
+      tools: { hang: () => new Promise(() => {}), fail: () => Promise.reject(new Error('no')) },
+    })
     const result = await sandbox.run('await Promise.all([hang(), fail()])')
     expect(result.error.code).toBe('TOOL_FAILED')
     expect(result.calls.map(({ status }) => status)).toEqual(['unknown', 'failed'])
@@ -131,13 +156,22 @@ describe('run', () => {
     const chunks = []
     const sandbox = createSandbox({ tools: { wait: () => heard.promise } })
     const onOutput = (text, stream) => (chunks.push([stream, text]), heard.resolve())
-    await sandbox.run(String.raw`printf 'a\xc3'; tool wait >/dev/null; printf '\xa9'; echo b >&2`, { ...shell, onOutput })
-    expect(chunks).toEqual([['stdout', 'a'], ['stdout', 'é'], ['stderr', 'b\n']])
+    await sandbox.run(String.raw`printf 'a\xc3'; tool wait >/dev/null; printf '\xa9'; echo b >&2`, {
+      ...shell,
+      onOutput,
+    })
+    expect(chunks).toEqual([
+      ['stdout', 'a'],
+      ['stdout', 'é'],
+      ['stderr', 'b\n'],
+    ])
   })
 
   test('takes runs one at a time, in order', async () => {
     const sandbox = createSandbox()
-    const runs = [20, 0, 5].map((ms) => sandbox.run(`await new Promise((r) => setTimeout(r, ${ms})); fs.appendFileSync("log", "${ms},")`))
+    const runs = [20, 0, 5].map((ms) =>
+      sandbox.run(`await new Promise((r) => setTimeout(r, ${ms})); fs.appendFileSync("log", "${ms},")`),
+    )
     await Promise.all(runs)
     expect(await sandbox.fs.readFile('log', 'utf8')).toBe('20,0,5,')
   })
@@ -154,7 +188,8 @@ describe('run', () => {
 
   test('has a live clock, and randomness of its own in each sandbox', async () => {
     const before = Date.now()
-    const draw = async () => (await createSandbox().run('return [Date.now(), Math.random(), crypto.randomUUID()]')).value
+    const draw = async () =>
+      (await createSandbox().run('return [Date.now(), Math.random(), crypto.randomUUID()]')).value
     const [first, second] = [await draw(), await draw()]
     expect(first[0]).toBeGreaterThanOrEqual(before)
     expect(second[0]).toBeLessThanOrEqual(Date.now())
@@ -168,7 +203,11 @@ describe('run', () => {
     ['echo go; while :; do :; done', shell],
   ])('is aborted by its signal in %s', async (code, options) => {
     const controller = new AbortController()
-    const result = await createSandbox().run(code, { ...options, signal: controller.signal, onOutput: () => controller.abort() })
+    const result = await createSandbox().run(code, {
+      ...options,
+      signal: controller.signal,
+      onOutput: () => controller.abort(),
+    })
     expect(result).toMatchObject({ stdout: 'go\n', stateReset: false, error: { code: 'ABORTED' } })
   })
 
@@ -176,7 +215,10 @@ describe('run', () => {
     const release = deferred()
     const sandbox = createSandbox({ tools: { wait: () => release.promise } })
     const controller = new AbortController()
-    const [first, second] = [sandbox.run('await wait()'), sandbox.run('fs.writeFileSync("ran", "")', { signal: controller.signal })]
+    const [first, second] = [
+      sandbox.run('await wait()'),
+      sandbox.run('fs.writeFileSync("ran", "")', { signal: controller.signal }),
+    ]
     controller.abort()
     expect((await second).error.code).toBe('ABORTED')
     release.resolve()
@@ -201,13 +243,18 @@ describe('misuse', () => {
     [{ capabilities: undefined }, 'capabilities'],
     [null, 'must be an object'],
   ])('createSandbox(%j) throws', (options, message) => {
-    expect(() => createSandbox(options)).toThrow(expect.objectContaining({ code: 'INVALID_OPTION', message: expect.stringContaining(message) }))
+    expect(() => createSandbox(options)).toThrow(
+      expect.objectContaining({ code: 'INVALID_OPTION', message: expect.stringContaining(message) }),
+    )
   })
 
-  test.each([[[1]], [['1', { language: 'python' }]], [['1', { timeout: 1 }]], [['1', { stdin: 1 }]], [['1', { signal: {} }]]])(
-    'run(...%j) rejects',
-    async (args) => {
-      await expect(createSandbox().run(...args)).rejects.toMatchObject({ code: 'INVALID_OPTION' })
-    },
-  )
+  test.each([
+    [[1]],
+    [['1', { language: 'python' }]],
+    [['1', { timeout: 1 }]],
+    [['1', { stdin: 1 }]],
+    [['1', { signal: {} }]],
+  ])('run(...%j) rejects', async (args) => {
+    await expect(createSandbox().run(...args)).rejects.toMatchObject({ code: 'INVALID_OPTION' })
+  })
 })

@@ -29,12 +29,54 @@ async function runToEnd(options, code, runOptions) {
 
 describe('a pause works', () => {
   test.each([
-    ['under try', 'try { console.log((await pay({ amount: 1 })).paid) } catch { console.log("caught") } finally { console.log("end") }', {}, '1\nend\n', ['pay 1'], 1],
-    ['with other calls in flight', 'return Promise.all([look({ ms: 20 }), pay({ amount: 1 }), pay({ amount: 2 })])', {}, '["seen",{"paid":1},{"paid":2}]', ['look', 'pay 1', 'pay 2'], 1],
-    ['several times, in a closure', 'const add = ((sum) => (n) => (sum += n))(0); for (const amount of [1, 2, 3]) console.log(add((await pay({ amount })).paid))', {}, '1\n3\n6\n', ['pay 1', 'pay 2', 'pay 3'], 3],
-    ['with a timer pending', 'setTimeout(() => console.log("timer"), 400); await pay({ amount: 1 }); console.log("paid")', {}, 'paid\ntimer\n', ['pay 1'], 1],
-    ['in a pipeline with a file open', 'seq 2 > in; while read n; do tool pay --amount $n; done < in | jq .paid > out; cat out', shell, '1\n2\n', ['pay 1', 'pay 2'], 2],
-    ['in a background job', 'tool pay --amount 1 > a & tool look --ms 20; wait; cat a', shell, 'seen\n{"paid":1}\n', ['look', 'pay 1'], 1],
+    [
+      'under try',
+      'try { console.log((await pay({ amount: 1 })).paid) } catch { console.log("caught") } finally { console.log("end") }',
+      {},
+      '1\nend\n',
+      ['pay 1'],
+      1,
+    ],
+    [
+      'with other calls in flight',
+      'return Promise.all([look({ ms: 20 }), pay({ amount: 1 }), pay({ amount: 2 })])',
+      {},
+      '["seen",{"paid":1},{"paid":2}]',
+      ['look', 'pay 1', 'pay 2'],
+      1,
+    ],
+    [
+      'several times, in a closure',
+      'const add = ((sum) => (n) => (sum += n))(0); for (const amount of [1, 2, 3]) console.log(add((await pay({ amount })).paid))',
+      {},
+      '1\n3\n6\n',
+      ['pay 1', 'pay 2', 'pay 3'],
+      3,
+    ],
+    [
+      'with a timer pending',
+      'setTimeout(() => console.log("timer"), 400); await pay({ amount: 1 }); console.log("paid")',
+      {},
+      'paid\ntimer\n',
+      ['pay 1'],
+      1,
+    ],
+    [
+      'in a pipeline with a file open',
+      'seq 2 > in; while read n; do tool pay --amount $n; done < in | jq .paid > out; cat out',
+      shell,
+      '1\n2\n',
+      ['pay 1', 'pay 2'],
+      2,
+    ],
+    [
+      'in a background job',
+      'tool pay --amount 1 > a & tool look --ms 20; wait; cat a',
+      shell,
+      'seen\n{"paid":1}\n',
+      ['look', 'pay 1'],
+      1,
+    ],
   ])('%s', async (_, code, runOptions, output, effects, expectedPauses) => {
     const { log, options } = bank()
     const { result, pauses } = await runToEnd(options, code, runOptions)
@@ -60,10 +102,16 @@ test('a paused result shows what waits, and the sandbox refuses to run or fork',
 test('only true approves, and calls left undecided pause the run again', async () => {
   const { log, options } = bank()
   const sandbox = createSandbox(options)
-  const { pending } = await sandbox.run('return Promise.all([1, 2, 3].map((amount) => pay({ amount }).catch((error) => error.code)))')
+  const { pending } = await sandbox.run(
+    'return Promise.all([1, 2, 3].map((amount) => pay({ amount }).catch((error) => error.code)))',
+  )
   const again = await sandbox.resume({ [pending[0].id]: true, [pending[1].id]: 'yes' })
   expect(again.pending).toEqual([pending[2]])
-  expect((await sandbox.resume({ [pending[2].id]: false })).value).toEqual([{ paid: 1 }, 'APPROVAL_DENIED', 'APPROVAL_DENIED'])
+  expect((await sandbox.resume({ [pending[2].id]: false })).value).toEqual([
+    { paid: 1 },
+    'APPROVAL_DENIED',
+    'APPROVAL_DENIED',
+  ])
   expect(log).toEqual(['pay 1'])
 })
 
@@ -71,7 +119,9 @@ test('waiting for approval counts against neither the timeout nor a timer', asyn
   const limits = { timeoutMs: 1500 }
   const paused = createSandbox(bank({ limits }).options)
   const asking = createSandbox(bank({ limits, onApproval: () => setTimeout(1700, true) }).options)
-  const first = await paused.run('const timer = setTimeout(() => console.log("late"), 1400); await pay({ amount: 1 }); clearTimeout(timer)')
+  const first = await paused.run(
+    'const timer = setTimeout(() => console.log("late"), 1400); await pay({ amount: 1 }); clearTimeout(timer)',
+  )
   expect((await asking.run('await pay({ amount: 1 })')).status).toBe('ok')
   expect(await paused.resume(approveAll(first))).toMatchObject({ status: 'ok', stdout: '' })
 })
@@ -83,13 +133,20 @@ test('resuming one snapshot twice pays once', async () => {
   const bytes = await sandbox.snapshot({ key })
   const copies = await Promise.all([1, 2].map(() => restoreSandbox(bytes, { key, ...options })))
   const results = await Promise.all([sandbox, ...copies].map((copy) => copy.resume(approveAll(paused))))
-  expect(results.map(({ error }) => error?.code ?? 'ok').toSorted()).toEqual(['ALREADY_CLAIMED', 'ALREADY_CLAIMED', 'ok'])
+  expect(results.map(({ error }) => error?.code ?? 'ok').toSorted()).toEqual([
+    'ALREADY_CLAIMED',
+    'ALREADY_CLAIMED',
+    'ok',
+  ])
   expect(log).toEqual(['pay 9'])
 })
 
 test('files, variables, closures and budgets come back in another process, and no finished call runs again', async () => {
   const file = join(temporaryFolder(), 'snapshot')
-  const capabilities = [{ pattern: 'look', maxCalls: 2 }, { pattern: 'pay', approval: true }]
+  const capabilities = [
+    { pattern: 'look', maxCalls: 2 },
+    { pattern: 'pay', approval: true },
+  ]
   const sandbox = createSandbox({ ...bank().options, capabilities })
   await sandbox.run('const count = ((n) => () => ++n)(40); count(); fs.writeFileSync("note", "kept")')
   const { pending } = await sandbox.run(`await look(); await pay({ amount: 3 }); await look()

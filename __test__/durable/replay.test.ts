@@ -16,9 +16,16 @@ test('time, randomness, mounts, host writes, stdin and the order of answers repl
   const sandbox = createSandbox({ tools, record: true, files: { start: 'start' }, mounts: { '/data': folder } })
   await sandbox.fs.writeFile('before', 'before')
   const results = [
-    await sandbox.run('await Promise.all([30, 0, 10].map((ms) => slow({ ms }).then(console.log))); return [Date.now(), Math.random(), crypto.randomUUID()]'),
-    await sandbox.run('tool write; cat start before during /data/a -; echo $RANDOM; date +%s%N; stat -c %Y during', { ...shell, stdin: 'in' }),
-    await sandbox.run('console.log(1); let spins = 0; while (!fs.existsSync("go")) spins++; return spins', { onOutput: () => sandbox.fs.writeFile('go', '') }),
+    await sandbox.run(
+      'await Promise.all([30, 0, 10].map((ms) => slow({ ms }).then(console.log))); return [Date.now(), Math.random(), crypto.randomUUID()]',
+    ),
+    await sandbox.run('tool write; cat start before during /data/a -; echo $RANDOM; date +%s%N; stat -c %Y during', {
+      ...shell,
+      stdin: 'in',
+    }),
+    await sandbox.run('console.log(1); let spins = 0; while (!fs.existsSync("go")) spins++; return spins', {
+      onOutput: () => sandbox.fs.writeFile('go', ''),
+    }),
     await sandbox.run('seq 100000', shell),
   ]
   rmSync(join(folder, 'a'))
@@ -33,7 +40,11 @@ test('a limit or an abort strikes at the same point', async () => {
   const results = [
     await sandbox.run('let n = 0; for (;;) n++'),
     await sandbox.run('return n'),
-    await sandbox.run('i=0; while :; do echo $((i++)); done', { ...shell, signal: controller.signal, onOutput: () => controller.abort() }),
+    await sandbox.run('i=0; while :; do echo $((i++)); done', {
+      ...shell,
+      signal: controller.signal,
+      onOutput: () => controller.abort(),
+    }),
     await sandbox.run('echo $i', shell),
     await sandbox.run('await new Promise((r) => setTimeout(r, 1e9))', { limits: { timeoutMs: 20 } }),
     await sandbox.run('console.log(n); "a".repeat(2e7).indexOf("a".repeat(1e6) + "b")'),
@@ -61,7 +72,9 @@ test('approvals replay, also in a recording that starts at a restored pause', as
 
 test('a loop on the clock does not flood the journal', async () => {
   const sandbox = createSandbox({ record: true })
-  const result = await sandbox.run('let reads = 0; for (const end = Date.now() + 300; Date.now() < end; ) reads++; return reads')
+  const result = await sandbox.run(
+    'let reads = 0; for (const end = Date.now() + 300; Date.now() < end; ) reads++; return reads',
+  )
   const recording = await sandbox.recording()
   expect(recording.length).toBeLessThan(3000)
   expect(await replay(recording)).toEqual([result])
@@ -72,6 +85,11 @@ test('a sandbox that is not recorded, and bytes that are not a whole recording, 
   const sandbox = createSandbox({ record: true })
   await sandbox.run('return 1')
   const bytes = await sandbox.recording()
-  const damaged = [new Uint8Array(), bytes.subarray(0, -1), bytes.with(40, bytes[40] ^ 1), await sandbox.snapshot({ key })]
+  const damaged = [
+    new Uint8Array(),
+    bytes.subarray(0, -1),
+    bytes.with(40, bytes[40] ^ 1),
+    await sandbox.snapshot({ key }),
+  ]
   for (const bad of damaged) await expect(replay(bad)).rejects.toMatchObject({ code: 'INVALID_RECORDING' })
 })

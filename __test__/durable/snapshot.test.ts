@@ -7,7 +7,11 @@ import { approveAll, key, shell, temporaryFolder } from '../support/helpers'
 
 describe('a snapshot', () => {
   async function sealed() {
-    const sandbox = createSandbox({ files: { note: 'a plain secret' }, env: { WHO: 'me' }, limits: { maxToolCalls: 0 } })
+    const sandbox = createSandbox({
+      files: { note: 'a plain secret' },
+      env: { WHO: 'me' },
+      limits: { maxToolCalls: 0 },
+    })
     await sandbox.run('greet() { echo "$greeting $WHO"; }; greeting=hi; cd /tmp', shell)
     return Buffer.from(await sandbox.snapshot({ key }))
   }
@@ -60,8 +64,13 @@ test('a fork has its own files and variables, and shares the budgets', async () 
   const parent = createSandbox({ tools: { pay: () => 'paid' }, maxCalls: { pay: 1 }, files: { a: 'before' } })
   await parent.run('const next = ((n) => () => ++n)(0); next()')
   const fork = await parent.fork()
-  expect((await fork.run('fs.writeFileSync("a", "fork"); next(); return [next(), await pay()]')).value).toEqual([3, 'paid'])
-  const { value } = await parent.run('return [next(), fs.readFileSync("a", "utf8"), await pay().catch((error) => error.code)]')
+  expect((await fork.run('fs.writeFileSync("a", "fork"); next(); return [next(), await pay()]')).value).toEqual([
+    3,
+    'paid',
+  ])
+  const { value } = await parent.run(
+    'return [next(), fs.readFileSync("a", "utf8"), await pay().catch((error) => error.code)]',
+  )
   expect(value).toEqual([2, 'before', 'BUDGET_EXHAUSTED'])
   const draws = await Promise.all([parent, fork].map((sandbox) => sandbox.run('return Math.random()')))
   expect(draws[0].value).not.toBe(draws[1].value)

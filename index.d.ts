@@ -1,0 +1,24 @@
+// Generated from src/index.ts by `npm run build`.
+export { createConversations, type Conversations, type Persistence, type SnapshotStore } from './dist/types/conversations.js';
+export { SandkeepError, type SandkeepErrorCode } from './dist/types/errors.js';
+export type { FileEntry, FileStats, FileType, SandboxFiles } from './dist/types/files.js';
+export { DEFAULT_LIMITS, type Limits } from './dist/types/limits.js';
+export type { DelegateOptions, EnvironmentOptions, RestoreOptions, SandboxOptions, SnapshotOptions } from './dist/types/options.js';
+export { replay, timeline, type TimelineEvent } from './dist/types/replay.js';
+export type { Call, CallErrorCode, PendingCall, RunError, RunErrorCode, RunResult, RunStats } from './dist/types/result.js';
+export type { CallProgress, Language, ResumeOptions, RunOptions } from './dist/types/run.js';
+export { createSandbox, restoreSandbox, type Sandbox } from './dist/types/sandbox.js';
+export { tool, type Tool, type ToolContext, type ToolFunction, type ToolHandler, type ToolInput } from './dist/types/tool.js';
+export type { JsonSchema, Schema, StandardSchema } from './dist/types/schema/types.js';
+export type { CheckResult } from './dist/types/gate/gate.js';
+export type { ApprovalContext, Approver, Tools } from './dist/types/gate/options.js';
+export type { DescribeOptions } from './dist/types/describe/describe.js';
+export { allOf, anyOf, param, type Param } from './dist/types/policy/param.js';
+export type { Rule } from './dist/types/policy/rule-types.js';
+export type { Capability, Decision, Predicate, PredicateContext } from './dist/types/policy/capability-types.js';
+export type { BudgetCharge, BudgetReceipt, BudgetStore } from './dist/types/policy/budget-store.js';
+export type { Budget } from './dist/types/policy/ledger.js';
+export { createMemoryStore, type MemoryStoreOptions } from './dist/types/policy/memory-store.js';
+export { attenuateToken, generateKeyPair, mintToken, tokenIds } from './dist/types/policy/token.js';
+export type { AttenuateOptions, KeyPair, MintOptions } from './dist/types/policy/token.js';
+export type { AuditEvent, AuditListener } from './dist/types/audit/events.js';

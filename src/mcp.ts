@@ -1,0 +1,115 @@
+// The Model Context Protocol's SDK, majors 1 and 2.
+
+import { z } from 'zod'
+import { CodeTool, modelText, type CodeInput, type SandboxSource, type SandboxToolOptions } from './adapters/code-tool'
+import { byName, fromMcpResult, type McpResult } from './adapters/imported'
+import type { Tools } from './gate/options'
+import type { Tool } from './tool'
+
+export type { CodeInput, SandboxSource, SandboxToolOptions }
+
+/** What an MCP server hands to a tool. Nested tools get it as their `context`. */
+export interface RequestContext {
+  sessionId?: string
+  /** In major 1. */
+  signal?: AbortSignal
+  /** In major 2. */
+  mcpReq?: { signal?: AbortSignal }
+}
+
+/** A sandbox as an MCP tool. */
+export interface McpSandboxTool {
+  name: string
+  description: string
+  inputSchema: z.ZodType<CodeInput, CodeInput>
+  handler(
+    input: CodeInput,
+    context?: RequestContext,
+  ): Promise<{ content: { type: 'text'; text: string }[]; isError: boolean }>
+  /** Adds the tool to an `McpServer`. */
+  register(server: { registerTool: (...args: never[]) => unknown }): void
+}
+
+/** The sandbox as an MCP tool. The transport's session names the conversation. Approval is `onApproval`'s to give. */
+export function sandboxTool<T extends Tools>(
+  source: SandboxSource<T>,
+  options: SandboxToolOptions<RequestContext> = {},
+): McpSandboxTool {
+  const codeTool = new CodeTool(source, options)
+  const { name, description, schema } = codeTool
+  // Major 1 takes only zod.
+  const fields = Object.entries(schema.properties).map(([field, { enum: choices, description: help }]) => [
+    field,
+    (choices ? z.enum(choices).optional() : z.string()).describe(help),
+  ])
+  const inputSchema = z.object(Object.fromEntries(fields)) as unknown as McpSandboxTool['inputSchema']
+  const handler: McpSandboxTool['handler'] = async (input, context = {}) => {
+    const signal = context.mcpReq?.signal ?? context.signal
+    const result = await codeTool.run(input, { context, signal, conversationId: context.sessionId })
+    return { content: [{ type: 'text', text: modelText(result) }], isError: result.status !== 'ok' }
+  }
+  const register: McpSandboxTool['register'] = (server) => {
+    server.registerTool(name as never, { description, inputSchema } as never, handler as never)
+  }
+  return { name, description, inputSchema, handler, register }
+}
+
+/** A tool as an MCP server lists it. */
+export interface McpToolDefinition {
+  name: string
+  description?: string | undefined
+  inputSchema: object
+  outputSchema?: object | undefined
+  annotations?: { readOnlyHint?: boolean | undefined; destructiveHint?: boolean | undefined } | undefined
+}
+
+/** What is used of a connected MCP client. */
+export interface McpClient {
+  listTools(params?: { cursor?: string }): Promise<{ tools: McpToolDefinition[]; nextCursor?: string | undefined }>
+  callTool(...args: never[]): Promise<unknown>
+}
+
+/** The options of {@link fromTools}. */
+export interface McpImportOptions {
+  /** A namespace: with `github`, the tool `search` becomes `github.search`. */
+  prefix?: string
+  /** Which tools need approval. By default, those whose server says `destructiveHint: true`. */
+  needsApproval?: (definition: McpToolDefinition) => boolean
+}
+
+/** The run's own timeout ends a call, through its signal, so the client's default of a minute is lifted. */
+const NO_TIMEOUT_MS = 2 ** 31 - 1
+
+async function listAll(client: McpClient): Promise<McpToolDefinition[]> {
+  const definitions = []
+  const cursors = new Set<string | undefined>()
+  for (let cursor: string | undefined; !cursors.has(cursor);) {
+    cursors.add(cursor)
+    const page = await client.listTools(cursor === undefined ? undefined : { cursor })
+    definitions.push(...page.tools)
+    cursor = page.nextCursor
+  }
+  return definitions
+}
+
+/** The tools of a connected MCP client as ours. Results are unwrapped, JSON text is parsed, and an error result throws. */
+export async function fromTools(client: McpClient, options: McpImportOptions = {}): Promise<Record<string, Tool>> {
+  const {
+    prefix,
+    needsApproval = ({ annotations }) => annotations?.destructiveHint === true && !annotations.readOnlyHint,
+  } = options
+  // Major 1 takes a result schema before the options. That has a default, so only major 2 declares two parameters.
+  const skipped = client.callTool.length === 2 ? [] : [undefined]
+  const importTool = (definition: McpToolDefinition): Tool => ({
+    description: definition.description,
+    inputSchema: definition.inputSchema,
+    outputSchema: definition.outputSchema,
+    needsApproval: needsApproval(definition),
+    async execute(input, { signal }) {
+      const args = [{ name: definition.name, arguments: input }, ...skipped, { signal, timeout: NO_TIMEOUT_MS }]
+      return fromMcpResult((await client.callTool(...(args as never[]))) as McpResult)
+    },
+  })
+  const definitions = await listAll(client)
+  return byName(definitions.map((each) => [prefix ? `${prefix}.${each.name}` : each.name, importTool(each)]))
+}
