@@ -1,0 +1,43 @@
+import type { BetaRunnableTool } from '@anthropic-ai/sdk/lib/tools/BetaRunnableTool'
+import { tool as langchainTool } from '@langchain/core/tools'
+import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
+import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
+import { Agent } from '@openai/agents'
+import { tool, type ToolSet } from 'ai'
+import type { ToolSet as ToolSet6 } from 'ai6'
+import { createAgent } from 'langchain'
+import { createSandbox } from 'sandkeep'
+import * as ai from 'sandkeep/ai'
+import * as anthropic from 'sandkeep/anthropic'
+import * as langchain from 'sandkeep/langchain'
+import * as mcp from 'sandkeep/mcp'
+import * as openai from 'sandkeep/openai'
+import { assertType, test } from 'vitest'
+import { z } from 'zod'
+
+const schema = z.object({ cents: z.number() })
+const sandbox = createSandbox({ tools: { pay: ({ cents }: { cents: number }) => cents } })
+
+test('each framework accepts the code tool', () => {
+  assertType<ToolSet>({ run_code: ai.sandboxTool(sandbox) })
+  assertType<ToolSet6>({ run_code: ai.sandboxTool(sandbox) })
+  assertType<BetaRunnableTool>(anthropic.sandboxTool(sandbox))
+  assertType<object>(createAgent({ model: 'any', tools: [langchain.sandboxTool(sandbox)] }))
+  assertType<object>(new Agent({ name: 'any', tools: [openai.sandboxTool(sandbox)] }))
+  mcp.sandboxTool(sandbox).register({} as McpServer)
+  void mcp.fromTools({} as Client)
+})
+
+test('imported tools keep their types for the rules', () => {
+  const fromAi = ai.fromTools({ pay: tool({ inputSchema: schema, execute: async () => 1 }) })
+  createSandbox({ tools: fromAi, constraints: { pay: { cents: '<=5' } } })
+  // @ts-expect-error: there is no such field
+  createSandbox({ tools: fromAi, constraints: { pay: { cent: '<=5' } } })
+
+  const fromLangchain = langchain.fromTools([langchainTool(() => 1, { name: 'pay', schema })])
+  createSandbox({ tools: fromLangchain, constraints: { pay: { cents: '<=5' } } })
+  // @ts-expect-error: there is no such field
+  createSandbox({ tools: fromLangchain, constraints: { pay: { cent: '<=5' } } })
+  // @ts-expect-error: there is no such tool
+  createSandbox({ tools: fromLangchain, maxCalls: { pa: 1 } })
+})
