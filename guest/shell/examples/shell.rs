@@ -1,0 +1,14 @@
+//! The shell with every utility, for `scripts/cases.mjs --native`.
+
+use sandkeep_command::Command;
+use sandkeep_shell::Shell;
+
+const COMMANDS: &[&[Command]] =
+    &[sandkeep_text::COMMANDS, sandkeep_files::COMMANDS, sandkeep_awk::COMMANDS, sandkeep_jq::COMMANDS];
+
+fn main() {
+    sandkeep_runtime::native::serve(|setup| {
+        let shell = Shell::new(COMMANDS, setup);
+        move |script| shell.run(script)
+    });
+}
