@@ -1,4 +1,4 @@
-import { SandkeepError, type SandkeepErrorCode } from '../errors'
+import { fromHost } from '../bridge'
 import { native } from '../native'
 
 /** A list of patterns, each with its alternatives, compiled in Rust. Inputs are in the form of `projection.ts`. */
@@ -13,7 +13,7 @@ export interface NativeLink {
   rules(pattern: number, alternative: number): string[]
 }
 
-/** The part of the addon that `crates/node/src/policy.rs` defines. An error's message starts with its code and `: `. */
+/** The part of the addon that `crates/node/src/policy.rs` defines. */
 export interface PolicyAddon {
   PolicyLink: new (patterns: string) => NativeLink
   /** A JavaScript regular expression that runs in linear time. Throws for one that cannot. */
@@ -27,13 +27,12 @@ export interface PolicyAddon {
   tokenIds(token: string): string[]
 }
 
-/** Calls the addon, and turns what it refuses into a {@link SandkeepError}. */
+/** Calls the addon, and turns what it refuses into a `SandkeepError`. */
 export function withAddon<T>(use: (addon: PolicyAddon) => T): T {
   const addon: PolicyAddon = native()
   try {
     return use(addon)
   } catch (error) {
-    const [, code, message] = /^([A-Z_]+): (.*)/s.exec((error as Error).message) ?? []
-    throw message === undefined ? error : new SandkeepError(code as SandkeepErrorCode, message)
+    throw fromHost(error)
   }
 }

@@ -8,6 +8,7 @@
 mod bridge;
 mod embedded;
 mod events;
+pub mod policy;
 mod sandbox;
 
 use sandkeep_host::Error;

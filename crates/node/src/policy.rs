@@ -1,0 +1,87 @@
+//! The binding of `sandkeep-policy`. `src/policy/native.ts` declares the same interface.
+
+use napi_derive::napi;
+use sandkeep_policy::{Error, Expression, Link, token};
+
+use crate::Result;
+
+fn throw(error: Error) -> napi::Error<&'static str> {
+    napi::Error::new(error.code(), error.to_string())
+}
+
+#[napi]
+pub struct PolicyLink {
+    link: Link,
+}
+
+#[napi]
+impl PolicyLink {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(patterns: String) -> Result<Self> {
+        Link::parse(&patterns).map(|link| Self { link }).map_err(throw)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn matching(&self, name: String) -> Vec<u32> {
+        self.link.matching(&name).into_iter().map(|index| index as u32).collect()
+    }
+
+    #[napi(catch_unwind)]
+    pub fn first_holding(&self, pattern: u32, start: u32, input: String) -> i32 {
+        self.link.first_holding(pattern as usize, start as usize, &input).map_or(-1, |index| index as i32)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn violations(&self, pattern: u32, alternative: u32, input: String) -> Vec<String> {
+        self.link.violations(pattern as usize, alternative as usize, &input)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn rules(&self, pattern: u32, alternative: u32) -> Vec<String> {
+        self.link.rules(pattern as usize, alternative as usize)
+    }
+}
+
+#[napi]
+pub struct LinearRegExp {
+    expression: Expression,
+}
+
+#[napi]
+impl LinearRegExp {
+    #[napi(constructor, catch_unwind)]
+    pub fn new(source: String) -> Result<Self> {
+        Expression::new(&source).map(|expression| Self { expression }).map_err(throw)
+    }
+
+    #[napi(catch_unwind)]
+    pub fn test(&self, text: String) -> bool {
+        self.expression.is_match(&text)
+    }
+}
+
+#[napi(catch_unwind)]
+pub fn generate_token_keys() -> Vec<String> {
+    let (private_key, public_key) = token::generate_keys();
+    vec![private_key, public_key]
+}
+
+#[napi(catch_unwind)]
+pub fn mint_token(private_key: String, content: String) -> Result<String> {
+    token::mint(&private_key, content).map_err(throw)
+}
+
+#[napi(catch_unwind)]
+pub fn attenuate_token(token: String, content: String) -> Result<String> {
+    token::attenuate(&token, content).map_err(throw)
+}
+
+#[napi(catch_unwind)]
+pub fn open_token(token: String, trusted_keys: Vec<String>) -> Result<Vec<String>> {
+    token::open(&token, &trusted_keys).map_err(throw)
+}
+
+#[napi(catch_unwind)]
+pub fn token_ids(token: String) -> Result<Vec<String>> {
+    token::ids(&token).map_err(throw)
+}

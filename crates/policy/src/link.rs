@@ -1,0 +1,106 @@
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::{
+    Error,
+    parse::{parse_path, parse_rules},
+    pattern::{Pattern, segments},
+    rule::{Rule, Test, all_hold},
+    value::Found,
+    wording,
+};
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct GroupJson {
+    pattern: String,
+    alternatives: Vec<AlternativeJson>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct AlternativeJson {
+    rules: Vec<Value>,
+    /// The paths of the fields that a `maxTotal` sums.
+    #[serde(default)]
+    summed: Vec<String>,
+}
+
+#[derive(Debug)]
+struct Group {
+    pattern: Pattern,
+    alternatives: Vec<Vec<Rule>>,
+}
+
+impl Group {
+    fn compile(json: &GroupJson) -> Result<Self, String> {
+        let alternative = |json: &AlternativeJson| -> Result<Vec<Rule>, String> {
+            let mut rules = parse_rules(&json.rules)?;
+            for field in &json.summed {
+                rules.push(Rule::Field { path: parse_path(field)?, test: Test::Numeric });
+            }
+            Ok(rules)
+        };
+        Ok(Self {
+            pattern: Pattern::parse(&json.pattern)?,
+            alternatives: json.alternatives.iter().map(alternative).collect::<Result<_, _>>()?,
+        })
+    }
+}
+
+/// A list of patterns, each with alternative sets of rules. Both are addressed by index.
+#[derive(Debug)]
+pub struct Link {
+    groups: Vec<Group>,
+}
+
+impl Link {
+    /// Compiles a JSON array of `{ pattern, alternatives: [{ rules, summed? }] }`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::InvalidOption`] for a malformed pattern or rule, which it names.
+    pub fn parse(json: &str) -> Result<Self, Error> {
+        let groups: Vec<GroupJson> = serde_json::from_str(json)
+            .map_err(|error| Error::InvalidOption(format!("the capabilities cannot be read: {error}")))?;
+        let compile = |json: &GroupJson| {
+            Group::compile(json).map_err(|reason| Error::InvalidOption(format!("pattern {:?}: {reason}", json.pattern)))
+        };
+        Ok(Self { groups: groups.iter().map(compile).collect::<Result<_, _>>()? })
+    }
+
+    /// The patterns that match a tool's name.
+    pub fn matching(&self, name: &str) -> Vec<usize> {
+        let name = segments(name);
+        (0..self.groups.len()).filter(|index| self.groups[*index].pattern.matches(&name)).collect()
+    }
+
+    /// The first alternative of a pattern, from `start` on, whose rules all hold. None holds for an unreadable input.
+    pub fn first_holding(&self, pattern: usize, start: usize, input: &str) -> Option<usize> {
+        let input: Value = serde_json::from_str(input).ok()?;
+        let alternatives = &self.groups.get(pattern)?.alternatives;
+        (start..alternatives.len()).find(|index| all_hold(&alternatives[*index], Found::of(&input)))
+    }
+
+    /// A sentence for each rule of an alternative that the input breaks.
+    pub fn violations(&self, pattern: usize, alternative: usize, input: &str) -> Vec<String> {
+        match serde_json::from_str::<Value>(input) {
+            Ok(input) => wording::violations(self.alternative(pattern, alternative), Found::of(&input)),
+            Err(error) => vec![format!("the input cannot be judged ({error})")],
+        }
+    }
+
+    /// The rules that were written for an alternative, in words.
+    pub fn rules(&self, pattern: usize, alternative: usize) -> Vec<String> {
+        let is_written = |rule: &&Rule| !matches!(rule, Rule::Field { test: Test::Numeric, .. });
+        self.alternative(pattern, alternative)
+            .iter()
+            .filter(is_written)
+            .map(|rule| wording::describe(rule, ""))
+            .collect()
+    }
+
+    fn alternative(&self, pattern: usize, alternative: usize) -> &[Rule] {
+        self.groups.get(pattern).and_then(|group| group.alternatives.get(alternative)).map_or(&[], Vec::as_slice)
+    }
+}
