@@ -89,7 +89,7 @@ impl Entry {
     fn has(&self, key: Key) -> bool {
         match (&self.key, key) {
             (OwnedKey::Index(own), Key::Index(index)) => *own == index,
-            (OwnedKey::Name(own), Key::Name(name)) => **own == *name,
+            (OwnedKey::Name(own), Key::Name(name)) => crate::bytes::are_equal(own, name),
             _ => false,
         }
     }
@@ -185,6 +185,14 @@ impl Array {
         self.with_element(key, |element| *element = value);
     }
 
+    /// Replaces the elements with `values`, numbered from 1.
+    pub fn fill(&mut self, values: impl Iterator<Item = Value>) {
+        self.clear();
+        self.run.push(None);
+        self.run.extend(values.map(Some));
+        (self.run_count, self.began_with_index) = (self.run.len() - 1, true);
+    }
+
     fn add(&mut self, key: Key) -> &mut Value {
         if self.count() == 0 {
             self.clear();
@@ -246,7 +254,9 @@ impl Array {
     /// Deletes every element.
     pub fn clear(&mut self) {
         self.run.clear();
-        self.table = HashTable::new();
+        if self.table.capacity() > 0 {
+            self.table = HashTable::new();
+        }
         self.growths.clear();
         (self.run_count, self.hashed_count) = (0, 0);
     }

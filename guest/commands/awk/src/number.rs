@@ -1,10 +1,16 @@
 //! Reading numbers.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
+
+use crate::bytes::{find_in_word, repeated};
 
 /// With no more digits than this, both the digits and the power of ten are exact, so one division rounds correctly.
 const EXACT_DIGITS: usize = 15;
-const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] =
+
+/// The powers of ten, from 1 on.
+pub const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] =
     [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
 /// Reads a short, unsigned decimal that fills `text`, as most numeric fields are.
@@ -25,6 +31,31 @@ fn parse_short(text: &[u8]) -> Option<f64> {
         None => (!text.is_empty()).then_some(digits as f64),
         Some(point) => (text.len() > 1).then(|| digits as f64 / POWERS_OF_TEN[text.len() - point]),
     }
+}
+
+/// Reads a field that is an unsigned decimal of at most eight bytes, all at once: a loop would mispredict its end.
+#[inline(always)]
+pub fn parse_field(line: &[u8], span: &Range<usize>) -> Option<f64> {
+    let unused_bits = 8 * 8usize.checked_sub(span.len()).filter(|&unused| unused < 8)?;
+    let word = match line.get(span.start..)?.first_chunk() {
+        Some(word) => u64::from_le_bytes(*word) << unused_bits,
+        None => u64::from_le_bytes(*line.get(..span.end)?.last_chunk()?),
+    };
+    // The field is now in the top bytes, and the bytes below it become leading zeros.
+    let mut digits = (word ^ repeated(b'0')) & (u64::MAX << unused_bits);
+    let (point, mut decimals) = (find_in_word(digits, b'.' ^ b'0'), 0);
+    if point != 0 && span.len() > 1 {
+        let before = point.trailing_zeros() - 7;
+        digits = (digits & (u64::MAX << before << 8)) | (digits & !(u64::MAX << before)) << 8;
+        decimals = 7 - before as usize / 8;
+    }
+    if (digits.wrapping_add(repeated(0x80 - 10)) | digits) & repeated(0x80) != 0 {
+        return None;
+    }
+    let pairs = (digits * 10 + (digits >> 8)) & 0x00ff_00ff_00ff_00ff;
+    let fours = (pairs * 100 + (pairs >> 16)) & 0x0000_ffff_0000_ffff;
+    let value = (fours as u32 * 10_000 + (fours >> 32) as u32) as i32;
+    Some(f64::from(value) / POWERS_OF_TEN[decimals])
 }
 
 /// Reads the decimal number with which `text` begins, and gives its length, which is 0 if there is none.

@@ -16,6 +16,8 @@ const MAX_CACHED: usize = 512;
 #[derive(Default)]
 pub struct Patterns {
     cache: HashMap<Vec<u8>, Regex, FixedState>,
+    /// The expression that an instruction used first, which spares it the hashing.
+    recent: [Option<(Vec<u8>, Regex)>; 32],
     ignore_case: bool,
 }
 
@@ -30,7 +32,18 @@ impl Patterns {
     pub fn set_ignore_case(&mut self, ignore_case: bool) {
         if std::mem::replace(&mut self.ignore_case, ignore_case) != ignore_case {
             self.cache.clear();
+            self.recent.fill(None);
         }
+    }
+
+    /// As [`Patterns::get`], for the instruction at `address`.
+    #[inline]
+    pub fn get_at(&mut self, address: usize, source: &[u8]) -> Result<Regex> {
+        let index = address % self.recent.len();
+        if let Some((known, regex)) = &self.recent[index] {
+            return if crate::bytes::are_equal(known, source) { Ok(regex.clone()) } else { self.get(source) };
+        }
+        self.get(source).inspect(|regex| self.recent[index] = Some((source.into(), regex.clone())))
     }
 
     /// The expression with this source.

@@ -5,6 +5,7 @@ use crate::format::DEFAULT_FRACTION_FORMAT;
 use crate::splitter::{Fields, Splitter, unquote};
 use crate::text::{Text, check_length};
 use crate::value::{Scalar, Value};
+use crate::{bytes, number};
 
 /// The highest field that a program may assign to.
 const MAX_FIELDS: usize = 4_000_000;
@@ -41,8 +42,15 @@ impl Record {
     #[inline]
     pub fn load(&mut self, line: &[u8]) {
         self.line.overwrite(line);
+        self.forget_fields();
+    }
+
+    #[inline(always)]
+    fn forget_fields(&mut self) {
         self.fields.reset();
-        self.assigned.clear();
+        if !self.assigned.is_empty() {
+            self.assigned.clear();
+        }
         self.is_stale = false;
     }
 
@@ -69,7 +77,7 @@ impl Record {
     }
 
     /// `NF`.
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self) -> usize {
         if self.fields.resume_at.is_some() {
             self.split(usize::MAX);
@@ -78,7 +86,7 @@ impl Record {
     }
 
     /// Makes a field ready to be read.
-    #[inline]
+    #[inline(always)]
     pub fn prepare(&mut self, index: usize) -> Result {
         if index > self.fields.spans.len() && self.fields.resume_at.is_some() {
             self.split(index);
@@ -89,7 +97,7 @@ impl Record {
     }
 
     /// Borrows a prepared field.
-    #[inline]
+    #[inline(always)]
     pub fn scalar(&self, index: usize) -> Scalar<'_> {
         if let Some(Some(value)) = self.assigned.get(index) {
             return value.scalar();
@@ -101,8 +109,15 @@ impl Record {
         }
     }
 
+    /// A prepared field's value, if it is plainly a number.
+    #[inline(always)]
+    pub fn plain_number(&self, index: usize) -> Option<f64> {
+        let span = self.fields.spans.get(index.wrapping_sub(1)).filter(|_| index >= self.assigned.len())?;
+        number::parse_field(&self.line, span)
+    }
+
     /// A field's value.
-    #[inline]
+    #[inline(always)]
     pub fn get(&mut self, index: usize) -> Result<Value> {
         self.prepare(index)?;
         Ok(match self.assigned.get(index) {
@@ -119,7 +134,7 @@ impl Record {
     /// Assigns to a field.
     pub fn set(&mut self, index: usize, value: Value) -> Result {
         if index == 0 {
-            self.load(b"");
+            self.forget_fields();
             self.line = value.text(&self.fraction_format);
         } else {
             let count = self.count();
@@ -151,10 +166,10 @@ impl Record {
         let mut line = Vec::with_capacity(self.line.len() + 16);
         for index in 1..=self.fields.spans.len() {
             if index > 1 {
-                line.extend_from_slice(&self.output_separator);
+                bytes::extend(&mut line, &self.output_separator);
             }
             let start = line.len();
-            self.scalar(index).with_bytes(&self.fraction_format, |bytes| line.extend_from_slice(bytes));
+            self.scalar(index).with_bytes(&self.fraction_format, |field| bytes::extend(&mut line, field));
             self.fields.spans[index - 1] = start..line.len();
             check_length(line.len())?;
         }

@@ -58,7 +58,7 @@ impl Source {
     }
 
     /// Takes the next record.
-    #[inline]
+    #[inline(always)]
     pub fn next(&mut self, terminator: &Terminator) -> Next<'_> {
         let found = match terminator {
             Terminator::Byte(byte) => memchr::memchr(*byte, self.reader.buffered()).map(|index| index..index + 1),

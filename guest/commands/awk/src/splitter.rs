@@ -5,6 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use sandkeep_pattern::Regex;
 
+use crate::bytes::find_in_word;
 use crate::fault::{Result, fail};
 use crate::patterns::{Patterns, matches};
 use crate::text::Encoding;
@@ -128,11 +129,15 @@ fn split_at_byte(
     spans: &mut Vec<Range<usize>>,
     wanted: usize,
 ) -> Option<usize> {
-    const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
-    let (mut position, separators) = (start, u64::from_le_bytes([separator; 8]));
-    while let Some(word) = line[position..].first_chunk() {
-        let difference = u64::from_le_bytes(*word) ^ separators;
-        let mut found = !(((difference & LOW_BITS) + LOW_BITS) | difference | LOW_BITS);
+    let mut position = start;
+    while position < line.len() {
+        let mut found = match (line[position..].first_chunk(), line.last_chunk()) {
+            (Some(word), _) => find_in_word(u64::from_le_bytes(*word), separator),
+            (None, Some(last)) => {
+                find_in_word(u64::from_le_bytes(*last), separator) >> (8 * (position + 8 - line.len()))
+            }
+            (None, None) => line[position..].iter().rfold(0, |found, &byte| found << 8 | u64::from(byte == separator)),
+        };
         while found != 0 {
             let end = position + found.trailing_zeros() as usize / 8;
             spans.push(start..end);
@@ -143,12 +148,6 @@ fn split_at_byte(
             return Some(start);
         }
         position += 8;
-    }
-    for (end, &byte) in (position..).zip(&line[position..]) {
-        if byte == separator {
-            spans.push(start..end);
-            start = end + 1;
-        }
     }
     spans.push(start..line.len());
     None

@@ -7,6 +7,7 @@ use std::rc::Rc;
 use bstr::ByteSlice;
 use sandkeep_pattern::character_length;
 
+use crate::bytes;
 use crate::fault::{Result, fail};
 
 const INLINE_BYTES: usize = 14;
@@ -48,7 +49,7 @@ impl Default for Text {
 impl Deref for Text {
     type Target = [u8];
 
-    #[inline]
+    #[inline(always)]
     fn deref(&self) -> &[u8] {
         match self {
             Self::Inline(length, bytes) => &bytes[..usize::from(*length)],
@@ -58,29 +59,15 @@ impl Deref for Text {
 }
 
 impl From<&[u8]> for Text {
-    #[inline]
+    #[inline(always)]
     fn from(source: &[u8]) -> Self {
-        // Copies of a fixed size are plain moves in WebAssembly, where any other is a call to the host.
-        let (mut bytes, length) = ([0; INLINE_BYTES], source.len());
-        match length {
-            0 => {}
-            1..4 => {
-                [bytes[0], bytes[length / 2], bytes[length - 1]] = [source[0], source[length / 2], source[length - 1]]
-            }
-            4..8 => copy_ends::<4>(source, &mut bytes),
-            8..=INLINE_BYTES => copy_ends::<8>(source, &mut bytes),
-            _ => return Self::shared(source.to_vec()),
+        if source.len() > INLINE_BYTES {
+            return Self::shared(source.to_vec());
         }
-        Self::Inline(length as u8, bytes)
+        let mut content = [0; INLINE_BYTES];
+        bytes::copy_short(source, &mut content);
+        Self::Inline(source.len() as u8, content)
     }
-}
-
-/// Copies between `N` and twice `N` bytes.
-#[inline]
-fn copy_ends<const N: usize>(source: &[u8], destination: &mut [u8]) {
-    let tail = source.len() - N;
-    destination[..N].copy_from_slice(&source[..N]);
-    destination[tail..][..N].copy_from_slice(&source[tail..][..N]);
 }
 
 impl From<Vec<u8>> for Text {
@@ -106,7 +93,7 @@ impl Text {
             Self::Inline(..) => *self = [self, suffix].concat().into(),
             Self::Shared(buffer) => {
                 let buffer = Rc::make_mut(buffer);
-                buffer.bytes.extend_from_slice(suffix);
+                bytes::extend(&mut buffer.bytes, suffix);
                 buffer.is_ascii.update(|known| known.map(|was| was && suffix.is_ascii()));
             }
         }
@@ -119,16 +106,17 @@ impl Text {
             && let Some(buffer) = Rc::get_mut(buffer)
         {
             buffer.bytes.clear();
-            buffer.bytes.extend_from_slice(content);
+            bytes::extend(&mut buffer.bytes, content);
             buffer.is_ascii.set(None);
         } else {
-            *self = content.into();
+            *self = Self::shared(content.to_vec());
         }
     }
 
     /// Whether every byte is ASCII.
+    #[inline]
     pub fn is_ascii(&self) -> bool {
-        let Self::Shared(buffer) = self else { return self.deref().is_ascii() };
+        let Self::Shared(buffer) = self else { return self.iter().fold(0, |all, byte| all | byte).is_ascii() };
         let is_ascii = buffer.is_ascii.get().unwrap_or_else(|| buffer.bytes.is_ascii());
         buffer.is_ascii.set(Some(is_ascii));
         is_ascii

@@ -53,7 +53,7 @@ impl From<&str> for Value {
 
 impl Value {
     /// Borrows the value. An array has no scalar value; the machine refuses it before it comes here.
-    #[inline]
+    #[inline(always)]
     pub fn scalar(&self) -> Scalar<'_> {
         match self {
             Self::Number(number) => Scalar::Number(*number),
@@ -65,7 +65,7 @@ impl Value {
     }
 
     /// Its numeric value.
-    #[inline]
+    #[inline(always)]
     pub fn number(&self) -> f64 {
         if let Self::Number(number) = self { *number } else { self.scalar().number() }
     }
@@ -110,7 +110,7 @@ impl Scalar<'_> {
     }
 
     /// Its numeric value, if it compares as a number.
-    #[inline]
+    #[inline(always)]
     pub fn as_number(self) -> Option<f64> {
         match self {
             Self::Unassigned => Some(0.0),
@@ -121,7 +121,7 @@ impl Scalar<'_> {
     }
 
     /// Its truth.
-    #[inline]
+    #[inline(always)]
     pub fn is_true(self) -> bool {
         match self.as_number() {
             Some(number) => number != 0.0,

@@ -109,7 +109,10 @@ impl Machine<'_> {
             _ => Value::Number(self.numeric_builtin(builtin, arguments)?),
         };
         self.release(arguments.first);
-        self.stack.push(result);
+        match result {
+            Value::Number(number) => self.push_number(number),
+            other => self.stack.push(other),
+        }
         Ok(None)
     }
 

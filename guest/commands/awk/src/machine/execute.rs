@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use super::operands::{Location, field_index};
 use super::{Machine, Wait};
 use crate::bytecode::{Instruction, Keep, Label, Operand, Target, slot};
+use crate::bytes;
 use crate::fault::{Result, fail};
 use crate::syntax::ast::{Operator, Relation};
 use crate::text::{Text, check_length};
@@ -25,6 +26,10 @@ fn calculate(operator: Operator, left: f64, right: f64) -> Result<f64> {
 }
 
 fn remainder(left: f64, right: f64) -> f64 {
+    let (dividend, divisor) = (left as u32, right as u32);
+    if dividend > 0 && divisor > 0 && left == f64::from(dividend) && right == f64::from(divisor) {
+        return (dividend % divisor).into();
+    }
     let (dividend, divisor) = (left as i64, right as i64);
     let is_natural = |number: f64, integer: i64| number > 0.0 && number < 1e18 && number == integer as f64;
     if is_natural(left, dividend) && is_natural(right, divisor) { (dividend % divisor) as f64 } else { left % right }
@@ -36,14 +41,14 @@ fn power(base: f64, exponent: f64) -> f64 {
 }
 
 #[inline(always)]
-fn holds(relation: Relation, ordering: Option<Ordering>) -> bool {
+fn holds<T: PartialOrd>(relation: Relation, left: T, right: T) -> bool {
     match relation {
-        Relation::Less => ordering == Some(Ordering::Less),
-        Relation::LessOrEqual => ordering.is_some_and(Ordering::is_le),
-        Relation::Equal => ordering == Some(Ordering::Equal),
-        Relation::NotEqual => ordering != Some(Ordering::Equal),
-        Relation::GreaterOrEqual => ordering.is_some_and(Ordering::is_ge),
-        Relation::Greater => ordering == Some(Ordering::Greater),
+        Relation::Less => left < right,
+        Relation::LessOrEqual => left <= right,
+        Relation::Equal => left == right,
+        Relation::NotEqual => left != right,
+        Relation::GreaterOrEqual => left >= right,
+        Relation::Greater => left > right,
     }
 }
 
@@ -77,27 +82,40 @@ impl Machine<'_> {
         loop {
             let instruction = &code[self.counter];
             self.counter += 1;
+            // Gives the driver its turn if an instruction that may have to wait does.
+            macro_rules! step {
+                ($step:expr) => {
+                    if let Some(wait) = $step? {
+                        return Ok(wait);
+                    }
+                };
+            }
             match *instruction {
-                Instruction::Push(operand) => {
-                    let value = self.value(operand)?;
-                    self.stack.push(value);
-                }
+                Instruction::Push(operand) => self.push_operand(operand)?,
                 Instruction::Pop => drop(self.stack.pop()),
+                Instruction::Raise(depth) => {
+                    let (top, lower) = (self.stack.len() - 1, self.stack.len() - 1 - depth as usize);
+                    (lower..top).for_each(|index| self.stack.swap(index, index + 1));
+                }
                 Instruction::PushField(index) => {
                     let index = field_index(self.number(index)?)?;
-                    self.stack.push(self.record.get(index)?);
+                    self.push_field(index)?;
                 }
                 Instruction::PushElement { array, key } => {
                     let value = self.with_element(array, key, |element| element.clone())?;
                     self.stack.push(value);
                 }
+                Instruction::PushArray(target) => self.push_array(target)?,
+                Instruction::PushArgument(target) => self.argument(target).map(|value| self.stack.push(value))?,
                 Instruction::Store { target, value, keep } => self.assign(target, value, keep)?,
                 Instruction::Update { target, operator, value, keep } => self.update(target, operator, value, keep)?,
+                Instruction::Append { target, count } => self.append(target, count)?,
                 Instruction::Arithmetic { operator, left, right } => {
                     let right = self.number(right)?;
                     let result = calculate(operator, self.number(left)?, right)?;
-                    self.stack.push(Value::Number(result));
+                    self.push_number(result);
                 }
+                Instruction::Concatenate { count, is_subscript } => self.concatenate(count, is_subscript)?,
                 Instruction::Jump(to) => self.jump(to),
                 Instruction::Repeat(to) => {
                     self.jump(to);
@@ -113,96 +131,105 @@ impl Machine<'_> {
                 Instruction::BranchOnRelation { relation, left, right, when, to } => {
                     let mut top = self.stack.len();
                     let (right, left) = (self.locate(right, &mut top)?, self.locate(left, &mut top)?);
-                    let ordering = match (self.scalar(left), self.scalar(right)) {
-                        (Scalar::Number(left), Scalar::Number(right)) => left.partial_cmp(&right),
-                        (left, right) => left.compare(right, &self.fraction_format, self.patterns.ignores_case()),
+                    let is_true = match (left, right) {
+                        (Location::Stack(left), Location::Stack(right))
+                            if let (Value::Number(left), Value::Number(right)) =
+                                (&self.stack[left], &self.stack[right]) =>
+                        {
+                            holds(relation, left, right)
+                        }
+                        _ => self.relate(relation, left, right),
                     };
-                    self.branch(holds(relation, ordering) == when, to, top);
+                    self.branch(is_true == when, to, top);
                 }
-                Instruction::NextRecord => {
-                    if let Some(wait) = self.next_record()? {
-                        return Ok(wait);
+                Instruction::BranchOnMatch { subject, regex, when, to } => {
+                    let mut top = self.stack.len();
+                    let is_match = self.test(subject, regex, &mut top)?;
+                    self.branch(is_match == when, to, top);
+                }
+                Instruction::BranchOnKey { array, key, when, to } => {
+                    if self.with_key(array, key, |array, key| array.borrow().get(key).is_some())? == when {
+                        self.jump(to);
                     }
                 }
-                _ => {
-                    if let Some(wait) = self.execute_larger(instruction)? {
-                        return Ok(wait);
-                    }
+                Instruction::Delete { array, key } => self.delete(array, key)?,
+                Instruction::Clear(array) => self.array(array)?.borrow_mut().clear(),
+                Instruction::ListKeys(array) => self.list_keys(array)?,
+                Instruction::SortListing => step!(self.sort_listing()),
+                Instruction::NextKey(otherwise) => self.next_key(otherwise),
+                Instruction::DropListing => drop(self.listings.pop()),
+                Instruction::StoreListing { keys } => self.store_listing(keys)?,
+                Instruction::Builtin { builtin, count } => step!(self.builtin(builtin, count as usize)),
+                Instruction::Substitute { target, all } => self.substitute(target, all)?,
+                Instruction::Call { function, count } => {
+                    step!(self.call(self.program.functions[function as usize], count))
                 }
+                Instruction::CallByName { count } => step!(self.call_by_name(count)),
+                Instruction::Return(value) => {
+                    let value = self.value(value)?;
+                    self.leave();
+                    self.stack.push(value);
+                }
+                Instruction::Redirect(redirection) => step!(self.redirect(redirection)),
+                Instruction::Print { count, formatted, redirected } => step!(self.print(count, formatted, redirected)),
+                Instruction::Getline { origin, into_variable, otherwise } => {
+                    step!(self.getline(origin, into_variable, otherwise));
+                }
+                Instruction::NextRecord => step!(self.next_record()),
+                Instruction::Next => self.abandon_record("next")?,
+                Instruction::NextFile => self.next_file()?,
+                Instruction::EndFileRule => self.end_file_rule(),
+                Instruction::Exit(status) => step!(self.exit(status)),
+                Instruction::Halt => return Ok(Wait::Done),
             }
         }
     }
 
-    /// The instructions that do enough for a call not to matter. Keeping them apart keeps the main loop small.
     #[inline(never)]
-    fn execute_larger(&mut self, instruction: &Instruction) -> super::Step {
-        match *instruction {
-            Instruction::Raise(depth) => {
-                let value = self.stack.remove(self.stack.len() - 1 - depth as usize);
-                self.stack.push(value);
+    fn relate(&self, relation: Relation, left: Location, right: Location) -> bool {
+        let ignore_case = self.patterns.ignores_case();
+        match (self.scalar(left), self.scalar(right), left) {
+            (_, Scalar::Number(right), Location::Field(index)) if let Some(left) = self.record.plain_number(index) => {
+                holds(relation, left, right)
             }
-            Instruction::PushArray(target) => self.push_array(target)?,
-            Instruction::PushArgument(target) => {
-                let value = self.argument(target)?;
-                self.stack.push(value);
+            (Scalar::Input(left) | Scalar::String(left), Scalar::String(right), _)
+                if matches!(relation, Relation::Equal | Relation::NotEqual) && !ignore_case =>
+            {
+                bytes::are_equal(left, right) == (relation == Relation::Equal)
             }
-            Instruction::Append { target, count } => self.append(target, count)?,
-            Instruction::Concatenate { count, is_subscript } => {
-                let separator = if is_subscript { self.text(&self.stack[slot::SUBSEP]) } else { Text::default() };
-                self.join(count, &separator)?;
-                self.stack.push(Value::String(self.scratch[..].into()));
-            }
-            Instruction::BranchOnMatch { subject, regex, when, to } => {
-                let (mut top, format) = (self.stack.len(), &self.fraction_format.clone());
-                let (regex, subject) = (self.locate(regex, &mut top)?, self.locate(subject, &mut top)?);
-                let regex = match regex {
-                    Location::Stack(index) => self.stack[index].scalar(),
-                    Location::Field(index) => self.record.scalar(index),
-                }
-                .with_bytes(format, |source| self.patterns.get(source))?;
-                let (found, length) =
-                    self.scalar(subject).with_bytes(format, |text| (regex.is_match(text), text.len()));
-                self.charge(length);
-                self.branch(found == when, to, top);
-            }
-            Instruction::BranchOnKey { array, key, when, to } => {
-                if self.with_key(array, key, |array, key| array.borrow().get(key).is_some())? == when {
-                    self.jump(to);
-                }
-            }
-            Instruction::Delete { array, key } => {
-                self.with_key(array, key, |array, key| array.borrow_mut().remove(key))?
-            }
-            Instruction::Clear(array) => self.array(array)?.borrow_mut().clear(),
-            Instruction::ListKeys(array) => self.list_keys(array)?,
-            Instruction::SortListing => return self.sort_listing(),
-            Instruction::NextKey(otherwise) => self.next_key(otherwise),
-            Instruction::DropListing => drop(self.listings.pop()),
-            Instruction::StoreListing { keys } => self.store_listing(keys)?,
-            Instruction::Builtin { builtin, count } => return self.builtin(builtin, count as usize),
-            Instruction::Substitute { target, all } => self.substitute(target, all)?,
-            Instruction::Call { function, count } => {
-                return self.call(self.program.functions[function as usize], count);
-            }
-            Instruction::CallByName { count } => return self.call_by_name(count),
-            Instruction::Return(value) => {
-                let value = self.value(value)?;
-                self.leave();
-                self.stack.push(value);
-            }
-            Instruction::Redirect(redirection) => return self.redirect(redirection),
-            Instruction::Print { count, formatted, redirected } => return self.print(count, formatted, redirected),
-            Instruction::Getline { origin, into_variable, otherwise } => {
-                return self.getline(origin, into_variable, otherwise);
-            }
-            Instruction::Next => self.abandon_record("next")?,
-            Instruction::NextFile => self.next_file()?,
-            Instruction::EndFileRule => self.end_file_rule(),
-            Instruction::Exit(status) => return self.exit(status),
-            Instruction::Halt => return Ok(Some(Wait::Done)),
-            _ => unreachable!("the main loop runs the other instructions"),
+            (left, right, _) => match left.compare(right, &self.fraction_format, ignore_case) {
+                Some(ordering) => holds(relation, ordering, Ordering::Equal),
+                None => relation == Relation::NotEqual,
+            },
         }
-        Ok(None)
+    }
+
+    /// Whether `subject` matches `regex`.
+    #[inline(never)]
+    fn test(&mut self, subject: Operand, regex: Operand, top: &mut usize) -> Result<bool> {
+        let (source, subject) = (self.locate(regex, top)?, self.locate(subject, top)?);
+        let source = match source {
+            Location::Stack(index) => self.stack[index].scalar(),
+            Location::Field(index) => self.record.scalar(index),
+        };
+        let regex = source.with_bytes(&self.fraction_format, |source| self.patterns.get_at(self.counter, source))?;
+        let (is_match, length) =
+            self.scalar(subject).with_bytes(&self.fraction_format, |text| (regex.is_match(text), text.len()));
+        self.charge(length);
+        Ok(is_match)
+    }
+
+    #[inline(never)]
+    fn delete(&mut self, array: Operand, key: Operand) -> Result {
+        self.with_key(array, key, |array, key| array.borrow_mut().remove(key))
+    }
+
+    #[inline(never)]
+    fn concatenate(&mut self, count: u32, is_subscript: bool) -> Result {
+        let separator = if is_subscript { self.text(&self.stack[slot::SUBSEP]) } else { Text::default() };
+        self.join(count, &separator)?;
+        self.stack.push(Value::String(self.scratch[..].into()));
+        Ok(())
     }
 
     #[inline(always)]
@@ -239,7 +266,7 @@ impl Machine<'_> {
             other => self.modify(other, |value| apply(value, operator, right))?,
         };
         if keep != Keep::Nothing {
-            self.stack.push(Value::Number(if keep == Keep::Old { old } else { new }));
+            self.push_number(if keep == Keep::Old { old } else { new });
         }
         Ok(())
     }
@@ -258,10 +285,10 @@ impl Machine<'_> {
         self.scratch.clear();
         for (index, part) in self.stack[first..].iter().enumerate() {
             if index > 0 && !separator.is_empty() {
-                self.scratch.extend_from_slice(separator);
+                bytes::extend(&mut self.scratch, separator);
             }
-            part.scalar().with_bytes(&self.fraction_format, |bytes| {
-                check_length(self.scratch.len() + bytes.len()).map(|()| self.scratch.extend_from_slice(bytes))
+            part.scalar().with_bytes(&self.fraction_format, |text| {
+                check_length(self.scratch.len() + text.len()).map(|()| bytes::extend(&mut self.scratch, text))
             })?;
         }
         self.stack.truncate(first);
@@ -269,6 +296,7 @@ impl Machine<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn append(&mut self, target: Target, count: u32) -> Result {
         self.join(count, b"")?;
         let (suffix, format) = (std::mem::take(&mut self.scratch), self.fraction_format.clone());

@@ -6,7 +6,7 @@ use bstr::ByteSlice;
 
 use super::builtins::Arguments;
 use super::{Machine, Step};
-use crate::array::{Key, SharedArray};
+use crate::array::SharedArray;
 use crate::bytecode::{Label, Operand, Routine, slot};
 use crate::fault::{Result, fail};
 use crate::number;
@@ -170,9 +170,7 @@ impl Machine<'_> {
             });
         }
         self.stack.push(values.len().into());
-        let mut destination = destination.borrow_mut();
-        destination.clear();
-        (1..).zip(values).for_each(|(index, value)| destination.set(Key::Index(index), value));
+        destination.borrow_mut().fill(values.into_iter());
         Ok(())
     }
 }

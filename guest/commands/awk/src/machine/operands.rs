@@ -4,7 +4,6 @@ use super::Machine;
 use crate::array::{Key, SharedArray};
 use crate::bytecode::{Operand, Target, slot};
 use crate::fault::{Fault, Result, fail};
-use crate::number;
 use crate::text::Text;
 use crate::value::{Scalar, Value};
 
@@ -23,7 +22,7 @@ pub(super) enum Place {
 }
 
 /// Settles that a variable or an element is a scalar, and says whether it can be.
-#[inline]
+#[inline(always)]
 pub(super) fn settle(value: &mut Value) -> bool {
     if matches!(value, Value::Untyped | Value::Array(_)) {
         if value.as_array().is_some() {
@@ -48,7 +47,7 @@ pub(super) fn field_index(number: f64) -> Result<usize> {
 }
 
 impl Machine<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn pop(&mut self) -> Value {
         self.stack.pop().unwrap_or_default()
     }
@@ -64,7 +63,7 @@ impl Machine<'_> {
     }
 
     /// A variable's place in the stack.
-    #[inline]
+    #[inline(always)]
     pub(super) fn index_of(&self, variable: Operand) -> usize {
         match variable {
             Operand::Global(index) => index as usize,
@@ -79,12 +78,44 @@ impl Machine<'_> {
         name.map_or("parameter".into(), |(name, _)| format!("`{name}'"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn scalar_variable(&mut self, index: usize) -> Result<&mut Value> {
+        if let Value::Untyped | Value::Array(_) = self.stack[index] {
+            self.settle_variable(index)?;
+        }
+        Ok(&mut self.stack[index])
+    }
+
+    #[cold]
+    fn settle_variable(&mut self, index: usize) -> Result {
         if !settle(&mut self.stack[index]) {
             fail!("attempt to use array {} in a scalar context", self.name_of(index));
         }
-        Ok(&mut self.stack[index])
+        Ok(())
+    }
+
+    /// With room ensured first, the number is written straight to the stack and not built elsewhere and copied.
+    #[inline(always)]
+    pub(super) fn push_number(&mut self, number: f64) {
+        self.stack.extend(std::iter::once(number).map(Value::Number));
+    }
+
+    #[inline(always)]
+    pub(super) fn push_operand(&mut self, operand: Operand) -> Result {
+        match operand {
+            Operand::Field(index) => return self.push_field(index as usize),
+            Operand::Global(_) | Operand::Local(_)
+                if let Value::Number(number) = self.stack[self.index_of(operand)] =>
+            {
+                self.push_number(number);
+            }
+            _ => self.value(operand).map(|value| self.stack.push(value))?,
+        }
+        Ok(())
+    }
+
+    pub(super) fn push_field(&mut self, index: usize) -> Result {
+        self.record.get(index).map(|value| self.stack.push(value))
     }
 
     /// Takes an operand's value.
@@ -125,10 +156,7 @@ impl Machine<'_> {
     #[inline(never)]
     fn field_number(&mut self, index: usize) -> Result<f64> {
         self.record.prepare(index)?;
-        Ok(match self.record.scalar(index) {
-            Scalar::Input(text) => number::parse(text),
-            other => other.number(),
-        })
+        Ok(self.record.plain_number(index).unwrap_or_else(|| self.record.scalar(index).number()))
     }
 
     /// Makes an operand ready to be borrowed. `top` is lowered past it if it is on the stack, for the caller to
@@ -173,8 +201,13 @@ impl Machine<'_> {
     }
 
     /// The array at an index of the stack, which becomes one if it has no type.
-    #[inline]
+    #[inline(always)]
     pub(super) fn array_at(&mut self, index: usize) -> Result<SharedArray> {
+        self.stack[index].as_array().cloned().map_or_else(|| self.make_array(index), Ok)
+    }
+
+    #[cold]
+    fn make_array(&mut self, index: usize) -> Result<SharedArray> {
         if let Value::Untyped = self.stack[index] {
             self.stack[index] = Value::Array(SharedArray::default());
         }

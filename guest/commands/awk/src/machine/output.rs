@@ -137,10 +137,7 @@ impl Machine<'_> {
     fn write_line(&self, items: &[Value], buffer: &mut Vec<u8>) {
         let number_format = self.text(&self.stack[slot::OFMT]);
         let mut write = |scalar: Scalar, format: &[u8]| {
-            scalar.with_bytes(format, |bytes| match *bytes {
-                [byte] => buffer.push(byte),
-                _ => buffer.extend_from_slice(bytes),
-            });
+            scalar.with_bytes(format, |text| crate::bytes::extend(buffer, text));
         };
         if items.is_empty() {
             write(self.record.scalar(0), &self.fraction_format);

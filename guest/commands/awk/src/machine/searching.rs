@@ -8,6 +8,7 @@ use super::Machine;
 use super::builtins::Arguments;
 use crate::array::{Key, SharedArray};
 use crate::bytecode::{Target, slot};
+use crate::bytes;
 use crate::fault::{Result, fail};
 use crate::patterns::matches;
 use crate::splitter::{Fields, Splitter, unquote};
@@ -30,7 +31,7 @@ fn expand(mut replacement: &[u8], matched: &[u8], output: &mut Vec<u8>) -> Resul
             }
         };
         check_length(output.len() + piece.len())?;
-        output.extend_from_slice(piece);
+        bytes::extend(output, piece);
         replacement = &replacement[used..];
     }
 }
@@ -46,7 +47,7 @@ fn expand_groups(mut replacement: &[u8], text: &[u8], captures: &Captures, outpu
             [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (std::slice::from_ref(byte), rest),
         };
         check_length(output.len() + piece.len())?;
-        output.extend_from_slice(piece);
+        bytes::extend(output, piece);
         replacement = rest;
     }
 }
@@ -61,11 +62,11 @@ fn rewrite(
     let (mut copied, mut count) = (0, 0);
     output.clear();
     for span in spans {
-        output.extend_from_slice(&text[copied..span.start]);
+        bytes::extend(output, &text[copied..span.start]);
         (copied, count) = (span.end, count + 1);
         replace(span, output)?;
     }
-    output.extend_from_slice(&text[copied..]);
+    bytes::extend(output, &text[copied..]);
     Ok(count)
 }
 
@@ -86,7 +87,7 @@ impl Machine<'_> {
     pub(super) fn substitute(&mut self, target: Target, all: bool) -> Result {
         let place = self.place(target)?;
         let (replacement, source, subject) = (self.pop_text(), self.pop_text(), self.load(&place)?);
-        let (regex, text) = (self.patterns.get(&source)?, self.text(&subject));
+        let (regex, text) = (self.patterns.get_at(self.counter, &source)?, self.text(&subject));
         let spans = matches(&regex, &text).take(if all { usize::MAX } else { 1 });
         let count = rewrite(&text, spans, &mut self.scratch, |span, output| expand(&replacement, &text[span], output))?;
         self.charge(text.len() + self.scratch.len());
@@ -172,12 +173,11 @@ impl Machine<'_> {
                 }
             }
         }
-        let mut parts = parts.borrow_mut();
-        for (index, span) in (1..).zip(&fields.spans) {
+        parts.borrow_mut().fill(fields.spans.iter().map(|span| {
             let part = &text[span.clone()];
             let content = if let Splitter::Csv = splitter { unquote(part) } else { None };
-            parts.set(Key::Index(index), Value::Input(content.map_or_else(|| part.into(), Into::into)));
-        }
+            Value::Input(content.map_or_else(|| part.into(), Into::into))
+        }));
         Ok(fields.spans.len())
     }
 }
