@@ -64,6 +64,8 @@ pub const PRELOADED: &[&str] = &[
     "internal/process",
     "internal/state",
     "timers",
+    "fs",
+    "path",
 ];
 
 thread_local! {

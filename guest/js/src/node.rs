@@ -12,9 +12,6 @@ use crate::{errors, natives};
 /// Node's status for a top-level `await` that nothing can settle.
 const UNSETTLED_STATUS: u8 = 13;
 
-/// Code that has one of these may read standard input synchronously, and so cannot wait for a pipe.
-const SYNCHRONOUS_INPUT: [&str; 4] = ["Sync(0", "/dev/stdin", "/dev/fd/0", "stdin.fd"];
-
 /// Runs a file, an argument or standard input in a realm of its own.
 pub const NODE: Command =
     Command::new("node", "[OPTION]... [FILE | -] [ARGUMENT]...", "Run JavaScript or TypeScript", |cx| {
@@ -51,6 +48,13 @@ async fn program(cx: &Context) -> sandkeep_command::Result<(String, String, Vec<
     Ok((name, source.to_str_lossy().into_owned(), arguments))
 }
 
+/// Whether a program may read standard input without being able to wait, by itself or in a file that it loads.
+fn may_read_synchronously(source: &str) -> bool {
+    let has_any = |signs: &[&str]| signs.iter().any(|sign| source.contains(sign));
+    has_any(&["Sync(0", "/dev/stdin", "/dev/fd/0", "stdin.fd"])
+        || (has_any(&["readFileSync", "readSync", "'./", "\"./", "'../", "\"../"]) && !has_any(&["stdin"]))
+}
+
 fn print(ctx: &Ctx, value: Kept) -> Result<()> {
     Realm::current().call(ctx, ("internal/loader", "print"), (value.restore(ctx)?,))
 }
@@ -61,7 +65,7 @@ async fn run(cx: &Context) -> sandkeep_command::Result {
     }
     let (name, source, arguments) = program(cx).await?;
     let stdin = cx.process.descriptors.get(0);
-    if stdin.is_pipe() && SYNCHRONOUS_INPUT.iter().any(|sign| source.contains(sign)) {
+    if stdin.is_pipe() && may_read_synchronously(&source) {
         stdin.unread(cx.read_all("-").await?, 0);
     }
     let realm = Realm::new().map_err(|_| Error::Stopped)?;

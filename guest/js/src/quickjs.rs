@@ -173,32 +173,52 @@ impl Property<'_> {
     }
 }
 
+/// # Safety
+/// `atom` must be alive, and belong to the object's runtime.
+unsafe fn read_property<'js>(object: &Object<'js>, atom: qjs::JSAtom) -> Result<Option<Property<'js>>> {
+    let ctx = object.ctx();
+    let mut descriptor = MaybeUninit::uninit();
+    // SAFETY: the descriptor is read only if the call has filled it, and then its three values are ours.
+    unsafe {
+        match qjs::JS_GetOwnProperty(raw(ctx), descriptor.as_mut_ptr(), object.as_raw(), atom) {
+            ..0 => return Err(Error::Exception),
+            0 => return Ok(None),
+            _ => {}
+        }
+        let qjs::JSPropertyDescriptor { flags, value, getter, setter } = descriptor.assume_init();
+        let (value, accessors) = (own(ctx, value)?, [own(ctx, getter)?, own(ctx, setter)?]);
+        let accessors = (flags as u32 & qjs::JS_PROP_GETSET != 0).then_some(accessors);
+        let key = own(ctx, qjs::JS_AtomToValue(raw(ctx), atom))?;
+        Ok(Some(Property { key, value, accessors, flags: flags as u32 & qjs::JS_PROP_C_W_E }))
+    }
+}
+
+/// An own property of an object that is no proxy. This runs no JavaScript.
+pub fn own_property<'js>(object: &Object<'js>, name: &str) -> Result<Option<Property<'js>>> {
+    let ctx = raw(object.ctx());
+    // SAFETY: the atom is ours, and is freed after its use.
+    unsafe {
+        let atom = qjs::JS_NewAtomLen(ctx, name.as_ptr().cast(), name.len() as _);
+        let property = read_property(object, atom);
+        qjs::JS_FreeAtom(ctx, atom);
+        property
+    }
+}
+
 /// The own properties of an object that is no proxy. This runs no JavaScript.
 pub fn own_properties<'js>(object: &Object<'js>, only_enumerable: bool) -> Result<Vec<Property<'js>>> {
-    let ctx = object.ctx();
-    let filter =
-        qjs::JS_GPN_STRING_MASK | qjs::JS_GPN_SYMBOL_MASK | (qjs::JS_GPN_ENUM_ONLY * u32::from(only_enumerable));
+    let ctx = raw(object.ctx());
+    let kinds = qjs::JS_GPN_STRING_MASK | qjs::JS_GPN_SYMBOL_MASK;
+    let filter = if only_enumerable { kinds | qjs::JS_GPN_ENUM_ONLY } else { kinds };
     let (mut keys, mut count) = (ptr::null_mut(), 0);
-    // SAFETY: the first call gives `count` keys, which are freed once, at the end. A descriptor is read only where the
-    // call has filled it, and its three values are ours.
+    // SAFETY: the first call gives `count` living keys, which are freed once, at the end.
     unsafe {
-        if qjs::JS_GetOwnPropertyNames(raw(ctx), &mut keys, &mut count, object.as_raw(), filter as _) < 0 {
+        if qjs::JS_GetOwnPropertyNames(ctx, &mut keys, &mut count, object.as_raw(), filter as _) < 0 {
             return Err(Error::Exception);
         }
-        let read = |index: u32| {
-            let atom = (*keys.add(index as usize)).atom;
-            let mut descriptor = MaybeUninit::uninit();
-            if qjs::JS_GetOwnProperty(raw(ctx), descriptor.as_mut_ptr(), object.as_raw(), atom) <= 0 {
-                return Err(Error::Exception);
-            }
-            let qjs::JSPropertyDescriptor { flags, value, getter, setter } = descriptor.assume_init();
-            let (value, accessors) = (own(ctx, value)?, [own(ctx, getter)?, own(ctx, setter)?]);
-            let accessors = (flags as u32 & qjs::JS_PROP_GETSET != 0).then_some(accessors);
-            let key = own(ctx, qjs::JS_AtomToValue(raw(ctx), atom))?;
-            Ok(Property { key, value, accessors, flags: flags as u32 & qjs::JS_PROP_C_W_E })
-        };
-        let properties = (0..count).map(read).collect();
-        qjs::JS_FreePropertyEnum(raw(ctx), keys, count);
+        let read = |index: usize| read_property(object, (*keys.add(index)).atom).transpose();
+        let properties = (0..count as usize).filter_map(read).collect();
+        qjs::JS_FreePropertyEnum(ctx, keys, count);
         properties
     }
 }

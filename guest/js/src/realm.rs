@@ -51,8 +51,12 @@ impl Realm {
     pub fn new() -> Result<Rc<Self>> {
         let runtime = Runtime::new()?;
         runtime.set_interrupt_handler(Some(Box::new(|| {
-            _ = sandkeep_runtime::poll_now();
-            Self::current().is_halted()
+            let realm = Self::current();
+            // Outside a run, as at build time, there is no host to ask.
+            if realm.run.borrow().is_some() {
+                _ = sandkeep_runtime::poll_now();
+            }
+            realm.is_halted()
         })));
         runtime.set_host_promise_rejection_tracker(Some(Box::new(|ctx, promise, reason, is_handled| {
             if let Some(run) = &*Self::current().run.borrow() {

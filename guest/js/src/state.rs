@@ -26,6 +26,7 @@
 //! enumerable (4).
 
 mod export;
+mod origins;
 
 use crate::errors;
 use crate::realm::Realm;

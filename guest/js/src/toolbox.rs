@@ -36,7 +36,7 @@ fn segments(name: &str) -> impl Iterator<Item = &str> {
 
 /// A segment of a name as an identifier.
 pub fn identifier(segment: &str) -> Cow<'_, str> {
-    if is_reserved_keyword(segment) {
+    if is_reserved_keyword(segment) || matches!(segment, "arguments" | "eval") {
         return format!("{segment}_").into();
     }
     if is_identifier_name(segment) {

@@ -11,8 +11,8 @@ use crate::{modules, toolbox};
 type Improved = (String, Option<u32>);
 
 const REWORDED: &[(&str, &str)] = &[
-("expecting hex digit", "URI malformed"),
-("BigInt division by zero", "Division by zero"),
+    ("expecting hex digit", "URI malformed"),
+    ("BigInt division by zero", "Division by zero"),
     ("circular reference", "Converting circular structure to JSON"),
     ("invalid array length", "Invalid array length"),
     ("Date value is NaN", "Invalid time value"),

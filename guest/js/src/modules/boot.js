@@ -63,8 +63,19 @@ for (const [from, owner, name] of native.methods) {
   define(globalThis[owner.split('.')[0]].prototype, name, stub[name])
 }
 
+// There are no threads, and the WebAssembly build of QuickJS lacks it.
+delete globalThis.Atomics
+
 define(globalThis, 'global', globalThis)
 define(Math, 'random', native.random)
+
+// QuickJS does not keep the last match, and `undefined` would be a wrong answer.
+function refuseLastMatch() {
+  throw new TypeError('RegExp.$1 and the like are not supported. Use the result of match() or exec()')
+}
+for (const name of [...'123456789&'].map((last) => `$${last}`).concat('lastMatch', 'leftContext', 'rightContext')) {
+  defineProperty(RegExp, name, { get: refuseLastMatch, configurable: true })
+}
 
 for (const name of ['toString', 'toTimeString']) {
   const original = Date.prototype[name]

@@ -12,7 +12,6 @@ const INSTEAD = [
   [/^(moment|dayjs|date-fns|luxon)/, 'Use Date and Intl.DateTimeFormat, which knows the time zones.'],
   [/^(lodash|underscore|ramda)/, 'Use built-ins such as Object.groupBy, toSorted, Set and structuredClone.'],
   [/^(uuid|nanoid)$/, 'Use crypto.randomUUID().'],
-  [/^zlib$/, "Use the shell's gzip: await shell('gunzip data.gz')."],
 ]
 
 const cwd = () => require('process').cwd()

@@ -18,7 +18,6 @@ const sourceOf = method(Function.prototype, 'toString')
 const forEachOf = { __proto__: null, Map: method(Map.prototype, 'forEach'), Set: method(Set.prototype, 'forEach') }
 const viewParts = methods(getPrototypeOf(Bytes.prototype), 'buffer', 'byteOffset', 'length')
 
-
 const FLAGS = {
   d: 'hasIndices',
   g: 'global',

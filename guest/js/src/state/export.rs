@@ -7,9 +7,10 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use rquickjs::{Array, Ctx, FromJs, Object, Result, Type, Value};
 
+use super::origins::{Origin, Origins, constructor_of};
 use crate::quickjs::{self, Property};
 use crate::realm::Realm;
-use crate::source::{Portable, fingerprint};
+use crate::source::Portable;
 use crate::values::{digits, write_string};
 
 /// How many lost things are described one by one.
@@ -30,8 +31,7 @@ struct Exporter<'js> {
     json: Vec<u8>,
     nodes: Vec<Node<'js>>,
     indices: BTreeMap<usize, usize>,
-    /// The module and keys that lead to each built-in object, by address, once one has been looked for.
-    builtins: Option<BTreeMap<usize, Vec<String>>>,
+    origins: Origins,
     /// The prototypes of plain objects and arrays, which need no mention.
     usual_prototypes: [Option<Object<'js>>; 2],
     lost: Vec<String>,
@@ -42,85 +42,25 @@ fn is_named(property: &Property, name: &str) -> bool {
     property.key.as_string().is_some_and(|key| key.to_string().is_ok_and(|key| key == name))
 }
 
-/// The value of an own property that has no accessors.
-fn stored<'js>(object: &Object<'js>, name: &str) -> Result<Option<Object<'js>>> {
-    let found = quickjs::own_properties(object, false)?.into_iter().find(|property| is_named(property, name));
-    Ok(found.and_then(|property| property.value.into_object()).filter(|object| !object.is_proxy()))
-}
-
-/// Adds the objects under `owner`, down to the prototypes of a module's classes, nearest first.
-fn index_builtins(found: &mut BTreeMap<usize, Vec<String>>, roots: Vec<(Object, Vec<String>)>) -> Result<()> {
-    let mut queue = std::collections::VecDeque::from(roots);
-    while let Some((object, path)) = queue.pop_front() {
-        if object.is_proxy() || found.contains_key(&quickjs::address(&object)) {
-            continue;
-        }
-        for Property { key, value, .. } in quickjs::own_properties(&object, false)? {
-            // Scripts can hang their own data on built-in objects, but seldom their own functions.
-            if let (Ok(key), Some(member)) = (key.get::<String>(), value.into_object())
-                && path.len() < 4
-                && (member.is_function() || ["prototype", "promises", "subtle"].contains(&key.as_str()))
-            {
-                queue.push_back((member, [&path[..], &[key]].concat()));
-            }
-        }
-        found.insert(quickjs::address(&object), path);
-    }
-    Ok(())
-}
-
 impl<'js> Exporter<'js> {
     fn ask<T: FromJs<'js>>(&self, question: &str, subject: &Value<'js>) -> Result<T> {
         Realm::current().call(&self.ctx, ("internal/state", question), (subject.clone(),))
     }
 
-    fn builtin(&mut self, object: &Object<'js>) -> Result<Option<&Vec<String>>> {
-        if self.builtins.is_none() {
-            let modules: Object = self.ask("loadedModules", object)?;
-            let mut roots = Vec::new();
-            for (owner, is_global) in [(self.ctx.globals(), true), (modules, false)] {
-                for Property { key, value, .. } in quickjs::own_properties(&owner, false)? {
-                    let (Ok(key), Some(root)) = (key.get::<String>(), value.into_object()) else { continue };
-                    if !is_global {
-                        roots.push((root, vec![key]));
-                    } else if Realm::current().names.borrow().reserved.contains(&key) && root != owner {
-                        roots.push((root, vec![String::new(), key]));
-                    }
-                }
-            }
-            let mut found = BTreeMap::from([(quickjs::address(&self.ctx.globals()), vec![String::new()])]);
-            index_builtins(&mut found, roots)?;
-            self.builtins = Some(found);
-        }
-        Ok(self.builtins.as_ref().and_then(|builtins| builtins.get(&quickjs::address(object))))
-    }
-
-    fn portable(&self, function: &Object<'js>) -> Result<Option<Portable>> {
-        let source: rquickjs::String = self.ask("sourceOf", function)?;
-        Ok(Realm::current().names.borrow().portable.get(&fingerprint(source.to_cstring()?.as_bytes())).copied())
-    }
-
-    /// The function whose `prototype` this is, if there is one.
-    fn constructor_of(&self, object: &Object<'js>) -> Result<Option<Object<'js>>> {
-        let Some(constructor) = stored(object, "constructor")?.filter(|it| it.is_function()) else { return Ok(None) };
-        Ok((stored(&constructor, "prototype")?.as_ref() == Some(object)).then_some(constructor))
-    }
-
-    /// Whether all that an instance holds is in its properties, to judge by its classes.
-    fn is_transparent(&mut self, object: &Object<'js>) -> Result<bool> {
-        let mut next = object.get_prototype();
+    /// Whether all that an instance of this prototype holds is in its properties, or `is_exotic` content
+    /// such as a map's, which can be read too.
+    fn is_transparent(&mut self, prototype: Option<Object<'js>>, is_exotic: bool) -> Result<bool> {
+        let mut next = prototype;
         while let Some(prototype) = next.filter(|it| !self.usual_prototypes.contains(&Some(it.clone()))) {
             if prototype.is_proxy() {
                 return Ok(false);
             }
-            if self.builtin(&prototype)?.is_some() {
-                // The classes of the engine keep their content where this can read it, and so do errors and buffers.
-                return Ok(quickjs::class_name(object)? != "Object");
-            }
-            if let Some(class) = self.constructor_of(&prototype)?
-                && self.portable(&class)?.is_none_or(|class| class.has_private_members)
-            {
-                return Ok(false);
+            if let Some(class) = constructor_of(&prototype)? {
+                match self.origins.of(&class)? {
+                    Origin::Builtin(_) => return Ok(is_exotic),
+                    Origin::Source(Portable { has_private_members: false }) => {}
+                    _ => return Ok(false),
+                }
             }
             next = prototype.get_prototype();
         }
@@ -131,13 +71,9 @@ impl<'js> Exporter<'js> {
     fn classify(&mut self, object: &Object<'js>) -> Result<std::result::Result<String, String>> {
         let class = quickjs::class_name(object)?;
         let is_data = ["Object", "Error", "Map", "Set", "Date", "RegExp", "ArrayBuffer", "DataView"].contains(&&*class);
-        Ok(if object.is_proxy() {
-            Err("a proxy".into())
-        } else if object.is_function() {
-            self.portable(object)?.map(|_| "Function".into()).ok_or("a live closure".into())
-        } else if !is_data && !class.ends_with("Array") {
+        Ok(if !is_data && !class.ends_with("Array") {
             Err(format!("a {}", class.to_lowercase()))
-        } else if !self.is_transparent(object)? {
+        } else if !self.is_transparent(object.get_prototype(), class != "Object")? {
             Err("an instance with hidden state".into())
         } else {
             Ok(class)
@@ -172,12 +108,17 @@ impl<'js> Exporter<'js> {
             self.write_tagged(&["tool", &tool]);
             return Ok(());
         }
-        if let Some(keys) = self.builtin(&object)?.cloned() {
-            self.write_tagged(&std::iter::once("builtin").chain(keys.iter().map(String::as_str)).collect::<Vec<_>>());
-            return Ok(());
-        }
-        let is_class_prototype = is_prototype && !object.is_proxy() && self.constructor_of(&object)?.is_some();
-        match if is_class_prototype { Ok("Prototype".into()) } else { self.classify(&object)? } {
+        let kind = match self.origins.of(&object)? {
+            Origin::Builtin(keys) => {
+                self.write_tagged(&["builtin"].into_iter().chain(keys.iter().map(String::as_str)).collect::<Vec<_>>());
+                return Ok(());
+            }
+            Origin::Source(_) => Ok("Function".into()),
+            Origin::Other if object.is_function() && !object.is_proxy() => Err("a live closure".into()),
+            Origin::Other if is_prototype && constructor_of(&object)?.is_some() => Ok("Prototype".into()),
+            Origin::Other => self.classify(&object)?,
+        };
+        match kind {
             Ok(kind) => {
                 _ = write!(self.json, "[{}]", self.nodes.len());
                 self.indices.insert(address, self.nodes.len());
@@ -261,7 +202,7 @@ impl<'js> Exporter<'js> {
         let mut properties = if is_view { Vec::new() } else { quickjs::own_properties(&object, false)? };
         let name = properties.iter().find(|it| is_code && is_named(it, "name")).map(|it| it.value.clone());
         properties.retain(|it| !is_code || it.is_enumerable() || (kind == "Function" && is_named(it, "prototype")));
-        let mut items = Vec::new();
+        let (mut items, unnamed) = (Vec::new(), Value::new_undefined(self.ctx.clone()));
         match &*kind {
             "Object" => {}
             "Array" => {
@@ -289,15 +230,11 @@ impl<'js> Exporter<'js> {
                 let bytes = quickjs::copy_bytes(&self.ask("viewBytes", &object)?);
                 _ = write!(self.json, r#","base64":"{}""#, STANDARD.encode(bytes));
             }
+            "Prototype" => items.extend(constructor_of(&object)?.map(|class| (unnamed.clone(), class.into_value()))),
             _ => {
-                let parts: Vec<Value> = match self.constructor_of_prototype(&kind, &object)? {
-                    Some(constructor) => vec![constructor.into_value()],
-                    None => Realm::current()
-                        .call::<Array>(&self.ctx, ("internal/state", "partsOf"), (object.clone(), &kind))?
-                        .iter()
-                        .collect::<Result<_>>()?,
-                };
-                items.extend(parts.into_iter().map(|part| (Value::new_undefined(self.ctx.clone()), part)));
+                let arguments = (object.clone(), &kind);
+                let parts: Vec<Value> = Realm::current().call(&self.ctx, ("internal/state", "partsOf"), arguments)?;
+                items.extend(parts.into_iter().map(|part| (unnamed.clone(), part)));
             }
         }
         self.write_list("items", items, |this, (key, value)| this.write_value(value, &Path(Some(index), key)))?;
@@ -306,7 +243,7 @@ impl<'js> Exporter<'js> {
             self.json.extend(br#","prototype":"#);
             match prototype {
                 Some(prototype) => {
-                    self.write_object(prototype, Path(Some(index), Value::new_undefined(self.ctx.clone())), true)?;
+                    self.write_object(prototype, Path(Some(index), unnamed), true)?;
                 }
                 None => self.json.extend(b"null"),
             }
@@ -317,10 +254,6 @@ impl<'js> Exporter<'js> {
         self.write_list("properties", properties, |this, property| this.write_property(Some(index), property))?;
         self.json.push(b'}');
         Ok(())
-    }
-
-    fn constructor_of_prototype(&self, kind: &str, object: &Object<'js>) -> Result<Option<Object<'js>>> {
-        if kind == "Prototype" { self.constructor_of(object) } else { Ok(None) }
     }
 }
 
@@ -341,7 +274,7 @@ pub fn export(ctx: &Ctx) -> Result<Option<String>> {
         json: br#"{"version":1"#.to_vec(),
         nodes: Vec::new(),
         indices: BTreeMap::new(),
-        builtins: None,
+        origins: Origins::new(ctx)?,
         usual_prototypes: [Object::new(ctx.clone())?.get_prototype(), Array::new(ctx.clone())?.get_prototype()],
         lost: Vec::new(),
         lost_count: 0,
