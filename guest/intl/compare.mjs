@@ -106,6 +106,20 @@ const KINDS = {
       random() < 0.02 ? pick(['NaN', '-Infinity', '-0']) : anyNumber(),
     ),
   dates: () => call('DateTimeFormat', dateOptions(), pick(words('format format formatToParts')), anyTime()),
+  ranges() {
+    const fields = {
+      ...some(0.8, { year: DIGITS, month: [...DIGITS, ...WIDTHS], day: DIGITS }),
+      ...some(0.2, { weekday: WIDTHS }),
+    }
+    const [start, options] = [anyTime(), random() < 0.2 ? { dateStyle: pick(STYLES) } : fields]
+    return call(
+      'DateTimeFormat',
+      options,
+      pick(words('formatRange formatRangeToParts')),
+      start,
+      start + pick([0, 3, 40, 400]) * 86_400_000,
+    )
+  },
   methods: () =>
     `new Date(${anyTime()}).toLocale${pick(['', 'Date', 'Time'])}String(${json(pick(LOCALES), dateOptions())})`,
   zones: () =>

@@ -5,6 +5,7 @@
 // weekday alone counts as a time field.
 
 import { Pool, tabulate } from './probing.mjs'
+import { rangeTemplates } from './ranges.mjs'
 
 const WIDTHS = ['narrow', 'short', 'long']
 const DIGITS = ['numeric', '2-digit']
@@ -134,9 +135,17 @@ export function dates(locale) {
   )
   const cycleOf = (hour12) => formatOf({ hour: 'numeric', hour12 }).resolvedOptions().hourCycle
   const cycles = { usual: cycleOf(undefined), true: cycleOf(true), false: cycleOf(false) }
+  const rangePool = new Pool()
+  const rangesOf = (fields) =>
+    choices(fields).flatMap((choice) =>
+      rangeTemplates(locale, choice, names.values, templateOf(choice)).map((template) => rangePool.add(template)),
+    )
+  const [fieldRanges, styleRanges] = [rangesOf({ ...DATE_FIELDS, era: [] }), rangesOf({ dateStyle: STYLES })]
   // As one string, a list of numbers is quick to load.
   const pack = (numbers) => String.fromCharCode(...numbers.map((number) => number + 35))
+  const ranges = { date: pack(fieldRanges), styles: pack(styleRanges), templates: rangePool.values }
   return {
+    ranges,
     cycles,
     date: pack(date),
     time: tabulate(CYCLES, (cycle) => pack(time[cycle])),

@@ -10,6 +10,7 @@ import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import { dates } from './dates.mjs'
 import { LANGUAGES, LOCALES } from './languages.mjs'
 import { currencies, currencyDigits, currencyNames, numbers, units } from './numbers.mjs'
+import { tabulate } from './probing.mjs'
 import { displayNames, phrases } from './words.mjs'
 import { zoneTables } from './zones.mjs'
 
@@ -55,8 +56,14 @@ function generate(entries, kinds) {
   store('languages', LANGUAGES)
   store('currencyDigits', currencyDigits())
   store('currencyCodes', Intl.supportedValuesOf('currency'))
-  const makers = { numbers, currencies, currencyNames, units, dates, phrases, displayNames }
+  const makers = { numbers, currencies, currencyNames, units, phrases, displayNames }
   for (const [kind, tableOf] of Object.entries(makers)) if (isWanted(kind)) storeLocales(kind, tableOf)
+  if (isWanted('dates')) {
+    // Ranges are stored apart, since few scripts need them.
+    const made = tabulate(LOCALES, dates)
+    storeLocales('dates', (locale) => ({ ...made[locale], ranges: undefined }))
+    storeLocales('ranges', (locale) => made[locale].ranges)
+  }
   if (!isWanted('zones')) return
   const { aliases, histories, names } = zoneTables(LOCALES)
   store('zoneAliases', aliases)

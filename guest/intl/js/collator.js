@@ -4,6 +4,8 @@ const { primitives, resolvedName } = require('internal/intl/locales')
 const { Options, unavailable } = require('internal/intl/options')
 
 const CASE_ORDERS = ['upper', 'lower', 'false']
+/** The locales that keep their region once resolved. */
+const REGIONAL = ['en-US', 'de-AT', 'fr-CA', 'nb-NO', 'zh-CN']
 
 class Collator {
   #resolved
@@ -11,13 +13,10 @@ class Collator {
 
   constructor(locales, given) {
     const options = new Options('Collator', locales, given)
-    const { language, source, keywords } = options.locale
+    const { name, language, source, keywords } = options.locale
     const usage = options.oneOf('usage', ['sort', 'search'])
     if (usage === 'search' && language !== 'en') {
-      throw unavailable(
-        `The usage "search" of Intl.Collator in ${options.locale.name}`,
-        'Use { sensitivity: "base" } alone',
-      )
+      throw unavailable(`The usage "search" of Intl.Collator in ${name}`, 'Use { sensitivity: "base" } alone')
     }
     const collation = options.limited('collation', 'co', language === 'de' ? ['default', 'phonebk'] : ['default'])
     const numeric = options.flag('numeric') ?? keywords.kn === 'true'
@@ -25,7 +24,10 @@ class Collator {
     const caseFirst = options.choice('caseFirst', CASE_ORDERS) ?? usualOrder
     const sensitivity = options.oneOf('sensitivity', ['variant', 'base', 'accent', 'case'])
     const ignorePunctuation = options.flag('ignorePunctuation') ?? false
-    const locale = resolvedName(options.locale, { co: collation, kf: caseFirst, kn: numeric })
+    const locale = resolvedName(
+      { name: REGIONAL.includes(name) ? name : language, keywords },
+      { co: collation, kf: caseFirst, kn: numeric },
+    )
     this.#resolved = { locale, usage, sensitivity, ignorePunctuation, collation, numeric, caseFirst }
     const tag = `${source}-u${collation === 'default' ? '' : `-co-${collation}`}-kf-${caseFirst}-kn-${numeric}`
     const compare = primitives.comparison(tag, sensitivity, ignorePunctuation)

@@ -30,7 +30,8 @@ const CYCLE_MS = 146_097 * 86_400_000
 
 const hasAny = (fields, names) => names.some((name) => fields[name] !== undefined)
 
-function lookUp(dates, packed, keys, fields) {
+/** The place of a choice of fields among all choices. */
+function indexOf(keys, fields) {
   let index = 0
   for (const [name, values] of Object.entries(keys)) {
     index =
@@ -38,8 +39,11 @@ function lookUp(dates, packed, keys, fields) {
         ? index * 2 + (fields[name] ? 1 : 0)
         : index * (values.length + 1) + values.indexOf(fields[name]) + 1
   }
-  return dates.templates[packed.charCodeAt(index) - 35]
+  return index
 }
+
+const unpack = ({ templates }, packed, index) => templates[packed.charCodeAt(index) - 35]
+const lookUp = (dates, packed, keys, fields) => unpack(dates, packed, indexOf(keys, fields))
 
 function templateOf(dates, fields, cycle) {
   if (fields.dateStyle || fields.timeStyle) return lookUp(dates, dates.styles[cycle], STYLE_FIELDS, fields)
@@ -120,9 +124,14 @@ class DateTimeFormat {
     const { required, defaults } = purpose instanceof Purpose ? purpose : { required: 'any', defaults: 'date' }
     this.#fields = readFields(options, required, defaults)
     this.#pieces = piecesOf(templateOf(this.#dates, this.#fields, this.#cycle))
-    const { fractionalSecondDigits, second, timeZoneName } = this.#fields
-    if (fractionalSecondDigits && !second && timeZoneName)
-      throw unavailable('A fraction of a second beside a zone, without the second,', 'Add the option second')
+    // With the default time fields, Node takes only the number of hours from a cycle, and the rest from the locale.
+    if (this.#fields.hour && options.values.hour === undefined) {
+      this.#cycle = this.#cycle >= 'h23' ? 'h23' : this.#locale.language === 'ja' ? 'h11' : 'h12'
+    }
+    const { fractionalSecondDigits, minute } = this.#fields
+    if (fractionalSecondDigits && !minute && hasAny(this.#fields, ['weekday', 'dayPeriod', 'hour', 'timeZoneName'])) {
+      throw unavailable('A fraction of a second among other fields, without the minute,', 'Add the option minute')
+    }
     if (this.#piece('unavailable'))
       throw unavailable(`This choice of fields in ${this.#locale.name}`, 'Leave out the era')
   }
@@ -138,7 +147,7 @@ class DateTimeFormat {
     return this.#dates.names[this.#dates.periods[this.#fields.dayPeriod]][isNoon ? 24 : local.getUTCHours()]
   }
 
-  #value(type, detail, time, local, year) {
+  #value(type, detail, { time, local, year }) {
     const { names, weekdays, loneWeekdays } = this.#dates
     switch (type) {
       case 'literal':
@@ -172,13 +181,31 @@ class DateTimeFormat {
     }
   }
 
-  #parts(date) {
+  /** A time, with the date whose UTC fields show it in the zone, and its year. */
+  #localize(date) {
     const time = timeOf(date)
     // With its offset, a time at either end of the range would be no date.
     const cycles = Math.trunc(time / CYCLE_MS)
     const local = new Date(time - cycles * CYCLE_MS + this.#zone.offsetAt(time) * 1000)
-    const year = local.getUTCFullYear() + cycles * 400
-    return this.#pieces.map(({ type, value }) => ({ type, value: this.#value(type, value, time, local, year) }))
+    return { time, local, year: local.getUTCFullYear() + cycles * 400 }
+  }
+
+  #parts(date) {
+    const moment = this.#localize(date)
+    return this.#pieces.map(({ type, value }) => ({ type, value: this.#value(type, value, moment) }))
+  }
+
+  #rangeTemplate(start, end) {
+    const fields = this.#fields
+    if (hasAny(fields, [...CLOCK_NAMES, 'era', 'timeZoneName', 'timeStyle']) || start.year < 1600 || end.year < 1600) {
+      return '{unavailable}'
+    }
+    const differs = (method) => start.local[method]() !== end.local[method]()
+    const span = [differs('getUTCDate'), differs('getUTCMonth'), start.year !== end.year].lastIndexOf(true)
+    if (span < 0) return ''
+    const ranges = table(`${this.#locale.source}/ranges`)
+    const index = indexOf(fields.dateStyle ? { dateStyle: STYLES } : { ...DATE_FIELDS, era: [] }, fields)
+    return unpack(ranges, fields.dateStyle ? ranges.styles : ranges.date, index * 3 + span)
   }
 
   /** Node writes a plain space for the narrow one that comes before AM and PM, though not in the parts. */
@@ -190,12 +217,24 @@ class DateTimeFormat {
     return this.#parts(date)
   }
 
-  formatRange() {
-    throw unavailable('Intl.DateTimeFormat.prototype.formatRange', 'Format the two ends and join them')
+  formatRange(start, end) {
+    const parts = this.formatRangeToParts(start, end)
+    return parts.every(({ source }) => source === 'shared') ? this.format(start) : joinParts(parts)
   }
 
-  formatRangeToParts() {
-    this.formatRange()
+  formatRangeToParts(startDate, endDate) {
+    if (startDate === undefined || endDate === undefined) throw new TypeError('formatRange needs a start and an end')
+    const [start, end] = [this.#localize(startDate), this.#localize(endDate)]
+    const template = this.#rangeTemplate(start, end)
+    if (template === '{unavailable}') {
+      throw unavailable('formatRange with these fields or dates', 'Format the two ends and join them')
+    }
+    if (template === '') return this.#parts(startDate).map((part) => ({ ...part, source: 'shared' }))
+    return piecesOf(template).map((piece) => {
+      const [, type, side] = /^(.*?)(Start|End)?$/.exec(piece.type)
+      const source = side ? `${side.toLowerCase()}Range` : 'shared'
+      return { type, value: this.#value(type, piece.value, side === 'End' ? end : start), source }
+    })
   }
 
   resolvedOptions() {

@@ -123,4 +123,10 @@ const methods = {
   'String.prototype.toLocaleUpperCase': caseMethod(String.prototype.toUpperCase),
 }
 
+for (const kind of 'BigInt64 BigUint64 Float16 Float32 Float64 Int8 Int16 Int32 Uint8 Uint8Clamped Uint16 Uint32'.split(
+  ' ',
+)) {
+  methods[`${kind}Array.prototype.toLocaleString`] = methods['Array.prototype.toLocaleString']
+}
+
 module.exports = { Intl, methods }

@@ -13,19 +13,23 @@ class PluralRules {
   #type
   #rounding
   #rule
+  #categories
 
   constructor(locales, given) {
     const options = new Options('PluralRules', locales, given)
     this.#locale = options.locale
     this.#type = options.oneOf('type', ['cardinal', 'ordinal'])
     this.#rounding = new Rounding(options, 0, 3, false)
+    this.#categories = table(`${this.#locale.source}/phrases`).categories[this.#type]
     this.#rule = primitives.pluralRule(this.#locale.source, this.#type === 'ordinal')
   }
 
   select(input) {
     const value = +input
     if (!Number.isFinite(value)) return 'other'
-    return this.#rule(pluralOperand(this.#rounding.round(parseDecimal(`${Math.abs(value)}`), value < 0)))
+    const category = this.#rule(pluralOperand(this.#rounding.round(parseDecimal(`${Math.abs(value)}`), value < 0)))
+    // ICU4X's rules are of a later CLDR, which has more categories.
+    return this.#categories.includes(category) ? category : 'other'
   }
 
   selectRange() {
@@ -33,9 +37,9 @@ class PluralRules {
   }
 
   resolvedOptions() {
-    const pluralCategories = [...table(`${this.#locale.source}/phrases`).categories[this.#type]]
-    const start = { locale: this.#locale.name, type: this.#type, ...this.#rounding.digitOptions() }
-    return defined({ ...start, pluralCategories, ...this.#rounding.roundingOptions() })
+    const { source, language } = this.#locale
+    const start = { locale: source === 'pt-PT' ? source : language, type: this.#type, ...this.#rounding.digitOptions() }
+    return defined({ ...start, pluralCategories: [...this.#categories], ...this.#rounding.roundingOptions() })
   }
 }
 

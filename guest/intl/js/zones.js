@@ -4,6 +4,7 @@
 const { primitives, table } = require('internal/intl/locales')
 
 const twoDigits = (number) => `${number}`.padStart(2, '0')
+const LAST_NAMED_TIME = Date.UTC(10_000, 0)
 const zones = new Map()
 
 function findZone(name) {
@@ -40,7 +41,7 @@ function zoneName(locale, zone, time, kind) {
   const names = table(`${locale}/zones`)
   const offset = zone.offsetAt(time)
   let name
-  if (!kind.endsWith('Offset')) {
+  if (!kind.endsWith('Offset') && time < LAST_NAMED_TIME) {
     const day = zone.id === 'UTC' ? 0 : time / 86_400_000
     const states = table('zoneHistories')[zone.id]?.filter((state) => state[0] === offset) ?? []
     const state = states.findLast(([, firstDay]) => firstDay <= day) ?? (day >= 0 ? states[0] : undefined)

@@ -45,6 +45,18 @@ pub const METHODS: &[(&str, &str)] = &[
     ("String.prototype", "localeCompare"),
     ("String.prototype", "toLocaleLowerCase"),
     ("String.prototype", "toLocaleUpperCase"),
+    ("BigInt64Array.prototype", "toLocaleString"),
+    ("BigUint64Array.prototype", "toLocaleString"),
+    ("Float16Array.prototype", "toLocaleString"),
+    ("Float32Array.prototype", "toLocaleString"),
+    ("Float64Array.prototype", "toLocaleString"),
+    ("Int8Array.prototype", "toLocaleString"),
+    ("Int16Array.prototype", "toLocaleString"),
+    ("Int32Array.prototype", "toLocaleString"),
+    ("Uint8Array.prototype", "toLocaleString"),
+    ("Uint8ClampedArray.prototype", "toLocaleString"),
+    ("Uint16Array.prototype", "toLocaleString"),
+    ("Uint32Array.prototype", "toLocaleString"),
 ];
 
 /// Fills the `native` object of [`sources::LOCALES`], which hands it on to the other modules.

@@ -42,7 +42,7 @@ function contentOf(input) {
   const data = toData(input, undefined, 'text')
   const bytes = typeof data === 'string' ? encode(data) : data
   const advice = (encoding) => `Decode it first: new TextDecoder('${encoding}').decode(fs.readFileSync(path))`
-  if (bytes.subarray(0, 64).includes(0)) {
+  if (native.count(bytes.subarray(0, 16), 0) > 2) {
     throw failure(
       `The CSV has NUL bytes, so it is UTF-16 or not text. ${advice(bytes.indexOf(0) % 2 ? 'utf-16le' : 'utf-16be')}`,
     )

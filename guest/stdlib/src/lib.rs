@@ -12,6 +12,7 @@ macro_rules! functions {
 }
 
 mod bytes;
+mod compression;
 mod files;
 mod hashes;
 mod tables;
@@ -68,6 +69,7 @@ pub const MODULES: &[Module] = &[
     module!("url", "url.js", natives: urls::natives, globals: &["URL", "URLSearchParams"]),
     module!("util", "util/index.js"),
     module!("util/types", "util/types.js"),
+    module!("zlib", "zlib.js", natives: compression::natives),
     module!("internal/bytes", "bytes.js", natives: bytes::natives),
     module!("internal/crypto/primitives", "crypto/primitives.js", natives: hashes::natives),
     module!("internal/crypto/subtle", "crypto/subtle.js"),

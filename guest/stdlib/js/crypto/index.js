@@ -5,8 +5,6 @@ const { bytesOf, present, toData } = require('internal/bytes')
 const { HASHES, createHasher, digest, fillRandom, isSame, randomUUID } = require('internal/crypto/primitives')
 const { AS_STREAM, coded, expectInteger, expectType, invalidType, outOfRange, unsupported } = require('internal/errors')
 
-const { DOMException } = globalThis
-
 class Hash {
   #hasher
   #stream

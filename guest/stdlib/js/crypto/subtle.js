@@ -5,7 +5,6 @@ const { bytesOf } = require('internal/bytes')
 const { digest, fillRandom, isSame } = require('internal/crypto/primitives')
 const { invalidType } = require('internal/errors')
 
-const { DOMException } = globalThis
 const secrets = new WeakMap()
 
 const nameOf = (algorithm) => `${algorithm?.name ?? algorithm}`.toUpperCase()

@@ -9,6 +9,7 @@ const { Dirent } = require('internal/fs/entries')
 const files = require('internal/fs/files')
 const { dirname, join, resolve } = require('path')
 
+const refusal = (code, message) => Object.assign(coded(Error, code, message), { name: 'SystemError' })
 const list = (path, syscall = 'scandir') => onPath('readDir', syscall, path)
 const linkStats = (path) => files.lstatSync(path, { throwIfNoEntry: false })
 
@@ -66,7 +67,7 @@ function rmSync(value, options) {
   if (!stats) return
   if (!stats.isDirectory()) files.unlinkSync(path)
   else if (options?.recursive) removeTree(path)
-  else throw coded(Error, 'ERR_FS_EISDIR', `Path is a directory: rm returned EISDIR (is a directory) ${path}`)
+  else throw refusal('ERR_FS_EISDIR', `Path is a directory: rm returned EISDIR (is a directory) ${path}`)
 }
 
 function rmdirSync(value, options) {
@@ -82,20 +83,20 @@ function* copyTree(from, to, options) {
   if (source.isDirectory() && !options.recursive) {
     throw coded(Error, 'ERR_FS_EISDIR', `Recursive option not enabled, cannot copy a directory: ${from}`)
   }
-  if (target?.ino === source.ino) throw coded(Error, 'ERR_FS_CP_EINVAL', `src and dest cannot be the same ${to}`)
+  if (target?.ino === source.ino) throw refusal('ERR_FS_CP_EINVAL', `src and dest cannot be the same ${to}`)
   if (source.isDirectory()) {
     if (resolve(to).startsWith(join(resolve(from), '/'))) {
-      throw coded(Error, 'ERR_FS_CP_EINVAL', `Cannot copy ${from} to a subdirectory of self ${to}`)
+      throw refusal('ERR_FS_CP_EINVAL', `Cannot copy ${from} to a subdirectory of self ${to}`)
     }
     mkdirSync(to, { recursive: true })
     for (const [name] of list(from)) yield* copyTree(join(from, name), join(to, name), options)
     return
   }
   if (target?.isDirectory()) {
-    throw coded(Error, 'ERR_FS_CP_NON_DIR_TO_DIR', `Cannot overwrite directory ${to} with non-directory ${from}`)
+    throw refusal('ERR_FS_CP_NON_DIR_TO_DIR', `Cannot overwrite directory ${to} with non-directory ${from}`)
   }
   if (target && options.force === false) {
-    if (options.errorOnExist) throw coded(Error, 'ERR_FS_CP_EEXIST', `Target already exists: ${to}`)
+    if (options.errorOnExist) throw refusal('ERR_FS_CP_EEXIST', `Target already exists: ${to}`)
     return
   }
   mkdirSync(dirname(to), { recursive: true })

@@ -13,12 +13,13 @@ class FileHandle {
   }
 
   async read(buffer = {}, ...range) {
-    if (ArrayBuffer.isView(buffer)) return { bytesRead: descriptors.readSync(this.fd, buffer, ...range), buffer }
+    if (ArrayBuffer.isView(buffer))
+      return { __proto__: null, bytesRead: descriptors.readSync(this.fd, buffer, ...range), buffer }
     return this.read(buffer.buffer ?? require('buffer').Buffer.alloc(16384), buffer)
   }
 
   async write(buffer, ...range) {
-    return { bytesWritten: descriptors.writeSync(this.fd, buffer, ...range), buffer }
+    return { __proto__: null, bytesWritten: descriptors.writeSync(this.fd, buffer, ...range), buffer }
   }
 
   readFile(options) {

@@ -2,7 +2,6 @@
 
 const types = require('util/types')
 
-const { DOMException } = globalThis
 const ERRORS = [EvalError, RangeError, ReferenceError, SyntaxError, TypeError, URIError]
 
 function refuse(value) {

@@ -3,7 +3,6 @@
 
 const { INSPECT, invalidType, outOfRange } = require('internal/errors')
 
-const { DOMException } = globalThis
 const STOPPED = Symbol('stopped')
 
 class Event {
