@@ -40,6 +40,8 @@ pub struct Args {
     pub flags: Vec<Given>,
     /// The other arguments.
     pub operands: Vec<BString>,
+    /// The flags and their values as they were typed.
+    pub flag_words: Vec<BString>,
     pub(crate) wants_help: bool,
     declared: &'static [Flag],
 }
@@ -78,17 +80,21 @@ impl Args {
         }
         let mut rest = arguments.into_iter();
         while let Some(argument) = rest.next() {
+            let mut separate_value = None;
+            let mut values = rest.by_ref().inspect(|value| separate_value = Some(value.clone()));
             match argument.as_slice() {
                 b"--" => break,
-                [b'-', b'-', ..] => args.parse_long(&argument, &mut rest)?,
-                [b'-', cluster @ ..] if !cluster.is_empty() => args.parse_cluster(cluster, &mut rest)?,
+                [b'-', b'-', ..] => args.parse_long(&argument, &mut values)?,
+                [b'-', cluster @ ..] if !cluster.is_empty() => args.parse_cluster(cluster, &mut values)?,
                 _ => {
                     args.operands.push(argument);
                     if syntax == Syntax::FlagsFirst {
                         break;
                     }
+                    continue;
                 }
             }
+            args.flag_words.extend([argument].into_iter().chain(separate_value));
         }
         args.operands.extend(rest);
         Ok(args)
