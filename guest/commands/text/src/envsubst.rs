@@ -34,7 +34,7 @@ async fn run(cx: &Context) -> Result {
     let given = operands::between(cx, cx.args.has("v").into(), 1)?.first();
     let names: Option<Vec<_>> = given.map(|text| pieces(text).filter_map(|piece| piece.1).collect());
     if cx.args.has("v") {
-        names.iter().flatten().for_each(|name| cx.out.push([name, &b"\n"[..]].concat()));
+        names.iter().flatten().for_each(|&name| cx.out.push([name, b"\n"].concat()));
         return Ok(());
     }
     let mut reader = cx.stdin();

@@ -35,8 +35,8 @@ pub const SED: Command =
 
 /// The status when an input cannot be read.
 const BAD_INPUT: u8 = 2;
-/// The status when a file cannot be written.
-const BAD_OUTPUT: u8 = 4;
+/// The status when a file cannot be written, or a jump leads nowhere.
+const FATAL: u8 = 4;
 
 async fn run(cx: &Context) -> Result {
     let mut names: Vec<&BStr> = cx.args.operands.iter().map(|name| name.as_bstr()).collect();
@@ -55,6 +55,11 @@ async fn run(cx: &Context) -> Result {
         source.add(names.remove(0), None);
     }
     let script = source.parse(&cx.args)?;
+    if let Some(label) = &script.missing_label {
+        cx.warn(format!("can't find label for jump to `{label}'")).await;
+        cx.set_status(FATAL);
+        return Ok(());
+    }
     let is_in_place = cx.args.has("i");
     if names.is_empty() && is_in_place {
         bail!("no input files");
@@ -77,15 +82,13 @@ async fn run(cx: &Context) -> Result {
 async fn edit_in_place<'a>(cx: &'a Context, machine: &mut Machine<'a>, name: &BStr) -> Result {
     let (message, status) = match fs::stat(&cx.path(name)) {
         Err(errno) => (format!("can't read {name}: {errno}"), BAD_INPUT),
-        Ok(metadata) if metadata.kind != FileKind::File => {
-            (format!("couldn't edit {name}: not a regular file"), BAD_OUTPUT)
-        }
+        Ok(metadata) if metadata.kind != FileKind::File => (format!("couldn't edit {name}: not a regular file"), FATAL),
         Ok(metadata) => {
             let edited = Stream::capture();
             machine.run(Input::new(cx, &[name]), Some(Writer::new(edited.clone()))).await?;
             match replace(cx, name, &edited.take_captured(), metadata.mode) {
                 Ok(()) => return Ok(()),
-                Err(errno) => (format!("couldn't write {name}: {errno}"), BAD_OUTPUT),
+                Err(errno) => (format!("couldn't write {name}: {errno}"), FATAL),
             }
         }
     };

@@ -63,7 +63,7 @@ pub fn parse(text: &[u8]) -> Result<Vec<FilePatch<'_>>> {
             }
             (Some(b"@@ -"), _) => parser.unified(line),
             (Some(b"****"), Some(b"*** ")) => parser.context(),
-            (Some([b'0'..=b'9', ..]), Some([b'<' | b'>', ..])) | (Some([b'0'..=b'9', ..]), None) => parser.normal(line),
+            (Some([b'0'..=b'9', ..]), _) if matches!(parser.0.first(), Some(b'<' | b'>')) => parser.normal(line),
             _ => continue,
         };
         let line_number = || lines::count(&text[..text.len() - parser.0.len()], b'\n');

@@ -71,7 +71,7 @@ impl<'a> Machine<'a> {
                 Ok(stream) => Output::new(Writer::new(stream), end),
                 Err(errno) => {
                     cx.warn(format!("couldn't open file {name}: {errno}")).await;
-                    cx.set_status(super::BAD_OUTPUT);
+                    cx.set_status(super::FATAL);
                     return Ok(None);
                 }
             });
@@ -203,7 +203,10 @@ impl<'a> Machine<'a> {
         while let Some(Instruction { first, last, is_negated, action }) = script.instructions.get(next) {
             let index = next;
             next += 1;
-            sandkeep_runtime::spend(1 + self.pattern.text.len() / BYTES_PER_UNIT).await;
+            // Gathering a whole file, as `:a;N;$!ba` does, never goes over what it has gathered.
+            let is_cheap = matches!(action, Action::Block(_) | Action::Branch(..) | Action::Plain(b'N'))
+                && ![first, last].iter().any(|address| matches!(address, Some(Address::Match(_))));
+            sandkeep_runtime::spend(1 + if is_cheap { 0 } else { self.pattern.text.len() / BYTES_PER_UNIT }).await;
             let asks_last = matches!(first, Some(Address::Last)) || matches!(last, Some(Address::Last));
             let is_last = asks_last && self.input.is_at_end().await?;
             let is_selected = match (first, last) {

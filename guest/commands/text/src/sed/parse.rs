@@ -49,8 +49,9 @@ impl Source {
         let end = script.instructions.len();
         for (index, label) in branches {
             let found = if label.is_empty() { Some(&end) } else { labels.get(label) };
-            if let Action::Branch(_, target) = &mut script.instructions[index].action {
-                *target = *found.ok_or_else(|| format!("can't find label for jump to `{}'", label.as_bstr()))?;
+            match (&mut script.instructions[index].action, found) {
+                (Action::Branch(_, target), Some(found)) => *target = *found,
+                _ => script.missing_label = Some(label.into()),
             }
         }
         Ok(script)

@@ -54,6 +54,8 @@ pub struct Script {
     pub instructions: Vec<Instruction>,
     pub inputs: Vec<BString>,
     pub outputs: Vec<BString>,
+    /// A label that is jumped to and not defined, which keeps the script from running.
+    pub missing_label: Option<BString>,
     /// Whether it starts with the line `#n`.
     pub is_quiet: bool,
 }

@@ -46,7 +46,7 @@ impl<'a> Input<'a> {
                     self.cx
                         .warn(format!("{} {name}: {errno}", if is_directory { "read error on" } else { "can't read" }))
                         .await;
-                    self.cx.set_status(if is_directory { super::BAD_OUTPUT } else { super::BAD_INPUT });
+                    self.cx.set_status(if is_directory { super::FATAL } else { super::BAD_INPUT });
                 }
             }
         }
