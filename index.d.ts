@@ -22,3 +22,5 @@ export { createMemoryStore, type MemoryStoreOptions } from './dist/types/policy/
 export { attenuateToken, generateKeyPair, mintToken, tokenIds } from './dist/types/policy/token.js';
 export type { AttenuateOptions, KeyPair, MintOptions } from './dist/types/policy/token.js';
 export type { AuditEvent, AuditListener } from './dist/types/audit/events.js';
+export { createAuditLog, verifyAuditLog } from './dist/types/audit/log.js';
+export type { AuditLog, AuditLogOptions, Verification, VerifyOptions } from './dist/types/audit/log.js';

@@ -180,7 +180,7 @@ export class Sandbox<T extends Tools = Tools> {
   }
 
   /** A sub-agent's sandbox: the same tools, its own files, and no more authority than this one. */
-  delegate(options: DelegateOptions<T>): Sandbox<T> {
+  delegate<Known extends Tools = T>(options: DelegateOptions<Known>): Sandbox<T> {
     this.#refuseIfDisposed()
     checkKeys(options, [...DELEGATE_GATE_OPTIONS, ...ENVIRONMENT_OPTIONS], 'the options of delegate')
     return open(this.#gate.delegate(options), options, { ...DEFAULT_ENVIRONMENT, limits: this.#environment.limits })

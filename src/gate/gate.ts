@@ -114,7 +114,10 @@ export class Gate {
 
   /** A JSON array that describes the granted tools, or only the named one. */
   async catalog(name?: string): Promise<string> {
-    return JSON.stringify(catalogEntries(this.#parts.registry, this.#parts.authority, name))
+    // Half a surrogate pair in one description would make the whole list unreadable to the guest.
+    const wellFormed = (_key: string, value: unknown): unknown =>
+      typeof value === 'string' ? value.toWellFormed() : value
+    return JSON.stringify(catalogEntries(this.#parts.registry, this.#parts.authority, name), wellFormed)
   }
 
   /** The text that tells a model what it can do here. */

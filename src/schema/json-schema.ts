@@ -83,14 +83,18 @@ function compile(schema: JsonSchema): Compiled {
 let timed: { script: Script; context: Context } | undefined
 
 /** `node:vm` serves only as a timer here: nothing else can interrupt a regular expression. */
-function withTimeLimit(work: () => boolean): boolean {
+function withTimeLimit(work: () => boolean, attempts = 3): boolean {
   const vm = require('node:vm') as typeof import('node:vm')
   timed ??= { script: new vm.Script('work()'), context: vm.createContext() }
   timed.context.work = work
+  const before = process.cpuUsage()
   try {
     return timed.script.runInContext(timed.context, { timeout: TIME_LIMIT_MS }) as boolean
   } catch (error) {
     if ((error as { code?: string }).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error
+    // On a busy machine the time may have gone to other processes, which is no fault of the input.
+    const wasStarved = process.cpuUsage(before).user / 1000 < TIME_LIMIT_MS / 2
+    if (wasStarved && attempts > 1) return withTimeLimit(work, attempts - 1)
     throw new Error(`checking it against the schema took more than ${TIME_LIMIT_MS} ms`, { cause: error })
   } finally {
     timed.context.work = undefined

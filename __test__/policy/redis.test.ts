@@ -1,0 +1,97 @@
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
+import { createServer } from 'node:net'
+import { Redis } from 'ioredis'
+import { createClient } from 'redis'
+import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
+import { createMemoryStore, generateKeyPair, mintToken } from 'sandkeep'
+import { createRedisStore } from 'sandkeep/redis'
+import { inProcess } from '../support/helpers'
+import { call, echo, Gate, inAnHour, seeded } from './gate'
+
+async function startRedis() {
+  const probe = createServer().listen(0, '127.0.0.1')
+  await once(probe, 'listening')
+  const { port } = probe.address()
+  await once(probe.close(), 'close')
+  const server = spawn('redis-server', ['--bind', '127.0.0.1', '--port', `${port}`, '--save', ''])
+  await new Promise((resolve, reject) => {
+    server.on('error', reject).on('exit', () => reject(new Error('redis-server did not start')))
+    server.stdout.on('data', (text) => `${text}`.includes('Ready to accept') && resolve(undefined))
+  })
+  return { url: `redis://127.0.0.1:${port}`, stop: () => server.kill() && once(server, 'exit') }
+}
+
+async function connect(url) {
+  const client = await createClient({ url })
+    .on('error', () => {})
+    .connect()
+  onTestFinished(() => client.destroy())
+  return client
+}
+
+let redis
+beforeAll(async () => void (redis = await startRedis()))
+afterAll(() => redis.stop())
+
+test.each(['redis', 'ioredis'])('through %s it answers as the store in memory does', async (name) => {
+  const client = name === 'redis' ? await connect(redis.url) : new Redis(redis.url)
+  if (name === 'ioredis') onTestFinished(() => client.disconnect())
+  const [store, model] = [createRedisStore(client, { prefix: name }), createMemoryStore()]
+  const { below, pick } = seeded(1)
+  for (let step = 0; step < 400; step++) {
+    const charges = ['a', 'b', 'c'].slice(below(3)).map((key) => ({
+      key,
+      amount: BigInt(below(1000) - 400) * 10n ** BigInt(pick([0, 3, 17, 30])),
+      limit: 10n ** BigInt(pick([3, 20, 33, 33])),
+    }))
+    expect(await store.charge(charges), `step ${step}`).toEqual(model.charge(charges))
+  }
+  expect(await Promise.all([store.claim('x'), store.claim('x'), store.claim('y')])).toEqual([true, false, true])
+})
+
+test("a token's counter lasts past its expiry, and others as long as they are asked to", async () => {
+  const client = await connect(redis.url)
+  const one = { amount: 1n, limit: 1n }
+  await createRedisStore(client, { prefix: '' }).charge([
+    { key: 'token', ...one, expiresAt: inAnHour() },
+    { key: 'own', ...one },
+  ])
+  await createRedisStore(client, { prefix: '', retentionMs: 1e9 }).claim('id')
+  expect(await client.pTTL('spent:token')).toBeGreaterThan(3_600_000)
+  expect(await client.pTTL('spent:own')).toBe(-1)
+  expect(await client.pTTL('claim:id')).toBeGreaterThan(1e8)
+})
+
+test('two processes cannot overspend one token', async () => {
+  const { privateKey, publicKey } = generateKeyPair()
+  const token = mintToken({
+    privateKey,
+    expiresAt: inAnHour(),
+    capabilities: [{ pattern: 'pay', maxTotal: { amount: 10 } }],
+  })
+  const spender = `
+    import { createClient } from 'redis'
+    import { createSandbox } from 'sandkeep'
+    import { createRedisStore } from 'sandkeep/redis'
+    const client = await createClient({ url: '${redis.url}' }).connect()
+    let paid = 0
+    const options = { token: '${token}', trustedKeys: ['${publicKey}'], budgetStore: createRedisStore(client) }
+    const sandbox = createSandbox({ tools: { pay: () => paid++ }, ...options })
+    await client.incr('ready')
+    while ((await client.get('ready')) !== '2');
+    await sandbox.run('await Promise.allSettled(Array.from({ length: 80 }, () => pay({ amount: 0.1 })))')
+    console.log(String(paid))
+    client.destroy()`
+  const [first, second] = await Promise.all([inProcess(spender), inProcess(spender)])
+  expect(Number(first) + Number(second)).toBe(100)
+})
+
+test('calls are denied while Redis is away', async () => {
+  const own = await startRedis()
+  const budgetStore = createRedisStore(await connect(own.url), { timeoutMs: 1000 })
+  const gate = Gate.create({ tools: { pay: echo }, maxCalls: { pay: 5 }, budgetStore })
+  const before = await call(gate, 'pay')
+  await own.stop()
+  expect([before.code, (await call(gate, 'pay')).code]).toEqual(['ok', 'BUDGET_EXHAUSTED'])
+})
