@@ -1,5 +1,6 @@
 import { AsyncResource } from 'node:async_hooks'
 import { bridge, fromHost, perform } from './bridge'
+import type { DescribeOptions } from './describe/describe'
 import { invalidOption, SandkeepError } from './errors'
 import { createFiles, type SandboxFiles } from './files'
 import { Gate } from './gate/gate'
@@ -163,7 +164,7 @@ export class Sandbox<T extends Tools = Tools> {
   }
 
   /** The text that tells a model what it can do here. */
-  describe(options?: { languages?: Language[] }): string {
+  describe(options?: DescribeOptions): string {
     const { cwd, mounts } = this.#environment
     const environment = { cwd, writable: writablePaths(this.#environment), mounts: mounts.map(([path]) => path) }
     return this.#gate.describe(environment, options)

@@ -6,7 +6,7 @@ import { BasicTracerProvider, InMemorySpanExporter, SimpleSpanProcessor } from '
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest'
 import { createAuditLog, createSandbox, param, verifyAuditLog } from 'sandkeep'
 import { key, root, temporaryFolder } from '../support/helpers'
-import { call, codes, echo, Gate } from './gate'
+import { call, codes, echo, Gate, newRun } from './gate'
 
 const tools = { pay: echo, fail: () => Promise.reject(new Error('declined')) }
 const capabilities = [
@@ -65,6 +65,13 @@ describe('events', () => {
     const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {})
     expect((await call(Gate.create({ tools, onEvent }), 'pay', { amount: 1 })).value).toEqual({ amount: 1 })
     expect(warn).toHaveBeenCalledOnce()
+  })
+
+  test('a listener that ends the run on a decision stops that call', async () => {
+    const [run, pay] = [newRun(), vi.fn()]
+    const gate = Gate.create({ tools: { pay }, maxCalls: { pay: 1 }, onEvent: () => (run.ended = true) })
+    await call(gate, 'pay', {}, run)
+    expect([pay.mock.calls, await gate.budgets()]).toMatchObject([[], [{ spent: 0 }]])
   })
 
   test("hold the application's own error, which the script does not see", async () => {

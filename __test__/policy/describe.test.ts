@@ -78,7 +78,7 @@ test('it shows the rules in force and only granted tools, and does not change as
   }).delegate({ capabilities: [{ pattern: '**' }, { pattern: 'pay.now', constraints: [param('amount').lte(5)] }] })
   const text = gate.describe(environment)
   expect(text).toContain('/** Pays.\n * Allowed: at most 2 calls; and also amount <= 5. */\npay.now(')
-  for (const shown of ['\nget_it(', '\ndelete_(', '\nserved(', 'under these names: pay.*'])
+  for (const shown of ['\nget_it(', '\ndelete_(', '\ntools["served"](', 'under these names: pay.*'])
     expect(text).toContain(shown)
   expect(text).not.toContain('hidden')
   expect(await gate.catalog('hidden')).toBe('[]')

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers'
 import { scriptName } from '../gate/names'
 import type { NamedTool, Registry } from '../gate/registry'
 import type { Authority } from '../policy/authority'
@@ -9,8 +10,11 @@ import { commentText, TypeWriter } from './typescript'
 /** The guest's JSON parser refuses to nest deeper than 128 levels, and one deep schema must not spoil the list. */
 const MAX_SCHEMA_DEPTH = 100
 
+/** Converting a schema takes about a millisecond, and the event loop should not wait for a thousand. */
+const ENTRIES_PER_TURN = 8
+
 /** A granted tool, as `guest/runtime/src/catalog.rs` reads it. */
-export interface CatalogEntry {
+interface CatalogEntry {
   name: string
   description: string
   declaration: string
@@ -31,8 +35,14 @@ function typeOf(
   }
 }
 
+/** What a script writes to call a tool. */
+export function calleeOf({ name, isServed }: NamedTool): string {
+  return isServed ? `tools[${JSON.stringify(name)}]` : scriptName(name)
+}
+
 /** A tool's signature, under a comment with its description and the rules in force. */
-export function declarationOf({ name, tool }: NamedTool, authority: Authority, takenAliases?: Set<string>): string {
+export function declarationOf(named: NamedTool, authority: Authority, takenAliases?: Set<string>): string {
+  const { name, tool } = named
   const writer = new TypeWriter(takenAliases)
   const input = typeOf(writer, tool.inputSchema, 'input', name)
   const output = typeOf(writer, tool.outputSchema, 'output', name) ?? 'unknown'
@@ -49,7 +59,7 @@ export function declarationOf({ name, tool }: NamedTool, authority: Authority, t
   return [
     ...writer.aliases.values(),
     ...(notes.length > 0 ? [`/** ${notes.join('\n * ')} */`] : []),
-    `${scriptName(name)}(${parameter}): Promise<${output}>`,
+    `${calleeOf(named)}(${parameter}): Promise<${output}>`,
   ].join('\n')
 }
 
@@ -64,28 +74,52 @@ function nestsWithin(value: unknown, levels: number): boolean {
   return levels > 0 && Object.values(value).every((item) => nestsWithin(item, levels - 1))
 }
 
-const entries = new WeakMap<Authority, WeakMap<NamedTool, CatalogEntry>>()
-
-function entryOf(named: NamedTool, authority: Authority): CatalogEntry {
-  let known = entries.get(authority)
-  if (!known) entries.set(authority, (known = new WeakMap()))
-  let entry = known.get(named)
-  if (!entry) {
-    const inputSchema = toJsonSchema(named.tool.inputSchema, 'input')
-    entry = {
-      name: named.name,
-      description: named.tool.description ?? '',
-      declaration: declarationOf(named, authority),
-      ...(inputSchema && nestsWithin(inputSchema, MAX_SCHEMA_DEPTH) && { inputSchema }),
-    }
-    known.set(named, entry)
+function entryJson(named: NamedTool, authority: Authority): string {
+  const inputSchema = toJsonSchema(named.tool.inputSchema, 'input')
+  const entry: CatalogEntry = {
+    name: named.name,
+    description: named.tool.description ?? '',
+    declaration: declarationOf(named, authority),
+    ...(inputSchema && nestsWithin(inputSchema, MAX_SCHEMA_DEPTH) && { inputSchema }),
   }
-  return entry
+  // Half a surrogate pair in one description would make the whole list unreadable to the guest.
+  return JSON.stringify(entry, (_key, value: unknown) => (typeof value === 'string' ? value.toWellFormed() : value))
 }
 
-/** Describes every granted tool, or only the named one. */
-export function catalogEntries(registry: Registry, authority: Authority, name?: string): CatalogEntry[] {
-  if (name === undefined) return listedTools(registry, authority).map((named) => entryOf(named, authority))
-  const named = registry.resolve(name)
-  return named && authority.grants(named.name) ? [entryOf(named, authority)] : []
+/** The granted tools as JSON for the guest, each written once however often a script asks. */
+export class Catalog {
+  readonly #registry: Registry
+  readonly #authority: Authority
+  readonly #entries = new WeakMap<NamedTool, string>()
+  #all: Promise<string> | undefined
+
+  constructor(registry: Registry, authority: Authority) {
+    this.#registry = registry
+    this.#authority = authority
+  }
+
+  /** An array of the named tool, which is empty unless it is granted. */
+  one(name: string): string {
+    const named = this.#registry.resolve(name)
+    return named && this.#authority.grants(named.name) ? `[${this.#entry(named)}]` : '[]'
+  }
+
+  /** An array of them all. */
+  all(): Promise<string> {
+    return (this.#all ??= this.#writeAll())
+  }
+
+  async #writeAll(): Promise<string> {
+    const entries: string[] = []
+    for (const named of listedTools(this.#registry, this.#authority)) {
+      if (entries.push(this.#entry(named)) % ENTRIES_PER_TURN === 0) await new Promise((resolve) => nextTurn(resolve))
+    }
+    return `[${entries.join(',')}]`
+  }
+
+  #entry(named: NamedTool): string {
+    const entry = this.#entries.get(named) ?? entryJson(named, this.#authority)
+    this.#entries.set(named, entry)
+    return entry
+  }
 }

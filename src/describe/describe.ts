@@ -4,7 +4,7 @@ import { scriptName, withDots } from '../gate/names'
 import type { NamedTool, Registry } from '../gate/registry'
 import type { Authority } from '../policy/authority'
 import { conditionsText } from '../policy/wording'
-import { declarationOf, listedTools } from './catalog'
+import { calleeOf, declarationOf, listedTools } from './catalog'
 
 /** The files that scripts find. */
 export interface DescribeEnvironment {
@@ -65,7 +65,7 @@ function signatures(tools: readonly NamedTool[], authority: Authority, length: n
 
 /** The tools' names if they fit, or else their namespaces, the largest first. */
 function overview(tools: readonly NamedTool[]): string {
-  const names = tools.map(({ name }) => scriptName(name))
+  const names = tools.map(calleeOf)
   if (names.join(', ').length <= MAX_NAMES_LENGTH) return `Names: ${names.join(', ')}`
   const spaces = new Map<string, { first: string; count: number }>()
   for (const name of names) {
@@ -98,7 +98,7 @@ function handlerNote(registry: Registry, authority: Authority, javascript: boole
   })
   const wildcards = patterns.filter((text) => /^\S*\*/.test(text))
   if (wildcards.length === 0) return []
-  const how = javascript ? ' Call them as `tools.NAME(input)`.' : ''
+  const how = javascript ? ' Call them as `tools[name](input)`.' : ''
   return [`Other tools may exist under these names: ${listWithin(wildcards, MAX_NAMES_LENGTH / 3, '; ')}.${how}`]
 }
 

@@ -1,6 +1,5 @@
-import { randomUUID } from 'node:crypto'
 import { Audit } from '../audit/audit'
-import { catalogEntries } from '../describe/catalog'
+import { Catalog } from '../describe/catalog'
 import { describe, type DescribeEnvironment, type DescribeOptions } from '../describe/describe'
 import { Authority } from '../policy/authority'
 import type { Budget } from '../policy/ledger'
@@ -29,10 +28,22 @@ export interface CheckResult {
   message?: string
 }
 
+/** Stands in for the run of a call that is only checked. */
+const REHEARSAL: GateRun = {
+  id: 'check',
+  get signal() {
+    return new AbortController().signal
+  },
+  ended: false,
+  context: undefined,
+  withoutTimeout: (waiting) => waiting,
+}
+
 /** The one way from a script to the application's tools. */
 export class Gate {
   readonly #parts: GateParts
   readonly #audit: Audit
+  #catalog: Catalog | undefined
 
   private constructor(registry: Registry, authority: Authority, onApproval: Approver | undefined, audit: Audit) {
     this.#parts = { registry, authority, onApproval, sandboxId: audit.sandboxId }
@@ -94,17 +105,7 @@ export class Gate {
     } catch (error) {
       return Promise.resolve(failure('INVALID_INPUT', `Invalid input for ${tool}: ${messageOf(error)}`))
     }
-    const id = `check-${randomUUID()}`
-    const run: GateRun = {
-      id,
-      get signal() {
-        return new AbortController().signal
-      },
-      ended: false,
-      context: undefined,
-      withoutTimeout: (waiting) => waiting,
-    }
-    return new Passage(this.#parts, { id, tool, input: text }, run, undefined).rehearse()
+    return new Passage(this.#parts, { id: REHEARSAL.id, tool, input: text }, REHEARSAL, undefined).rehearse()
   }
 
   /** Every budget that applies here, with what is left of it. */
@@ -114,10 +115,8 @@ export class Gate {
 
   /** A JSON array that describes the granted tools, or only the named one. */
   async catalog(name?: string): Promise<string> {
-    // Half a surrogate pair in one description would make the whole list unreadable to the guest.
-    const wellFormed = (_key: string, value: unknown): unknown =>
-      typeof value === 'string' ? value.toWellFormed() : value
-    return JSON.stringify(catalogEntries(this.#parts.registry, this.#parts.authority, name), wellFormed)
+    this.#catalog ??= new Catalog(this.#parts.registry, this.#parts.authority)
+    return name === undefined ? this.#catalog.all() : this.#catalog.one(name)
   }
 
   /** The text that tells a model what it can do here. */

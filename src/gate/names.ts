@@ -47,19 +47,18 @@ export function scriptName(name: string): string {
   return name.split(/[./]/).map(spell).join('.')
 }
 
-function letterPairs(name: string): Set<string> {
-  const letters = ` ${name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, '')} `
-  return new Set(Array.from({ length: letters.length - 1 }, (_, index) => letters.slice(index, index + 2)))
+function lettersOf(name: string): string {
+  return ` ${name.toLowerCase().replace(/[\s./_-]/g, '')} `
 }
 
 /** The few `names` most like `wanted`, the best first. Letter pairs forgive typing slips, case and word order alike. */
 export function nearestNames(wanted: string, names: readonly string[]): string[] {
-  const wantedPairs = letterPairs(wanted)
+  const text = lettersOf(wanted)
+  const pairs = [...new Set(Array.from({ length: text.length - 1 }, (_, index) => text.slice(index, index + 2)))]
   const scored = names.map((name) => {
-    const pairs = letterPairs(name)
-    let shared = 0
-    for (const pair of pairs) if (wantedPairs.has(pair)) shared += 1
-    return { name, score: (2 * shared) / (pairs.size + wantedPairs.size) }
+    const letters = lettersOf(name)
+    const shared = pairs.reduce((count, pair) => count + Number(letters.includes(pair)), 0)
+    return { name, score: (2 * shared) / (letters.length - 1 + pairs.length) }
   })
   return scored
     .filter(({ score }) => score >= 0.3)

@@ -53,12 +53,14 @@ export class Passage {
     } catch (error) {
       verdict = this.#unjudged(error)
     }
-    if (this.#run.ended && verdict.kind === 'allow') {
+    // A listener may end the run, so it hears first. From the check below to the tool nothing else can run.
+    if (verdict.kind === 'allow' && !this.#run.ended) this.#audit?.decided(verdict, this.#input)
+    if (verdict.kind === 'allow' && this.#run.ended) {
       await verdict.refund?.()
       verdict = RUN_ENDED
     }
-    this.#audit?.decided(verdict, this.#input)
     if (verdict.kind === 'error') {
+      this.#audit?.decided(verdict, this.#input)
       this.#audit?.closed(verdict.code)
       return failure(verdict.code, verdict.message)
     }

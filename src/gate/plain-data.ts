@@ -16,8 +16,13 @@ export function copyData(value: unknown, depth = 0): unknown {
   if (typeof value !== 'object' || value === null) return value
   if (depth > MAX_DEPTH) throw new TypeError(`it nests deeper than ${MAX_DEPTH} levels`)
   const copy = (item: unknown): unknown => copyData(item, depth + 1)
-  if (Array.isArray(value)) return Array.from(value, copy)
-  if (isPlainObject(value)) return Object.fromEntries(Object.keys(value).map((key) => [key, copy(value[key])]))
+  if (Array.isArray(value)) return [...value].map(copy)
+  if (isPlainObject(value)) {
+    // Spreading makes `__proto__` an own key, so assigning to it below cannot reach the prototype.
+    const members = { ...value }
+    for (const key of Object.keys(members)) members[key] = copy(members[key])
+    return members
+  }
   if (types.isDate(value)) return new Date(value)
   if (types.isUint8Array(value)) return Uint8Array.prototype.slice.call(value)
   if (types.isSet(value)) return new Set(Array.from(value, copy))

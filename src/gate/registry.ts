@@ -10,6 +10,8 @@ const GLOBALS = new Set<string>(RESERVED_GLOBALS)
 export interface NamedTool {
   readonly name: string
   readonly tool: Tool
+  /** Set if the handler serves it. Such a tool has no global, and no second spelling. */
+  readonly isServed?: true
 }
 
 /** A sandbox's tools, found by any spelling of their names. Forks and delegates share it. */
@@ -56,6 +58,6 @@ export class Registry {
     const { handler } = this
     const found = this.find(name)
     if (found || !handler || !isValidName(name)) return found
-    return { name, tool: { execute: (input, context) => handler(name, input, context) } }
+    return { name, isServed: true, tool: { execute: (input, context) => handler(name, input, context) } }
   }
 }

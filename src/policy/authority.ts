@@ -181,17 +181,21 @@ export class Authority {
   }
 
   /** Decides a call that {@link grants} has let through, and charges it if the request says so. */
-  async judge(request: Request): Promise<Verdict> {
+  judge(request: Request): Promise<Verdict> {
     const { name } = request
     const lapsed = (): Verdict | undefined => {
-      if (Date.now() < this.#expiresAt) return undefined
+      if (this.#expiresAt === Infinity || Date.now() < this.#expiresAt) return undefined
       return failure(
         'NOT_GRANTED',
         `${name} is not granted: the token expired at ${new Date(this.#expiresAt).toISOString()}.`,
       )
     }
-    const denial = lapsed() ?? (this.#revocationChecks.length > 0 ? await this.#revocation(name) : undefined)
-    return denial ?? (await new Judgement(request, this.groupsFor(name), this.#origin.ledger).verdict(lapsed))
+    const proceed = (denial: Verdict | undefined): Promise<Verdict> =>
+      denial
+        ? Promise.resolve(denial)
+        : new Judgement(request, this.groupsFor(name), this.#origin.ledger).verdict(lapsed)
+    const expired = lapsed()
+    return expired || this.#revocationChecks.length === 0 ? proceed(expired) : this.#revocation(name).then(proceed)
   }
 
   async #revocation(name: string): Promise<Verdict | undefined> {

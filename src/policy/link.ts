@@ -47,6 +47,8 @@ export interface Group {
   readonly alternatives: Alternative[]
   /** What their rules look at; nothing, at depth 0, if they have none. */
   readonly reach: Reach
+  /** Their conditions in words, once someone has asked. */
+  text?: string
 }
 
 const MAX_CACHED_NAMES = 4096

@@ -21,6 +21,10 @@ export function alternativeText(group: Group, index: number): string {
 
 /** What a pattern asks of a call, over all its alternatives; empty if it asks nothing. */
 export function groupText(group: Group): string {
+  return (group.text ??= writeGroup(group))
+}
+
+function writeGroup(group: Group): string {
   const { length } = group.alternatives
   const texts = Array.from({ length: Math.min(length, MAX_LISTED_ALTERNATIVES) }, (_, index) =>
     alternativeText(group, index),

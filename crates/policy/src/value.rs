@@ -56,6 +56,10 @@ impl<'a> Found<'a> {
     pub(crate) fn at(self, path: &[String]) -> Self {
         path.iter().fold(self, |found, key| match found {
             Self::Missing | Self::Null => Self::Missing,
+            // An input has only the keys that rules name, which are usually too few to be worth hashing.
+            Self::Object(members) if members.len() <= 8 => {
+                members.iter().find(|(name, _)| *name == key).map_or(Self::Missing, |(_, member)| Self::of(member))
+            }
             Self::Object(members) => members.get(key).map_or(Self::Missing, Self::of),
             Self::Array(items) => match key.parse::<usize>() {
                 Ok(index) if index.to_string() == *key => items.get(index).map_or(Self::Missing, Self::of),
