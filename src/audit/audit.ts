@@ -1,5 +1,5 @@
-import { randomUUID } from 'node:crypto'
 import { messageOf, type Failure } from '../gate/failure'
+import { newId } from '../gate/ids'
 import { copyData } from '../gate/plain-data'
 import type { Verdict } from '../policy/judgement'
 import { decodeValue } from '../values'
@@ -29,7 +29,7 @@ function warnOnce(listener: AuditListener, error: unknown): void {
 
 /** Turns what one sandbox does into events and spans. */
 export class Audit {
-  readonly sandboxId: string = randomUUID()
+  readonly sandboxId: string = newId()
   readonly #parentId: string | undefined
   readonly #listeners: readonly AuditListener[]
   readonly #counter: { sequence: number }

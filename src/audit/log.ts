@@ -1,6 +1,5 @@
 // The audit trail as JSON lines, each of which holds the hash of the one before it. docs/audit.md gives the format.
 
-import { createHash, createHmac } from 'node:crypto'
 import { appendFileSync, closeSync, createReadStream, fstatSync, openSync, readSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { invalidOption } from '../errors'
@@ -42,6 +41,8 @@ export interface VerifyOptions {
 export type Verification = { valid: true; lines: number; head: string } | { valid: false; line: number; reason: string }
 
 function hasherFor(options: { key?: unknown }): (body: string | Uint8Array) => string {
+  // Loaded here, since most applications never need it and it is slow to load.
+  const { createHash, createHmac } = require('node:crypto') as typeof import('node:crypto')
   const key = 'key' in options ? resolveKey(options.key) : undefined
   return (body) => (key ? createHmac('sha256', key) : createHash('sha256')).update(body).digest('hex')
 }

@@ -1,6 +1,6 @@
-import { randomUUID } from 'node:crypto'
 import { invalidOption, SandkeepError } from '../errors'
 import { failure } from '../gate/failure'
+import { newId } from '../gate/ids'
 import { nearestNames, withDots } from '../gate/names'
 import type { DelegateGateOptions, GateOptions } from '../gate/options'
 import type { NamedTool, Registry } from '../gate/registry'
@@ -115,7 +115,7 @@ export class Authority {
         state.strictness === 'grants' ? 'capabilities or token' : 'constraints, maxCalls, capabilities or token'
       throw new SandkeepError('INVALID_SNAPSHOT', `the snapshot was made under a policy: restore it with ${needed}`)
     }
-    const scope = state?.scope ?? `sandbox:${randomUUID()}`
+    const scope = state?.scope ?? `sandbox:${newId()}`
     const checks = options.isRevoked ? [options.isRevoked] : []
     const capabilities: CheckedCapability[] = options.capabilities ? checkCapabilities(options.capabilities) : []
     const { byCapability, slots } = assignSlots(capabilities, state?.slots ?? [])
@@ -135,7 +135,7 @@ export class Authority {
 
   /** This authority with a delegate's links added. */
   narrow(options: DelegateGateOptions, registry: Registry): Authority {
-    const scope = `delegate:${randomUUID()}`
+    const scope = `delegate:${newId()}`
     const checks = options.isRevoked ? [...this.#revocationChecks, options.isRevoked] : this.#revocationChecks
     const trustedKeys = options.trustedKeys ?? this.#trustedKeys
     const added = [...tokenLinks({ ...options, trustedKeys }, checks), ...shorthandLinks(options, scope, registry)]
