@@ -118,8 +118,15 @@ impl Session<'_> {
         if directory.kind() != FileKind::Directory {
             return Err(Errno::NotDirectory);
         }
-        let origin = self.origin(directory)?;
-        let mut merged = match origin.map_or(Ok(None), |origin| unless_gone(self.ask(&origin, MountRequest::List)))? {
+        let Some(origin) = self.origin(directory)? else {
+            let children = directory.id().into_iter().flat_map(|id| self.vfs.tree.children(id));
+            let entries = children.filter_map(|(name, entry)| match entry {
+                Entry::Node(_, kind) => Some(DirEntry { name: name.into(), kind }),
+                Entry::Whiteout => None,
+            });
+            return Ok(entries.collect());
+        };
+        let mut merged = match unless_gone(self.ask(&origin, MountRequest::List))? {
             Some(MountResponse::Entries(entries)) => {
                 entries.into_iter().filter(|entry| is_name(&entry.name)).map(|entry| (entry.name, entry.kind)).collect()
             }

@@ -1,9 +1,9 @@
-//! `base64` and `base32`
+//! `base64`, `base32` and `basenc`
 
-use data_encoding::{BASE32, BASE64, Encoding};
+use data_encoding::{BASE32, BASE32HEX, BASE64, BASE64URL, Encoding, HEXUPPER};
 use sandkeep_command::{Command, Context, Flag, Reader, Result, bail};
 
-use crate::report::{Explain, counted_operands};
+use crate::report::{Explain, counted_operands, last_flag};
 
 const FLAGS: &[Flag] = &[
     ("-d, --decode", "decode"),
@@ -18,6 +18,30 @@ pub const BASE_64: Command =
 pub const BASE_32: Command =
     Command::new("base32", "[OPTION]... [FILE]", "Encode or decode Base32", |cx| Box::pin(run(cx, BASE32)))
         .flags(FLAGS);
+
+pub const BASENC: Command =
+    Command::new("basenc", "ENCODING [OPTION]... [FILE]", "Encode or decode", |cx| Box::pin(basenc(cx))).flags(&[
+        ("--base64", "as base64"),
+        ("--base64url", "Base64 with - and _"),
+        ("--base32", "as base32"),
+        ("--base32hex", "Base32 with digits first"),
+        ("--base16", "hexadecimal"),
+        FLAGS[0],
+        FLAGS[1],
+        FLAGS[2],
+    ]);
+
+async fn basenc(cx: &Context) -> Result {
+    let encoding = match last_flag(cx, &["base64", "base64url", "base32", "base32hex", "base16"]) {
+        "base64" => BASE64,
+        "base64url" => BASE64URL,
+        "base32" => BASE32,
+        "base32hex" => BASE32HEX,
+        "base16" => HEXUPPER,
+        _ => bail!("missing encoding type"),
+    };
+    run(cx, encoding).await
+}
 
 async fn run(cx: &Context, encoding: Encoding) -> Result {
     let width = cx.args.number("w", "wrap size")?.unwrap_or(76);

@@ -1,7 +1,7 @@
 //! `install`
 
-use sandkeep_command::{Command, Context, Result, bail};
-use sandkeep_runtime::fs;
+use sandkeep_command::{CHUNK_BYTES, Command, Context, Result, Stream, bail};
+use sandkeep_runtime::fs::{self, File, OpenOptions};
 
 use crate::cp::copy_content;
 use crate::destination::{self, announce, back_up, check_kinds, pairs};
@@ -21,6 +21,7 @@ pub const INSTALL: Command =
             ("-o, --owner=USER", "the owner, who can only be user"),
             ("-g, --group=GROUP", "the group, which can only be user"),
             ("-p, --preserve-timestamps", "keep times"),
+            ("-C, --compare", "leave a destination alone that has the same content and mode"),
             ("-c", "no effect"),
             destination::TARGET,
             destination::NO_TARGET,
@@ -56,6 +57,21 @@ async fn run(cx: &Context) -> Result {
     Ok(())
 }
 
+async fn is_same_content(left: &Node, right: &Node) -> Result<bool> {
+    if left.metadata.size != right.metadata.size || left.is_device() {
+        return Ok(false);
+    }
+    let [left, right] = [left, right].map(|node| File::open(&node.path, OpenOptions::READ).map(Stream::file));
+    let (left, right) = (left?, right?);
+    loop {
+        let chunk = left.read_until(None, CHUNK_BYTES).await?;
+        let same = chunk == right.read_until(None, CHUNK_BYTES).await?;
+        if !same || chunk.is_empty() {
+            return Ok(same);
+        }
+    }
+}
+
 async fn install(cx: &Context, source: &str, target: &str, mode: u32) -> Result {
     let (node, path) = (Node::new(cx, source, true).explain("cannot stat", source)?, cx.path(target));
     if node.is_directory() {
@@ -67,6 +83,9 @@ async fn install(cx: &Context, source: &str, target: &str, mode: u32) -> Result 
             bail!("'{source}' and '{target}' are the same file");
         }
         check_kinds(&node, &old)?;
+        if cx.args.has("C") && old.permissions() == mode && is_same_content(&node, &old).await? {
+            return Ok(());
+        }
         backup = back_up(cx, &old)?;
         if backup.is_none() {
             fs::remove_file(&path).explain("cannot remove", target)?;

@@ -34,6 +34,8 @@ mod rmdir;
 mod size;
 mod sleep;
 mod stat;
+mod sum;
+mod sync;
 mod tar;
 mod time;
 mod touch;
@@ -47,6 +49,7 @@ use sandkeep_command::Command;
 
 /// Every command of this crate.
 pub const COMMANDS: &[Command] = &[
+    base64::BASENC,
     base64::BASE_32,
     base64::BASE_64,
     basename::BASENAME,
@@ -94,6 +97,8 @@ pub const COMMANDS: &[Command] = &[
     rmdir::RMDIR,
     sleep::SLEEP,
     stat::STAT,
+    sum::SUM,
+    sync::SYNC,
     tar::TAR,
     touch::TOUCH,
     tree::TREE,

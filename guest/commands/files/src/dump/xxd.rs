@@ -19,6 +19,7 @@ const FLAGS: &[Flag] = &[
     ("-e", "in little-endian groups"),
     ("-u", "in upper case"),
     ("-d", "offsets in decimal"),
+    ("-a", "print * for lines of zeros"),
     ("-c N", "N bytes a line"),
     ("-g N", "N bytes a group"),
     ("-l N", "read only N bytes"),
@@ -47,6 +48,7 @@ fn shorten(argument: &BString) -> BString {
         "seek",
         "offset",
         "name",
+        "autoskip",
     ];
     match argument.strip_prefix(b"--").or(argument.strip_prefix(b"-")) {
         Some(word @ [letter, ..]) if words.iter().any(|long| long.as_bytes().starts_with(word)) => {
@@ -114,7 +116,7 @@ async fn dump(mut rows: Rows<'_>, args: &Args, name: &str, out: &Writer) -> Resu
     let group = number(args, "g")?.unwrap_or(usual_group).min(width as u64) as usize;
     let (group, shift) = (if group == 0 { width } else { group }, number(args, "o")?.unwrap_or(0));
     let columns = width * if style == "b" { 8 } else { 2 } + width.div_ceil(group);
-    while let Some((offset, row)) = rows.next(width).await? {
+    let line = |offset: u64, row: &[u8]| {
         let mut digits = String::new();
         for bytes in row.chunks(group) {
             match style {
@@ -128,13 +130,32 @@ async fn dump(mut rows: Rows<'_>, args: &Args, name: &str, out: &Writer) -> Resu
             digits.push(' ');
         }
         let offset = offset.wrapping_add(shift);
-        out.push(if args.has("d") {
-            format!("{offset:08}: {digits:columns$} ")
+        let address = if args.has("d") { format!("{offset:08}") } else { format!("{offset:08x}") };
+        format!(
+            "{address}: {digits:columns$} {}\n",
+            row.iter().map(|byte| char::from(printable(*byte))).collect::<String>()
+        )
+    };
+    // The lines of zeros after the first are held back: one is printed after all, and more become a star.
+    let (zeros, mut zero_rows) = (vec![0; width], 0_u64);
+    let held = |count: u64, end: u64| match count {
+        0 | 1 => String::new(),
+        2 => line(end - width as u64, &zeros),
+        _ => "*\n".into(),
+    };
+    while let Some((offset, row)) = rows.next(width).await? {
+        if args.has("a") && row == zeros {
+            zero_rows += 1;
         } else {
-            format!("{offset:08x}: {digits:columns$} ")
-        });
-        out.buffer().extend(row.into_iter().map(printable));
-        out.write("\n").await?;
+            out.push(held(std::mem::take(&mut zero_rows), offset));
+        }
+        if zero_rows < 2 {
+            out.write(line(offset, &row)).await?;
+        }
+    }
+    if zero_rows > 1 {
+        let last = rows.offset - width as u64;
+        out.push(held(zero_rows - 1, last) + &line(last, &zeros));
     }
     Ok(())
 }

@@ -194,7 +194,10 @@ impl Creator<'_> {
             .then(|| self.cx.open(&node.path))
             .transpose()
             .map_err(|errno| format!("{shown}: Cannot open: {errno}"))?;
-        let (size, mode) = (if kind.is_file() { metadata.size } else { 0 }, node.permissions());
+        let (size, mut mode) = (if kind.is_file() { metadata.size } else { 0 }, node.permissions());
+        if let Some(change) = self.settings.args.value("mode") {
+            mode = crate::mode::apply(&change.to_str_lossy(), mode, node.is_directory(), 0)?;
+        }
         let member = Member {
             name: format!("{shown}{slash}"),
             kind,

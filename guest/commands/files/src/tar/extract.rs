@@ -46,14 +46,17 @@ impl<'a> Extractor<'a> {
         let path = self.place(name, directory).await?;
         let original =
             if member.kind == EntryType::Link { self.place(&member.link, directory).await? } else { String::new() };
-        let old = fs::link_stat(&path).ok().map(|metadata| metadata.kind);
+        let old = fs::link_stat(&path).ok();
+        let keeps_newer =
+            args.has("keep-newer-files") && old.is_some_and(|old| old.modified_ms / 1000 >= member.modified_seconds);
+        let old = old.map(|metadata| metadata.kind);
         match old {
             None if fs::stat(directory_name(&path)).is_err() => {
                 _ = make_dirs(self.cx, directory_name(&path), None).await?
             }
             None => {}
             Some(FileKind::Directory) if member.kind == EntryType::Directory => {}
-            Some(_) if args.has("skip-old-files") || original == path => return Ok(()),
+            Some(_) if args.has("skip-old-files") || keeps_newer || original == path => return Ok(()),
             Some(_) if args.has("k") => return Err(cannot("open")(Errno::Exists).into()),
             Some(FileKind::Directory) => fs::remove_dir(&path).map_err(cannot("open"))?,
             Some(_) => fs::remove_file(&path).map_err(cannot("open"))?,
