@@ -57,11 +57,16 @@ pub struct Process {
     pub cwd: Rc<str>,
     /// The exported variables.
     pub env: Rc<Environment>,
+    /// The permission bits that new files lack.
+    pub umask: u32,
     /// What runs other commands.
     pub launcher: Rc<dyn Launcher>,
 }
 
 impl Process {
+    /// The umask that the filesystem applies by itself.
+    pub const DEFAULT_UMASK: u32 = 0o022;
+
     /// Makes a path absolute.
     pub fn path(&self, path: &[u8]) -> String {
         fs::resolve(&self.cwd, &path.to_str_lossy())
@@ -81,16 +86,26 @@ impl Process {
         self.descriptors.find(number).cloned()
     }
 
+    /// Opens the file at an absolute path. If that creates it, its mode follows the umask.
+    pub fn open_file(&self, path: &str, options: OpenOptions) -> Result<File, Errno> {
+        let needs_mode = options.create && self.umask != Self::DEFAULT_UMASK && fs::stat(path).is_err();
+        let file = File::open(path, options)?;
+        if needs_mode {
+            fs::set_mode(path, 0o666 & !self.umask)?;
+        }
+        Ok(file)
+    }
+
     /// Opens a file or a device, at its start.
     pub fn open(&self, path: &[u8], options: OpenOptions) -> Result<Stream, Errno> {
         let path = self.path(path);
-        self.device(&path).map_or_else(|| File::open(&path, options).map(Stream::file), Ok)
+        self.device(&path).map_or_else(|| self.open_file(&path, options).map(Stream::file), Ok)
     }
 
     /// Opens a file or a device as `>>` does.
     pub fn open_appending(&self, path: &[u8]) -> Result<Stream, Errno> {
         let path = self.path(path);
-        self.device(&path).map_or_else(|| File::open(&path, OpenOptions::UPDATE).map(Stream::appending), Ok)
+        self.device(&path).map_or_else(|| self.open_file(&path, OpenOptions::UPDATE).map(Stream::appending), Ok)
     }
 
     /// Runs a command as this process.

@@ -34,6 +34,7 @@ pub fn process() -> Process {
         descriptors: Descriptors::standard(),
         cwd: "/workspace".into(),
         env: Rc::default(),
+        umask: Process::DEFAULT_UMASK,
         launcher: Rc::new(Echo),
     }
 }

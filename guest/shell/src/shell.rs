@@ -136,6 +136,7 @@ impl Shell {
     pub fn process(&self, cwd: Option<&str>) -> Process {
         let start = self.start.borrow();
         Process {
+            umask: Process::DEFAULT_UMASK,
             descriptors: Descriptors::standard(),
             cwd: cwd.map_or_else(|| start.cwd.clone(), Rc::from),
             env: start.environment.clone(),

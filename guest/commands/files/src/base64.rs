@@ -5,11 +5,10 @@ use sandkeep_command::{Command, Context, Flag, Reader, Result, bail};
 
 use crate::report::{Explain, counted_operands, last_flag};
 
-const FLAGS: &[Flag] = &[
-    ("-d, --decode", "decode"),
-    ("-i, --ignore-garbage", "pass over what is not in the alphabet"),
-    ("-w, --wrap=COLUMNS", "break lines after COLUMNS, in place of 76; 0 for never"),
-];
+const DECODE: Flag = ("-d, --decode", "decode");
+const IGNORE: Flag = ("-i, --ignore-garbage", "pass over what is not in the alphabet");
+const WRAP: Flag = ("-w, --wrap=COLUMNS", "break lines after COLUMNS, in place of 76; 0 for never");
+const FLAGS: &[Flag] = &[DECODE, IGNORE, WRAP];
 
 pub const BASE_64: Command =
     Command::new("base64", "[OPTION]... [FILE]", "Encode or decode Base64", |cx| Box::pin(run(cx, BASE64)))
@@ -26,9 +25,9 @@ pub const BASENC: Command =
         ("--base32", "as base32"),
         ("--base32hex", "Base32 with digits first"),
         ("--base16", "hexadecimal"),
-        FLAGS[0],
-        FLAGS[1],
-        FLAGS[2],
+        DECODE,
+        IGNORE,
+        WRAP,
     ]);
 
 async fn basenc(cx: &Context) -> Result {

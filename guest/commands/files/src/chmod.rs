@@ -71,7 +71,7 @@ async fn run(cx: &Context) -> Result {
 
 async fn change_mode(cx: &Context, args: &Args, node: &Node, change: &str) -> Result {
     let (old, name) = (node.permissions(), &node.shown);
-    let new = mode::apply(change, old, node.is_directory(), mode::UMASK)?;
+    let new = mode::apply(change, old, node.is_directory(), cx.process.umask)?;
     fs::set_mode(&node.path, new).explain("changing permissions of", name)?;
     let show = |bits| format!("{bits:04o} ({})", mode::text(bits));
     if new != old && (args.has("v") || args.has("c")) {

@@ -8,7 +8,7 @@ use sandkeep_runtime::fs::{self, OpenOptions};
 
 use crate::destination::{self, announce, back_up, check_kinds, may_replace, pairs};
 use crate::mkdir::make_dirs;
-use crate::mode::UMASK;
+
 use crate::node::Node;
 use crate::path::{MustExist, canonical, directory_name, is_within, join};
 use crate::report::{Explain, carry_on, choose};
@@ -172,7 +172,7 @@ impl Copier<'_> {
         }
         let mode = match self.keep_mode {
             Some(true) => Some(source.permissions()),
-            None if is_new => Some(source.permissions() & 0o777 & !UMASK),
+            None if is_new => Some(source.permissions() & 0o777 & !self.cx.process.umask),
             _ => None,
         };
         mode.map_or(Ok(()), |mode| fs::set_mode(&path, mode)).explain("preserving permissions for", target)?;

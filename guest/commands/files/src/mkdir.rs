@@ -1,6 +1,6 @@
 //! `mkdir`
 
-use sandkeep_command::{Command, Context, Result};
+use sandkeep_command::{Command, Context, Process, Result};
 use sandkeep_runtime::{Errno, fs, tick};
 
 use crate::mode;
@@ -16,7 +16,7 @@ pub const MKDIR: Command =
     ]);
 
 async fn run(cx: &Context) -> Result {
-    let mode = flag_text(cx, "m").map(|change| mode::apply(&change, 0o777, true, mode::UMASK)).transpose()?;
+    let mode = flag_text(cx, "m").map(|change| mode::apply(&change, 0o777, true, cx.process.umask)).transpose()?;
     let verb = cx.args.has("v").then_some("created");
     for name in some_operands(cx)? {
         let created = match cx.args.has("p") {
@@ -33,6 +33,9 @@ async fn run(cx: &Context) -> Result {
 
 async fn make_dir(cx: &Context, name: &str, verb: Option<&str>) -> Result {
     fs::make_dir(&cx.path(name)).explain("cannot create directory", name)?;
+    if cx.process.umask != Process::DEFAULT_UMASK {
+        fs::set_mode(&cx.path(name), 0o777 & !cx.process.umask)?;
+    }
     cx.out.write(verb.map(|verb| format!("{}: {verb} directory '{name}'\n", cx.name)).unwrap_or_default()).await
 }
 

@@ -2,9 +2,6 @@
 
 use sandkeep_command::Result;
 
-/// The bits that new files lack.
-pub const UMASK: u32 = 0o022;
-
 /// As in `rwxr-xr-x`.
 pub fn text(mode: u32) -> String {
     let triple = |shift: u32, special: u32, letters: [char; 2]| {
@@ -41,9 +38,9 @@ fn apply_clause(clause: &str, mut mode: u32, kept: u32, umask: u32) -> Option<u3
     for (operator, letters) in actions.matches(OPERATORS).zip(actions.split(OPERATORS).skip(1)) {
         let reach = if who == 0 { !umask } else { who };
         let bits = match letters {
-            "u" => (mode >> 6 & 7) * 0o111 & reach,
-            "g" => (mode >> 3 & 7) * 0o111 & reach,
-            "o" => (mode & 7) * 0o111 & reach,
+            "u" => ((mode >> 6 & 7) * 0o111) & reach,
+            "g" => ((mode >> 3 & 7) * 0o111) & reach,
+            "o" => ((mode & 7) * 0o111) & reach,
             _ if who == 0 && octal(letters).is_some() => octal(letters)?,
             _ => {
                 let searchable = if kept != 0 || mode & 0o111 != 0 { 0o111 } else { 0 };

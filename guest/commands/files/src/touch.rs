@@ -3,7 +3,7 @@
 use jiff::Zoned;
 use sandkeep_command::{Command, Context, Result, bail};
 use sandkeep_runtime::Errno;
-use sandkeep_runtime::fs::{self, File, OpenOptions};
+use sandkeep_runtime::fs::{self, OpenOptions};
 
 use crate::node::Node;
 use crate::report::{Explain, carry_on, choose, flag_text, some_operands};
@@ -69,7 +69,7 @@ fn touch(cx: &Context, name: &str, time_ms: Option<i64>) -> std::result::Result<
         Ok(node) if node.is_device() || node.is_symlink() => return Ok(()),
         Err(Errno::NotFound) if cx.args.has("c") => return Ok(()),
         Err(Errno::NotFound) if !cx.args.has("h") && !name.ends_with('/') => {
-            _ = File::open(&path, OpenOptions::UPDATE)?
+            _ = cx.process.open_file(&path, OpenOptions::UPDATE)?
         }
         found => _ = found?,
     }

@@ -2,7 +2,7 @@
 
 use sandkeep_command::{Command, Context, Result, bail};
 use sandkeep_runtime::Errno;
-use sandkeep_runtime::fs::{File, OpenOptions};
+use sandkeep_runtime::fs::OpenOptions;
 
 use crate::node::{BLOCK_BYTES, Node};
 use crate::report::{Explain, carry_on, flag_text, some_operands};
@@ -32,7 +32,10 @@ async fn run(cx: &Context) -> Result {
         bail!("you must specify a relative '--size' with '--reference'");
     }
     let resize = |name: &str| {
-        let file = match File::open(&cx.path(name), OpenOptions { create: !cx.args.has("c"), ..OpenOptions::UPDATE }) {
+        let file = match cx
+            .process
+            .open_file(&cx.path(name), OpenOptions { create: !cx.args.has("c"), ..OpenOptions::UPDATE })
+        {
             Err(Errno::NotFound) if cx.args.has("c") => return Ok(()),
             file => file.explain("cannot open", name)?,
         };

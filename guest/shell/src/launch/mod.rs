@@ -170,9 +170,10 @@ impl Children {
     }
 
     /// A new shell in `process`, with the functions that its environment holds.
-    fn shell(&self, Process { descriptors, cwd, env, .. }: Process) -> Box<Interpreter> {
+    fn shell(&self, Process { descriptors, cwd, env, umask, .. }: Process) -> Box<Interpreter> {
         let mut shell = Box::new(Interpreter::new(self.run.clone(), initial_variables(&env, &cwd), descriptors, cwd));
         shell.depth = self.depth;
+        shell.umask = umask;
         for (name, value) in env.iter() {
             if let Some(name) = name.strip_prefix(b"BASH_FUNC_").and_then(|name| name.strip_suffix(b"%%"))
                 && let Some((name, body)) = Parser::new(&[name, b" ", value].concat(), 1).definition()
@@ -234,6 +235,7 @@ impl Interpreter {
             Rc::make_mut(&mut env).insert(format!("BASH_FUNC_{name}%%").into(), source.trim_ascii_start().into());
         }
         Process {
+            umask: self.umask,
             descriptors: self.descriptors.clone(),
             cwd: self.cwd.clone(),
             env,
