@@ -4,12 +4,11 @@
 // are built in both formats, so that each loads the same copy of its framework as the application does.
 
 import { build } from 'esbuild'
-import { chmodSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { root, run } from './programs.mjs'
+import { subpaths } from './platforms.mjs'
+import { root } from './programs.mjs'
 
-const manifest = JSON.parse(readFileSync(join(root, 'package.json'), 'utf8'))
-const subpaths = Object.keys(manifest.exports).flatMap((path) => path.match(/^\.\/(\w+)$/)?.[1] ?? [])
 const dist = (name) => join(root, 'dist', name)
 
 const common = {
@@ -27,19 +26,26 @@ const leaveOutCore = {
     bundler.onResolve({ filter: /^(sandkeep|\.\.?\/core)$/ }, () => ({ path: './core.js', external: true })),
 }
 
-async function bundleCode() {
+/** The names of the values that each source file exports. */
+export async function exportedNames(entries) {
+  const entryPoints = entries.map((name) => `src/${name}.ts`)
+  const { metafile } = await build({ ...common, entryPoints, format: 'esm', write: false, metafile: true })
+  return [...new Set(Object.values(metafile.outputs).flatMap((output) => output.exports))]
+}
+
+export async function bundle() {
+  const earlier = existsSync(dist('')) ? readdirSync(dist('')) : []
+  for (const name of earlier.filter((file) => /\.m?js$/.test(file))) rmSync(dist(name))
+
   await build({ ...common, entryPoints: ['src/core.ts'], format: 'cjs' })
 
-  const { metafile } = await build({
-    ...common,
-    entryPoints: ['src/index.ts'],
-    format: 'esm',
-    write: false,
-    metafile: true,
-  })
-  const names = metafile.outputs['dist/index.js'].exports.join(', ')
+  const names = (await exportedNames(['index'])).join(', ')
   writeFileSync(dist('index.js'), `const { ${names} } = require('./core.js')\n\nmodule.exports = { ${names} }\n`)
   writeFileSync(dist('index.mjs'), `export { ${names} } from './index.js'\n`)
+
+  // Node links named imports before it runs the file that throws, and finds the names in this pattern.
+  const footer = { js: `0 && (module.exports = { ${(await exportedNames(['index', ...subpaths])).join(', ')} })` }
+  await build({ ...common, entryPoints: ['src/edge.ts'], format: 'cjs', platform: 'neutral', footer })
 
   const entries = { ...common, entryPoints: subpaths.map((name) => `src/${name}.ts`), plugins: [leaveOutCore] }
   const asModules = { ...entries, format: 'esm', outExtension: { '.js': '.mjs' } }
@@ -47,35 +53,4 @@ async function bundleCode() {
   await build(asModules)
   await build({ ...asModules, entryPoints: { cli: 'src/cli/main.ts' }, splitting: true, chunkNames: 'cli-[hash]' })
   chmodSync(dist('cli.mjs'), 0o755)
-}
-
-async function declareTypes() {
-  await run('npx', [
-    'tsc',
-    '-p',
-    '.',
-    '--noEmit',
-    'false',
-    '--declaration',
-    '--emitDeclarationOnly',
-    '--noCheck',
-    '--rootDir',
-    'src',
-    '--outDir',
-    'dist/types',
-  ])
-  const declaration = (name, folder) =>
-    readFileSync(dist(`types/${name}.d.ts`), 'utf8').replace(/(['"])\.\/([^'"]+)\1/g, `'${folder}/$2.js'`)
-  for (const name of subpaths) writeFileSync(dist(`${name}.d.ts`), declaration(name, './types'))
-  for (const name of ['index', ...subpaths]) writeFileSync(dist(`${name}.d.mts`), declaration(name, './types'))
-  writeFileSync(
-    join(root, 'index.d.ts'),
-    `// Generated from src/index.ts by \`npm run build\`.\n${declaration('index', './dist/types')}`,
-  )
-}
-
-export async function bundle() {
-  rmSync(dist(''), { recursive: true, force: true })
-  await bundleCode()
-  await declareTypes()
 }

@@ -1,11 +1,16 @@
 // Running programs from the build scripts.
 
 import { spawn, spawnSync } from 'node:child_process'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 
 export const root = fileURLToPath(new URL('..', import.meta.url))
 
 const HEARTBEAT_MS = 60_000
+
+/** On Windows npm's programs are batch files. */
+export const needsShell = (program) => process.platform === 'win32' && /^np[mx]$/.test(program)
 
 /** Says what is about to happen. */
 export const announce = (message) => console.error(`\n==> ${message}`)
@@ -19,7 +24,7 @@ export function run(program, args, env = {}) {
     cwd: root,
     stdio: ['ignore', 'inherit', 'inherit'],
     env: { ...process.env, ...env },
-    shell: process.platform === 'win32' && /^np[mx]$/.test(program),
+    shell: needsShell(program),
   })
   return new Promise((resolve, reject) => {
     child.on('error', reject)
@@ -32,8 +37,20 @@ export function run(program, args, env = {}) {
 
 /** What a program prints, or `undefined` if it is missing, fails or takes too long. */
 export function ask(program, args, timeout = 30_000) {
-  const { status, stdout } = spawnSync(program, args, { cwd: root, encoding: 'utf8', timeout })
+  const { status, stdout } = spawnSync(program, args, {
+    cwd: root,
+    encoding: 'utf8',
+    timeout,
+    shell: needsShell(program),
+  })
   return status === 0 ? stdout.trim() : undefined
+}
+
+/** Installs the checkout's npm packages, unless this one is there. */
+export async function needPackage(name) {
+  if (existsSync(join(root, 'node_modules', name))) return
+  announce('Installing npm packages')
+  await run('npm', ['ci', '--ignore-scripts', '--include=dev', '--no-audit', '--no-fund'])
 }
 
 /** Installs Debian packages. */

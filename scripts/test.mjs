@@ -1,6 +1,8 @@
 // Everything that CI runs: set-up, the build, the linters and both test suites.
 
-import { announce, ask, installPackages, run } from './programs.mjs'
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { announce, ask, installPackages, root, run } from './programs.mjs'
 
 /** Crates that link wasmtime. They are tested through the addon, which spares a second build of it. */
 const TESTED_THROUGH_THE_ADDON = ['engine', 'guest', 'host', 'node', 'precompile']
@@ -9,7 +11,14 @@ const services = { 'redis-server': ['redis-server', ['--version']] }
 const missing = Object.keys(services).filter((name) => ask(...services[name]) === undefined)
 if (missing.length > 0) await installPackages(missing)
 
+const declarations = () => readFileSync(join(root, 'index.d.ts'), 'utf8')
+const isUncommitted = (path) => Boolean(ask('git', ['status', '--porcelain', path]))
+
+const declaredBefore = declarations()
 await run('node', ['scripts/build.mjs'])
+if (declarations() !== declaredBefore || (isUncommitted('index.d.ts') && !isUncommitted('src'))) {
+  throw new Error('The committed index.d.ts is stale. The build has rewritten it: commit it.')
+}
 
 announce('Formatting')
 await run('cargo', ['fmt', '--all', '--check'])

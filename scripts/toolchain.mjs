@@ -1,6 +1,6 @@
 // Finds or installs what compiles the guest: Rust's standard library for WASI, and a C compiler with its libc.
 
-import { existsSync } from 'node:fs'
+import { existsSync, readdirSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { announce, ask, installPackages, run } from './programs.mjs'
@@ -33,26 +33,37 @@ export function hasRustTarget(target) {
   return ask('rustup', ['target', 'add', target], 45_000) !== undefined
 }
 
-const cacheFolder = (name) => join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'sandkeep', name)
+/** Installs a package from conda-forge into a folder of its own in the user's cache, once, and gives that folder. */
+export async function fromCondaForge(specification, flags = []) {
+  const name = [specification, ...flags.filter((flag) => !flag.startsWith('-'))].join('-').replace('=', '-')
+  const prefix = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'sandkeep', name)
+  // micromamba writes a record for each package that it has linked, and the history before any.
+  const records = existsSync(join(prefix, 'conda-meta')) ? readdirSync(join(prefix, 'conda-meta')) : []
+  if (records.some((record) => record.startsWith(`${specification.split('=')[0]}-`))) return prefix
+  if (ask('micromamba', ['--version']) === undefined) {
+    throw new Error(`${specification} must come from conda-forge here: install micromamba.`)
+  }
+  announce(`Installing ${specification} from conda-forge`)
+  await run('micromamba', ['create', '-qy', '-p', prefix, ...flags, '-c', 'conda-forge', specification])
+  return prefix
+}
+
+/** Installs Debian packages, unless they are all there. */
+export async function fromDebian(packages) {
+  if (ask('dpkg', ['-s', ...packages]) === undefined) await installPackages(packages)
+}
 
 /** The arguments and environment with which cargo builds the standard library from source. */
 export async function buildStd(crates) {
-  const version = rustVersion()
-  const prefix = cacheFolder(`rust-src-${version}`)
-  const source = [inSysroot(), join(prefix, 'lib', 'rustlib')].map((folder) => join(folder, 'src', 'rust', 'library'))
-  if (!source.some(existsSync)) {
-    if (ask('micromamba', ['--version']) === undefined) {
-      throw new Error(
-        `rustup cannot fetch targets here, so rust-src ${version} must come from conda-forge: install micromamba.`,
-      )
-    }
-    announce(`Installing rust-src ${version} from conda-forge`)
-    await run('micromamba', ['create', '-qy', '-p', prefix, '--no-deps', '-c', 'conda-forge', `rust-src=${version}`])
-  }
+  const library = ['src', 'rust', 'library']
+  const specification = `rust-src=${rustVersion()}`
+  const source = existsSync(inSysroot(...library))
+    ? inSysroot(...library)
+    : join(await fromCondaForge(specification, ['--no-deps']), 'lib', 'rustlib', ...library)
   return {
     args: [`-Zbuild-std=${crates}`],
     // The second variable stands in for `rustup component add rust-src`.
-    env: { RUSTC_BOOTSTRAP: '1', __CARGO_TESTS_ONLY_SRC_ROOT: source.find(existsSync) },
+    env: { RUSTC_BOOTSTRAP: '1', __CARGO_TESTS_ONLY_SRC_ROOT: source },
   }
 }
 
@@ -75,7 +86,7 @@ export async function guestToolchain() {
     return withFlags({ args: [], env: {} }, [], [])
   }
   announce("Using Debian's clang and wasi-libc, since rustup's target or wasi-sdk cannot be had")
-  if (ask('dpkg', ['-s', ...DEBIAN_PACKAGES]) === undefined) await installPackages(DEBIAN_PACKAGES)
+  await fromDebian(DEBIAN_PACKAGES)
   const { args, env } = await buildStd('std,panic_abort')
   return withFlags(
     {

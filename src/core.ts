@@ -1,9 +1,9 @@
 // The one bundle that holds the package's state. `index.ts` is its public face; the other entries also use the rest.
 
 export * from './index'
+export { platformName } from './addon'
 export { bridge } from './bridge'
 export { invalidOption } from './errors'
-export { platformName } from './native'
 export { refusedResult } from './report'
 export { applySchema } from './schema/validate'
 export { Turns } from './turns'

@@ -8,7 +8,7 @@ export type { Call, CallErrorCode, PendingCall, RunError, RunErrorCode, RunResul
 export type { CallProgress, Language, ResumeOptions, RunOptions } from './run'
 export { createSandbox, restoreSandbox, type Sandbox } from './sandbox'
 export { tool, type Tool, type ToolContext, type ToolFunction, type ToolHandler, type ToolInput } from './tool'
-export type { JsonSchema, Schema, StandardSchema } from './schema/types'
+export type { JsonSchema, Schema, SchemaIssue, SchemaOutput, StandardSchema } from './schema/types'
 export type { CheckResult } from './gate/gate'
 export type { ApprovalContext, Approver, Tools } from './gate/options'
 export type { DescribeOptions } from './describe/describe'

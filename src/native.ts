@@ -1,9 +1,6 @@
-// Loads the addon, and declares what `crates/node` exports.
+// Declares what `crates/node` exports.
 
-import { existsSync } from 'node:fs'
-import { join } from 'node:path'
-import { SandkeepError } from './errors'
-import platforms from './platforms.json'
+import { loadAddon } from './addon'
 import type { PolicyAddon } from './policy/native'
 
 /** A run's result, before its values are decoded. */
@@ -71,39 +68,9 @@ interface Addon extends PolicyAddon {
   Bridge: new (receive: (events: NativeEvent[]) => void) => NativeBridge
 }
 
-/** This machine, as the platform packages name it. */
-export function platformName(): string {
-  const { platform, arch } = process
-  if (platform === 'win32') return `${platform}-${arch}-msvc`
-  if (platform !== 'linux') return `${platform}-${arch}`
-  // `process.report` knows too, but takes longer than all the rest of start-up.
-  const hasGlibc = existsSync(arch === 'x64' ? '/lib64/ld-linux-x86-64.so.2' : '/lib/ld-linux-aarch64.so.1')
-  const isAlpine = existsSync('/etc/alpine-release')
-  return `${platform}-${arch}-${hasGlibc && !isAlpine ? 'gnu' : 'musl'}`
-}
-
-function load(): Addon {
-  const platform = platformName()
-  if (!(platform in platforms)) {
-    throw new SandkeepError(
-      'UNSUPPORTED_PLATFORM',
-      `sandkeep runs on ${Object.keys(platforms).join(', ')}, and this is ${platform}.`,
-    )
-  }
-  const built = join(__dirname, '..', 'npm', platform, 'sandkeep.node')
-  try {
-    return require(existsSync(built) ? built : `sandkeep-${platform}`) as Addon
-  } catch (cause) {
-    const fix = `Install sandkeep-${platform}, or in a checkout run "npm run build".`
-    throw new SandkeepError('UNSUPPORTED_PLATFORM', `sandkeep's binary for ${platform} cannot be loaded. ${fix}`, {
-      cause,
-    })
-  }
-}
-
 let addon: Addon | undefined
 
 /** The addon, which is loaded on first use. */
 export function native(): Addon {
-  return (addon ??= load())
+  return (addon ??= loadAddon() as Addon)
 }

@@ -3,7 +3,7 @@ import { bridge, fromHost, perform } from './bridge'
 import type { DescribeOptions } from './describe/describe'
 import { invalidOption, SandkeepError } from './errors'
 import { createFiles, type SandboxFiles } from './files'
-import { Gate } from './gate/gate'
+import { Gate, type CheckResult } from './gate/gate'
 import { DELEGATE_GATE_OPTIONS, GATE_OPTIONS, type Tools } from './gate/options'
 import { resolveLimits } from './limits'
 import type { NativeBridge, NativeReport, NativeSandbox } from './native'
@@ -22,6 +22,7 @@ import {
   type SandboxOptions,
   type SnapshotOptions,
 } from './options'
+import type { Budget } from './policy/ledger'
 import { refusedResult, toResult } from './report'
 import type { PendingCall, RunResult } from './result'
 import {
@@ -171,12 +172,12 @@ export class Sandbox<T extends Tools = Tools> {
   }
 
   /** What the gate would decide about a call. Nothing is spent, and no tool runs. */
-  check(name: string, input?: unknown): ReturnType<Gate['check']> {
+  check(name: string, input?: unknown): Promise<CheckResult> {
     return this.#gate.check(name, input)
   }
 
   /** What is left to spend. */
-  budgets(): ReturnType<Gate['budgets']> {
+  budgets(): Promise<Budget[]> {
     return this.#gate.budgets()
   }
 

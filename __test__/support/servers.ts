@@ -7,7 +7,7 @@ import { createServer } from 'node:net'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 
-async function freePort() {
+export async function freePort() {
   const server = createServer().listen(0, '127.0.0.1')
   await once(server, 'listening')
   const { port } = server.address()
@@ -16,7 +16,7 @@ async function freePort() {
 }
 
 /** Starts a program, waits until it prints `ready`, and gives the function that stops it. */
-async function start(program, args, options, ready) {
+export async function start(program, args, options, ready) {
   const child = spawn(program, args, options)
   const exited = new Promise((resolve) => child.once('close', resolve))
   let log = ''

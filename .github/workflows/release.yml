@@ -1,0 +1,186 @@
+# Builds and tests every platform. A tag vX.Y.Z also publishes the tarballs that were tested.
+name: Release
+
+on:
+  push:
+    tags: ['v*']
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  RUSTUP_TOOLCHAIN: 1.95.0
+
+jobs:
+  check:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/setup
+      - name: The tag names the package's version
+        if: github.ref_type == 'tag'
+        run: test "$GITHUB_REF_NAME" = "v$(node -p "require('./package.json').version")"
+      - run: npm test
+
+  # One guest for all platforms, so that a snapshot restores exactly on any of them.
+  guest:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/setup
+      - run: node scripts/release.mjs --only guest
+      - uses: actions/upload-artifact@v4
+        with:
+          name: guest
+          path: target/wasm32-wasip1/guest/sandkeep_guest.wasm
+          if-no-files-found: error
+
+  binary:
+    needs: guest
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - { platform: darwin-arm64, runner: macos-15 }
+          - { platform: darwin-x64, runner: macos-15-intel }
+          - { platform: linux-arm64-gnu, runner: ubuntu-24.04-arm }
+          - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm }
+          - { platform: linux-x64-gnu, runner: ubuntu-24.04 }
+          - { platform: linux-x64-musl, runner: ubuntu-24.04 }
+          - { platform: win32-x64-msvc, runner: windows-2025 }
+    runs-on: ${{ matrix.runner }}
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/setup
+      - if: endsWith(matrix.platform, '-musl')
+        run: pipx install cargo-zigbuild
+      - if: endsWith(matrix.platform, '-musl')
+        uses: mlugg/setup-zig@v2
+        with:
+          version: 0.14.1
+      - uses: actions/download-artifact@v5
+        with:
+          name: guest
+          path: target/wasm32-wasip1/guest
+      - run: node scripts/release.mjs --only binaries ${{ matrix.platform }}
+      - uses: actions/upload-artifact@v4
+        with:
+          name: binary-${{ matrix.platform }}
+          path: target/binaries
+          if-no-files-found: error
+
+  pack:
+    needs: binary
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/setup
+      - uses: actions/download-artifact@v5
+        with:
+          pattern: binary-*
+          merge-multiple: true
+          path: target/binaries
+      - run: node scripts/release.mjs --only pack all
+      - uses: actions/upload-artifact@v4
+        with:
+          name: packages
+          path: target/packages
+          if-no-files-found: error
+
+  test:
+    needs: pack
+    strategy:
+      fail-fast: false
+      matrix:
+        node: [20, 22, 24]
+        target:
+          - { platform: darwin-arm64, runner: macos-15 }
+          - { platform: darwin-x64, runner: macos-15-intel }
+          - { platform: linux-arm64-gnu, runner: ubuntu-24.04-arm }
+          - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm }
+          - { platform: linux-x64-gnu, runner: ubuntu-24.04 }
+          - { platform: linux-x64-musl, runner: ubuntu-24.04 }
+          - { platform: win32-x64-msvc, runner: windows-2025 }
+    runs-on: ${{ matrix.target.runner }}
+    env:
+      SANDKEEP_PACKAGES: target/packages
+      TESTS: node scripts/build.mjs js && npx vitest run __test__/core __test__/durable __test__/package/install.test.ts
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: ${{ matrix.node }}
+      - uses: actions/download-artifact@v5
+        with:
+          name: packages
+          path: target/packages
+      - uses: actions/download-artifact@v5
+        with:
+          name: binary-${{ matrix.target.platform }}
+          path: npm
+      - name: Test
+        if: ${{ !endsWith(matrix.target.platform, '-musl') }}
+        run: sh -c "$TESTS"
+      - name: Test on Alpine
+        if: endsWith(matrix.target.platform, '-musl')
+        run: docker run --rm -e CI -e SANDKEEP_PACKAGES -v "$PWD:/sandkeep" -w /sandkeep node:${{ matrix.node }}-alpine sh -c "$TESTS"
+
+  deploy:
+    needs: pack
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+      - uses: ./.github/actions/setup
+      - uses: actions/download-artifact@v5
+        with:
+          name: packages
+          path: target/packages
+      - name: Let bubblewrap make its namespace
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: npm ci && npm run test:deploy
+        env:
+          SANDKEEP_PACKAGES: target/packages
+
+  source:
+    runs-on: ubuntu-24.04
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0
+      - uses: ./.github/actions/setup
+      - run: npm ci && npm run test:source
+
+  publish:
+    if: github.ref_type == 'tag'
+    needs: [check, test, deploy, source]
+    runs-on: ubuntu-24.04
+    environment: npm
+    permissions:
+      id-token: write
+    steps:
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 24
+      - uses: actions/download-artifact@v5
+        with:
+          name: packages
+      # The main package goes last, so that nobody installs it without a binary. A rerun skips what is already there.
+      - name: Publish
+        env:
+          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
+        run: |
+          registry=$(npm config get registry)
+          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
+          version=${GITHUB_REF_NAME#v}
+          tag=latest
+          if [[ $version == *-* ]]; then tag=next; fi
+          for tarball in sandkeep-[a-z]*.tgz "sandkeep-$version.tgz"; do
+            if [ -z "$(npm view "${tarball%"-$version.tgz"}@$version" version 2>/dev/null)" ]; then
+              npm publish "./$tarball" --provenance --access public --tag "$tag"
+            fi
+          done

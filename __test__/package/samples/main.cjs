@@ -1,0 +1,1 @@
+require('./job.cjs')(require('sandkeep')).then((result) => console.log(JSON.stringify(result)))

@@ -1,0 +1,17 @@
+import { defineConfig } from 'vitest/config'
+
+const HOURS = 3_600_000
+
+// Each of these installs what it needs, and has a script of its own in package.json.
+export default defineConfig({
+  test: {
+    projects: ['deploy', 'source', 'arm64'].map((name) => ({
+      test: {
+        name,
+        include: [`__test__/package/slow/${name}.ts`],
+        testTimeout: (name === 'source' ? 2 : 0.25) * HOURS,
+        hookTimeout: 2 * HOURS,
+      },
+    })),
+  },
+})

@@ -1,0 +1,38 @@
+// What npm runs by itself: node scripts/lifecycle.mjs prepare | prepublishOnly | version. None of it is published.
+
+import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs'
+import { join, sep } from 'node:path'
+import { BINARY, platformManifest, platforms } from './platforms.mjs'
+import { root, run } from './programs.mjs'
+
+const isInCheckout = (folder) => (realpathSync(folder) + sep).startsWith(realpathSync(root) + sep)
+
+const isBuilt = () =>
+  existsSync(join(root, 'dist', 'index.d.mts')) &&
+  Object.keys(platforms).some((platform) => existsSync(join(root, 'npm', platform, BINARY)))
+
+const events = {
+  /** Builds from source when another project installs this one from git. In the checkout, `npm install` must stay quick. */
+  async prepare() {
+    const { INIT_CWD: started = root, npm_config_local_prefix: project = started } = process.env
+    if (isInCheckout(started) || isInCheckout(project) || isBuilt()) return
+    await run(process.execPath, ['scripts/build.mjs'])
+  },
+
+  prepublishOnly() {
+    if (process.env.npm_config_dry_run === 'true') return
+    throw new Error('The checkout holds a binary for this machine alone. Publish the tarballs of "npm run release".')
+  },
+
+  /** Gives the platform packages the main package's version. */
+  async version() {
+    for (const platform of Object.keys(platforms)) {
+      mkdirSync(join(root, 'npm', platform), { recursive: true })
+      const text = `${JSON.stringify(platformManifest(platform), null, 2)}\n`
+      writeFileSync(join(root, 'npm', platform, 'package.json'), text)
+    }
+    await run('git', ['add', 'npm'])
+  },
+}
+
+await events[process.argv[2]]()

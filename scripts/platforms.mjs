@@ -1,0 +1,47 @@
+// The platforms that have a binary, and the package that carries each.
+
+import { readFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { ask, root } from './programs.mjs'
+
+const readJson = (path) => JSON.parse(readFileSync(join(root, path), 'utf8'))
+
+export const manifest = readJson('package.json')
+export const platforms = readJson('src/platforms.json')
+
+/** The entries beside the main one, such as `ai`. */
+export const subpaths = Object.keys(manifest.exports).flatMap((path) => path.match(/^\.\/(\w+)$/)?.[1] ?? [])
+
+export const BINARY = 'sandkeep.node'
+export const NOTICES = 'THIRD-PARTY-NOTICES.txt'
+
+/** The platform that Rust compiles for by default. */
+export function hostPlatform() {
+  const triple = ask('rustc', ['--print', 'host-tuple'])
+  if (!triple) throw new Error('Building sandkeep needs Rust 1.95 or later: see https://rustup.rs.')
+  const platform = Object.keys(platforms).find((name) => platforms[name].triple === triple)
+  if (!platform) throw new Error(`sandkeep does not support ${triple}.`)
+  return platform
+}
+
+/** What `npm/PLATFORM/package.json` holds. */
+export function platformManifest(platform) {
+  const [os, cpu, abi] = platform.split('-')
+  return {
+    name: `${manifest.name}-${platform}`,
+    version: manifest.version,
+    description: `The binary of ${manifest.name} for ${platform}`,
+    license: manifest.license,
+    type: 'commonjs',
+    engines: manifest.engines,
+    os: [os],
+    cpu: [cpu],
+    ...(os === 'linux' && { libc: [abi === 'gnu' ? 'glibc' : abi] }),
+    main: BINARY,
+    files: [BINARY, NOTICES],
+    preferUnplugged: true,
+  }
+}
+
+/** The name that `npm pack` gives to the main package, or to a platform's. */
+export const tarballName = (platform) => `${[manifest.name, platform, manifest.version].filter(Boolean).join('-')}.tgz`

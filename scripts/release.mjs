@@ -1,0 +1,61 @@
+// Builds, checks and packs a release into target/packages. It publishes nothing.
+//
+//   node scripts/release.mjs [--only guest|binaries|pack]... [PLATFORM... | all]
+//
+// With no platform named, this machine's. The stages can run on different machines, which hand on the guest's .wasm
+// and target/binaries.
+
+import { existsSync, rmSync } from 'node:fs'
+import { join } from 'node:path'
+import { parseArgs } from 'node:util'
+import { compileGuest, precompile, targetFolder } from './compile.mjs'
+import { BINARY, hostPlatform, platforms } from './platforms.mjs'
+import { buildPortable, checkPortable } from './portable.mjs'
+import { announce, run } from './programs.mjs'
+
+const { values, positionals } = parseArgs({
+  allowPositionals: true,
+  options: { only: { type: 'string', multiple: true } },
+})
+const named = positionals.flatMap((name) => (name === 'all' ? Object.keys(platforms) : name))
+const wanted = named.length > 0 ? named : [hostPlatform()]
+const binaryOf = (platform) => join(targetFolder, 'binaries', platform, BINARY)
+
+const stages = {
+  guest: compileGuest,
+
+  async binaries() {
+    for (const platform of wanted) {
+      await precompile(platform)
+      await buildPortable(platform, binaryOf(platform))
+      checkPortable(platform, binaryOf(platform))
+    }
+  },
+
+  async pack() {
+    for (const platform of wanted) {
+      if (!existsSync(binaryOf(platform))) throw new Error(`${binaryOf(platform)} has not been built.`)
+      checkPortable(platform, binaryOf(platform))
+    }
+    await run(process.execPath, ['scripts/build.mjs', 'js', 'types'])
+    const { checkSizes, pack } = await import('./pack.mjs')
+    const destination = join(targetFolder, 'packages')
+    announce(`Packing into ${destination}`)
+    rmSync(destination, { recursive: true, force: true })
+    const reports = pack(Object.fromEntries(wanted.map((platform) => [platform, binaryOf(platform)])), destination)
+    const megabytes = (bytes) => `${(bytes / 1e6).toFixed(1)} MB`
+    for (const { filename, size, unpackedSize } of reports) {
+      console.log(`${filename}: ${megabytes(size)}, ${megabytes(unpackedSize)} unpacked`)
+    }
+    checkSizes(reports)
+  },
+}
+
+for (const [kind, names, known] of [
+  ['platform', wanted, platforms],
+  ['stage', values.only ?? [], stages],
+]) {
+  const unknown = names.find((name) => !Object.hasOwn(known, name))
+  if (unknown) throw new Error(`There is no ${kind} named ${unknown}. There are: ${Object.keys(known).join(', ')}.`)
+}
+for (const [name, stage] of Object.entries(stages)) if (values.only?.includes(name) ?? true) await stage()
