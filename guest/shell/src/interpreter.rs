@@ -1,6 +1,6 @@
 //! One shell process: its state, how control leaves a command, and how it reports.
 
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::fmt::Display;
 use std::rc::Rc;
 
@@ -79,6 +79,8 @@ pub struct Own {
     pub running_traps: u64,
     /// The status with which the `EXIT` trap began.
     pub exit_status: Option<u8>,
+    /// Whether `exit` ends the shell, and not an error.
+    pub called_exit: bool,
     /// Whether the shell ended before its last command.
     pub ended_early: bool,
     /// The status of the last command substitution of the command at hand.
@@ -111,6 +113,8 @@ pub struct Interpreter {
     pub parent_traps: Option<Rc<BTreeMap<u8, Text>>>,
     /// What `hash` remembers: a path and its hits by name.
     pub hashed: Rc<BTreeMap<BString, (String, u32)>>,
+    /// The arrays and read-only variables of earlier runs, each of which this run may declare anew.
+    pub redeclarable: Rc<BTreeSet<Rc<str>>>,
     pub umask: u32,
     pub script_name: Text,
     pub arguments: Rc<VecDeque<Text>>,
@@ -119,7 +123,7 @@ pub struct Interpreter {
     pub frames: Vec<Frame>,
     pub status: u8,
     pub pipe_status: Vec<u8>,
-    pub last_argument: BString,
+    pub last_argument: Text,
     pub last_job: Option<u32>,
     pub current_command: Option<Rc<Command>>,
     pub line: u32,
@@ -140,7 +144,7 @@ pub struct Interpreter {
 
 /// The variables of a shell that starts with `environment`.
 pub fn initial_variables(environment: &Environment, cwd: &str) -> Variables {
-    const DEFAULTS: [(&str, &str); 9] = [
+    const DEFAULTS: [(&str, &str); 10] = [
         ("BASH", "/usr/bin/bash"),
         ("BASH_VERSION", "5.2.15(1)-release"),
         ("HOSTNAME", "sandbox"),
@@ -150,6 +154,7 @@ pub fn initial_variables(environment: &Environment, cwd: &str) -> Variables {
         ("OSTYPE", "linux-gnu"),
         ("PATH", DEFAULT_PATH),
         ("PS4", "+ "),
+        ("SHELL", "/bin/bash"),
     ];
     let mut variables = Variables::default();
     let mut set = |name: &str, value: &[u8], attributes| variables.insert(0, name, Variable::scalar(value, attributes));
@@ -193,7 +198,8 @@ impl Interpreter {
             frames: Vec::new(),
             status: 0,
             pipe_status: Vec::new(),
-            last_argument: "bash".into(),
+            last_argument: text("bash"),
+            redeclarable: Rc::default(),
             last_job: None,
             current_command: None,
             line: 0,

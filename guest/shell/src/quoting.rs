@@ -23,12 +23,18 @@ fn dollar_quoted(text: &[u8]) -> Option<String> {
     Some(quoted + "'")
 }
 
-fn is_special(index: usize, character: char) -> bool {
-    " \t\n'\"\\|&;()<>!{}*[?]^$`".contains(character) || (index == 0 && matches!(character, '#' | '~'))
+/// Whether `character` means something to the shell after `previous`.
+fn is_special(previous: Option<char>, character: char) -> bool {
+    " \t\n'\"\\|&;()<>!{}*[?]^$`".contains(character)
+        || matches!((previous, character), (None, '#') | (None | Some('=' | ':'), '~'))
 }
 
 fn has_special(text: &[u8]) -> bool {
-    text.chars().enumerate().any(|(index, character)| is_special(index, character))
+    with_previous(text).any(|(previous, character)| is_special(previous, character))
+}
+
+fn with_previous(text: &[u8]) -> impl Iterator<Item = (Option<char>, char)> {
+    text.chars().scan(None, |previous, character| Some((previous.replace(character), character)))
 }
 
 /// In single quotes, control characters and all, as `alias` and `trap` show a value.
@@ -55,7 +61,7 @@ pub fn backslashed(text: &[u8]) -> String {
     match dollar_quoted(text) {
         Some(quoted) => quoted,
         None if text.is_empty() => "''".into(),
-        None => escaped(text, |index, character| character == ',' || is_special(index, character)),
+        None => escaped(text, |previous, character| character == ',' || is_special(previous, character)),
     }
 }
 
@@ -77,10 +83,10 @@ pub fn key(text: &[u8]) -> String {
     if has_special(text) || text == b"@" { double(text) } else { listed(text) }
 }
 
-fn escaped(text: &[u8], needs_backslash: impl Fn(usize, char) -> bool) -> String {
+fn escaped(text: &[u8], needs_backslash: impl Fn(Option<char>, char) -> bool) -> String {
     let mut result = String::new();
-    for (index, character) in text.chars().enumerate() {
-        result.extend(needs_backslash(index, character).then_some('\\'));
+    for (previous, character) in with_previous(text) {
+        result.extend(needs_backslash(previous, character).then_some('\\'));
         result.push(character);
     }
     result

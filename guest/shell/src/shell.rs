@@ -118,6 +118,8 @@ impl Shell {
             let run = Run::new(commands, Tools::new(start.tools.clone()));
             let mut interpreter = Interpreter::new(run.clone(), variables, Descriptors::standard(), cwd);
             interpreter.functions = functions;
+            interpreter.redeclarable = Rc::new(interpreter.variables.rigid_names());
+            interpreter.variables.overwrite("OPTIND", Value::Scalar(text("1")));
             let outer_cwd = script.cwd.map(|cwd| {
                 interpreter.variables.insert(0, "PWD", Variable::scalar(cwd.as_str(), Attributes::EXPORTED));
                 std::mem::replace(&mut interpreter.cwd, cwd.into())

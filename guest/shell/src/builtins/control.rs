@@ -1,5 +1,6 @@
 //! Builtins that run other code or leave it.
 
+use std::collections::VecDeque;
 use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
@@ -9,7 +10,7 @@ use super::flags::{Flags, misuse};
 use super::integer;
 use crate::interpreter::{Flow, Frame, Interpreter, Result};
 use crate::state::options::{EXECFAIL, FUNCTRACE, POSIX, SOURCEPATH};
-use crate::state::{signals, text};
+use crate::state::{Text, signals, text};
 
 /// The operands of a builtin that takes no flags, so that `-1` is one.
 pub fn operands(argv: &[BString]) -> &[BString] {
@@ -53,6 +54,7 @@ pub fn exit(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
         },
     };
     if name == "exit" {
+        shell.own.called_exit = true;
         return Err(Flow::Exit(status));
     }
     if shell.frames.last().is_none_or(|frame| frame.call_line == 0) {
@@ -84,7 +86,7 @@ pub async fn source(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
         shell.complain(message);
         if shell.options.has(POSIX) { Flow::Exit(1) } else { Flow::Failed(1) }
     })?;
-    let given = Rc::new(arguments.iter().cloned().map(text).collect());
+    let given: Rc<VecDeque<Text>> = Rc::new(arguments.iter().cloned().map(text).collect());
     let outer = (!arguments.is_empty()).then(|| std::mem::replace(&mut shell.arguments, Rc::clone(&given)));
     let hides_debug = !shell.options.has(FUNCTRACE) && shell.traps.contains_key(&signals::DEBUG);
     let suspended = hides_debug.then(|| Rc::make_mut(&mut shell.traps).remove_entry(&signals::DEBUG)).flatten();
@@ -94,8 +96,11 @@ pub async fn source(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
     shell.trace_level -= 1;
     shell.line = shell.frames.pop().map_or(shell.line, |frame| frame.call_line);
     shell.resume_traps(suspended.into_iter().collect());
-    // What the file has put in place with `set` stays.
-    if let Some(outer) = outer.filter(|_| shell.arguments == given || shell.arguments.len() < given.len()) {
+    // Outside a function, what the file has put in place with `set` stays.
+    let is_own = |argument| given.iter().any(|own| Rc::ptr_eq(own, argument));
+    if let Some(outer) =
+        outer.filter(|_| shell.variables.function_level().is_some() || shell.arguments.back().is_none_or(is_own))
+    {
         shell.arguments = outer;
     }
     shell.finish_call(result).await

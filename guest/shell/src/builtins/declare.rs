@@ -152,9 +152,9 @@ fn target<'a>(shell: &mut Interpreter, request: &Request, name: &'a str) -> Resu
             let inherits = is_temporary || request.on.contains('I') || shell.options.has(LOCALVAR_INHERIT);
             shell.variables.insert(level, name, if inherits { outer } else { local });
         }
-        place.level = level;
-    } else if place.level == shell.variables.top() && shell.variables.kind(place.level) == ScopeKind::Temporary {
-        // `name=value export name` makes the assignment last.
+        place.level = place.level.max(level);
+    } else if request.on.contains(['x', 'r']) && shell.variables.kind(place.level) == ScopeKind::Temporary {
+        // Exporting a temporary variable makes it last.
         let variable = shell.variable(&place).unwrap_or_default();
         shell.variables.remove(place.level, name);
         place = shell.direct_place(name);
@@ -188,8 +188,11 @@ async fn declare(shell: &mut Interpreter, request: &Request<'_>, operand: &BStri
         _ => {}
     }
     let mut place = target(shell, request, name)?;
+    make_way(shell, request, &place, value.is_some());
     if shell.variables.at(place.level, &place.name).is_none() && !request.on.contains(['a', 'A']) {
-        if value.is_none() && (request.off.contains('x') || shell.dynamic(&place.name).is_some()) {
+        if value.is_none()
+            && ((request.only_marks && request.off.contains('x')) || shell.dynamic(&place.name).is_some())
+        {
             return Ok(());
         }
         shell.check_writable(&place)?;
@@ -198,6 +201,9 @@ async fn declare(shell: &mut Interpreter, request: &Request<'_>, operand: &BStri
     let wants_array = subscript.is_some() || is_literal;
     let is_array = mark(shell, request, &place, value.is_some(), wants_array)
         .or_else(|problem| shell.fail(1, format_args!("{command}: {}: {problem}", place.name)))?;
+    if let Some(value) = value.filter(|_| request.only_marks && !is_literal) {
+        shell.trace(|| format!("{name}={}", quoting::listed(value)));
+    }
     let reads_literal =
         is_literal || (is_array && subscript.is_none() && (!request.only_marks || request.on.contains(['a', 'A'])));
     match value {
@@ -222,6 +228,19 @@ async fn declare(shell: &mut Interpreter, request: &Request<'_>, operand: &BStri
             .update(place.level, &place.name, |variable| variable.attributes.set(Attributes::READONLY, true));
     }
     Ok(())
+}
+
+/// Removes a variable of an earlier run that would make this declaration fail, so that a script can run twice.
+fn make_way(shell: &mut Interpreter, request: &Request, place: &Place, assigns: bool) {
+    if place.level > 0 || !shell.redeclarable.contains(&*place.name) {
+        return;
+    }
+    Rc::make_mut(&mut shell.redeclarable).remove(&*place.name);
+    let letters = shell.variable(place).unwrap_or_default().letters();
+    let meets = |old, new| letters.contains(old) && request.on.contains(new);
+    if (assigns && meets('r', 'r')) || meets('a', 'A') || meets('A', 'a') {
+        shell.variables.remove(0, &place.name);
+    }
 }
 
 /// Gives a variable its kind and all attributes but `-r`, and says whether it is an array.

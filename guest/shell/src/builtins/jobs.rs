@@ -56,8 +56,7 @@ async fn first_of(shell: &mut Interpreter, children: &[Rc<Control>]) -> Result<(
     if let Some(number) =
         shell.own.jobs.table.iter().find(|(_, job)| job.control.pid == child.pid).map(|(number, _)| *number)
     {
-        shell.own.jobs.table.remove(&number);
-        shell.own.jobs.remember(child.clone());
+        shell.own.jobs.retire(number);
     }
     Ok((child.pid, status))
 }
@@ -79,6 +78,7 @@ pub async fn wait(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
         for child in substitution.cloned().into_iter().chain(all(shell)) {
             first_of(shell, &[child]).await?;
         }
+        shell.own.jobs.unlisted.retain(|_, control| control.status.get().is_none());
     } else {
         for name in flags.operands {
             (pid, status) = match child(shell, name) {
@@ -127,8 +127,7 @@ pub fn jobs(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
         let pid = if flags.has(b'l') { format!("{pid:5}") } else { String::new() };
         shell.print_line(format!("[{number}]{mark} {pid} {state:24}{}{ending}", command_text(&job)));
         if status.is_some() {
-            shell.own.jobs.table.remove(&number);
-            shell.own.jobs.remember(job.control);
+            shell.own.jobs.retire(number);
         }
     }
     Ok(0)
@@ -140,7 +139,7 @@ pub fn disown(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
     let is_current = flags.operands.is_empty() && !flags.has(b'a') && !flags.has(b'r');
     for number in chosen(shell, &argv[0], if is_current { &current } else { flags.operands })? {
         if !flags.has(b'h') {
-            shell.own.jobs.table.remove(&number);
+            Rc::make_mut(&mut shell.own.jobs.table).remove(&number);
         }
     }
     Ok(0)

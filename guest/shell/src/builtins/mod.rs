@@ -133,6 +133,7 @@ pub static BUILTINS: &[Builtin] = &[
     builtin("true", Both, "", "Succeed", Now(|_, _| Ok(0))),
     builtin("type", Regular, "[-afptP] NAME...", "Say what a name means", Now(lookup::type_)),
     builtin("typeset", Regular, DECLARE, "Set or show variables and their attributes", Later(declare::run)),
+    builtin("ulimit", Regular, "[-HScdfmnstuv]", "Show a limit", Now(process::ulimit)),
     builtin("umask", Regular, "[-pS] [MODE]", "Set the mask for new files", Now(process::umask)),
     builtin("unalias", Regular, "[-a] NAME...", "Remove aliases", Now(aliases::unalias)),
     builtin("unset", Special, "[-fnv] NAME...", "Remove variables or functions", Now(declare::unset)),

@@ -1,8 +1,9 @@
-//! `umask` and `times`.
+//! `umask`, `ulimit` and `times`.
 
 use bstr::{BString, ByteSlice};
 
 use super::flags::Flags;
+use crate::execute::{MAX_DESCRIPTORS, MAX_TASKS};
 use crate::interpreter::{Interpreter, Result};
 
 /// Applies clauses such as `u=rwx,go-w` to the bits that are allowed.
@@ -45,6 +46,23 @@ pub fn umask(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
         false => return Ok(0),
     };
     shell.print_line(format!("{}{mask}", if flags.has(b'p') { command } else { "" }));
+    Ok(0)
+}
+
+/// Shows limits. The application sets them, so a script can only confirm one.
+pub fn ulimit(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
+    let flags = Flags::parse(shell, argv, "HScdfmnstuv")?;
+    let limit = match flags.letters(b'-').chars().rfind(char::is_ascii_lowercase) {
+        Some('c') => "0".into(),
+        Some('n') => MAX_DESCRIPTORS.to_string(),
+        Some('u') => MAX_TASKS.to_string(),
+        _ => "unlimited".into(),
+    };
+    match flags.operands.first() {
+        None => shell.print_line(limit),
+        Some(wanted) if *wanted == *limit => {}
+        Some(_) => return shell.fail(1, "ulimit: cannot modify limit: the application sets the limits here"),
+    }
     Ok(0)
 }
 

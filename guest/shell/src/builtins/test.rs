@@ -2,13 +2,13 @@
 
 use std::cmp::Ordering;
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use sandkeep_runtime::fs::{self, FileKind, Metadata};
 
 use super::integer;
 use crate::interpreter::{Interpreter, Result};
 use crate::state::options::Family;
-use crate::syntax::{is_binary_test, is_unary_test};
+use crate::syntax::{as_name, is_binary_test, is_unary_test};
 
 /// How deeply parentheses and `!` may nest.
 const MAX_NESTING: usize = 200;
@@ -33,7 +33,9 @@ impl Interpreter {
             b'n' => !operand.is_empty(),
             b'z' => operand.is_empty(),
             b'v' => self.is_set(operand)?,
-            b'R' => self.is_reference(&operand.to_str_lossy()),
+            b'R' => {
+                as_name(operand).is_some_and(|name| self.is_reference(name) && self.variables.value(name).is_some())
+            }
             b'o' => Family::Set.find(operand).is_some_and(|switch| self.options.has(switch)),
             b't' => false,
             _ => self.file_test(letter, &self.path(operand)),

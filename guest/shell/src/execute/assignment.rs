@@ -49,7 +49,8 @@ impl Interpreter {
 
     /// Assigns in the innermost scope, for one command.
     pub(super) async fn assign_temporarily(&mut self, assignment: &Assignment) -> Result {
-        let value = self.assigned_value(assignment).await?;
+        let is_literal = matches!(assignment.value.parts.as_slice(), [Part::Array(_)]);
+        let value = if is_literal { assignment.value.source.clone() } else { self.assigned_value(assignment).await? };
         let outer = self.place(&assignment.name)?;
         if assignment.subscript.is_some() {
             self.complain(format_args!("`{}[…]': not a valid identifier", assignment.name));
@@ -70,7 +71,10 @@ impl Interpreter {
         let mut entries = Vec::with_capacity(elements.len());
         for Element { key, append, value } in elements {
             if let Some(key) = key {
-                entries.push((Some(self.expand_text(&key.parts).await?), *append, self.expand_value(value).await?));
+                let key = self.expand_verbatim(&key.parts).await?;
+                let value =
+                    if splits { self.expand_value(value).await? } else { self.expand_verbatim(&value.parts).await? };
+                entries.push((Some(key), *append, value));
             } else if splits {
                 let fields = self.expand_words(std::slice::from_ref(value)).await?;
                 entries.extend(fields.into_iter().map(|field| (None, false, field)));

@@ -14,9 +14,10 @@ use std::rc::Rc;
 
 use sandkeep_command::BoxFuture;
 
-pub use self::subshell::Body;
+pub use self::redirect::MAX_DESCRIPTORS;
+pub use self::subshell::{Body, MAX_TASKS};
 use crate::interpreter::{Flow, Interpreter, Result};
-use crate::state::options::{ERREXIT, EXPAND_ALIASES, NOEXEC, VERBOSE};
+use crate::state::options::{ERREXIT, EXPAND_ALIASES, NOEXEC, POSIX, VERBOSE};
 use crate::state::signals;
 use crate::syntax::{Chain, Command, Item, Joint, Kind, List, Parser, Pipeline};
 
@@ -46,7 +47,7 @@ impl Interpreter {
                     Err(error) => {
                         self.line = error.line;
                         self.complain(error.message);
-                        return Ok(2);
+                        return if self.options.has(POSIX) { Err(Flow::Exit(2)) } else { Ok(2) };
                     }
                 }
             }

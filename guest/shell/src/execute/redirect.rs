@@ -10,7 +10,7 @@ use crate::state::options::{NOCLOBBER, VARREDIR_CLOSE};
 use crate::syntax::{Descriptor, Redirect};
 
 /// One more than the highest descriptor.
-const MAX_DESCRIPTORS: u32 = 1024;
+pub const MAX_DESCRIPTORS: u32 = 1024;
 
 /// What some descriptors were before a command's redirections.
 pub type Saved = Vec<(u32, Option<Stream>)>;
@@ -22,7 +22,7 @@ impl Interpreter {
         for redirect in redirects {
             if let Err(flow) = Box::pin(self.apply(redirect, &mut saved)).await {
                 self.restore(saved);
-                return if matches!(flow, Flow::Failed(_) | Flow::Discard) { Ok(None) } else { Err(flow) };
+                return if matches!(flow, Flow::Failed(_)) { Ok(None) } else { Err(flow) };
             }
         }
         Ok(Some(saved))
@@ -60,6 +60,9 @@ impl Interpreter {
                 ">&" | "<&" if name == "-" => None,
                 ">&" | "<&" if digits.iter().all(u8::is_ascii_digit) => {
                     let number = digits.to_str_lossy().parse().unwrap_or(MAX_DESCRIPTORS);
+                    if matches!(descriptor, Descriptor::Number(own) if *own == number) {
+                        return Ok(());
+                    }
                     moved = name.ends_with(b"-").then_some(number);
                     let Some(stream) = self.descriptors.find(number) else {
                         return self.fail(1, format_args!("{}: {}", target.source, Errno::BadDescriptor));
@@ -99,7 +102,8 @@ impl Interpreter {
     fn named_descriptor(&mut self, name: &str, opens: bool) -> Result<u32> {
         if opens {
             let number = self.free_descriptor(10);
-            return self.assign(name, number.to_string()).map(|()| number);
+            let assigned = self.assign_reference("exec", name.as_bytes(), number.to_string().into());
+            return assigned.map(|()| number).or(Err(Flow::Failed(1)));
         }
         let place = self.parse_place(name.as_bytes())?;
         match place.and_then(|place| self.read(&place)?.to_str().ok()?.parse().ok()) {

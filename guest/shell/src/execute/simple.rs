@@ -23,11 +23,14 @@ impl Interpreter {
         self.own.substitution_status = None;
         self.own.array_arguments.clear();
         let mut argv = self.expand_words(words).await?;
-        let is_special = |name: &BString| builtins::find(name).is_some_and(|builtin| builtin.role == Role::Special);
+
         let level = self.variables.top();
-        let result = if argv.first().is_none_or(|name| self.options.has(POSIX) && is_special(name)) {
+        let result = if argv.is_empty() || self.is_posix_special(&argv) {
             for assignment in assignments {
-                self.run_assignment(assignment).await?;
+                match self.run_assignment(assignment).await {
+                    Err(Flow::Discard) if self.options.has(POSIX) => return Err(Flow::Exit(1)),
+                    result => result?,
+                }
             }
             self.run_expanded(command, &argv, level).await
         } else if assignments.is_empty() {
@@ -35,8 +38,18 @@ impl Interpreter {
         } else {
             Box::pin(self.run_with_assignments(command, assignments, &argv)).await
         };
-        self.last_argument = argv.pop().unwrap_or_default();
+        let last = argv.pop().unwrap_or_default();
+        match Rc::get_mut(&mut self.last_argument) {
+            Some(slot) => *slot = last,
+            None => self.last_argument = last.into(),
+        }
         result
+    }
+
+    /// Whether POSIX's rules for special builtins apply: assignments last, and errors end the shell.
+    fn is_posix_special(&self, argv: &[BString]) -> bool {
+        self.options.has(POSIX)
+            && argv.first().and_then(|name| builtins::find(name)).is_some_and(|found| found.role == Role::Special)
     }
 
     async fn run_with_assignments(
@@ -69,9 +82,7 @@ impl Interpreter {
         argv: &'a [BString],
         level: usize,
     ) -> BoxFuture<'a, Result<u8>> {
-        if !argv.is_empty() {
-            self.trace_words("", argv);
-        }
+        self.trace_words(argv);
         if command.redirects.is_empty() {
             return self.call(argv, true);
         }
@@ -79,7 +90,9 @@ impl Interpreter {
             let temporary = self.variables.lift(level);
             let saved = self.redirect(&command.redirects).await;
             self.variables.put_back(temporary);
-            let Some(saved) = saved? else { return Ok(1) };
+            let Some(saved) = saved? else {
+                return if self.is_posix_special(argv) { Err(Flow::Exit(1)) } else { Ok(1) };
+            };
             self.own.keeps_redirects = false;
             let result = self.call(argv, true).await;
             let is_exec =
@@ -96,7 +109,7 @@ impl Interpreter {
         let Some(name) = argv.first() else {
             return Box::pin(std::future::ready(Ok(self.own.substitution_status.unwrap_or(0))));
         };
-        if let Some(function) = self.functions.get(name).filter(|_| finds_functions) {
+        if let Some(function) = self.functions.get(name).filter(|_| finds_functions && !self.is_posix_special(argv)) {
             let function = function.clone();
             return Box::pin(self.call_function(function, argv));
         }
@@ -124,6 +137,7 @@ impl Interpreter {
                 self.complain(format_args!("{}: write error: {errno}", builtin.name));
                 Ok(1)
             }
+            (_, Err(Flow::Failed(2))) if self.is_posix_special(argv) => Err(Flow::Exit(2)),
             (_, Err(Flow::Failed(status))) => Ok(status),
             (_, Err(Flow::Discard)) => Ok(1),
             (_, result) => result,

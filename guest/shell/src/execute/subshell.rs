@@ -14,7 +14,7 @@ use crate::state::{Job, Run, Value, signals, text};
 use crate::syntax::{Chain, Command, List};
 
 /// How many background jobs, process substitutions and stages of pipelines may be running at once.
-const MAX_TASKS: usize = 4096;
+pub const MAX_TASKS: usize = 4096;
 
 /// What a shell process runs.
 #[derive(Clone, Copy)]
@@ -46,9 +46,7 @@ impl Interpreter {
         let mut child = Box::new(self.clone());
         child.own.control = self.run.begin();
         child.subshell_level += 1;
-        if (1..=64).contains(&self.own.jobs.table.len()) {
-            child.own.jobs.inherited = Rc::new(self.own.jobs.table.clone());
-        }
+        child.own.jobs.inherited = self.own.jobs.visible().clone();
         if !self.traps.is_empty() {
             child.parent_traps.get_or_insert_with(|| self.traps.clone());
             Rc::make_mut(&mut child.traps).retain(|signal, action| match *signal {
@@ -76,6 +74,9 @@ impl Interpreter {
             if self.traps.contains_key(&signals::EXIT) && ending != Err(signals::KILL) {
                 (self.status, self.depth, self.is_tested, self.line) = (status_of(ending), depth, false, 1);
                 self.own.exit_status = Some(self.status);
+                if ending.is_ok() && !self.own.called_exit && self.subshell_level == 0 {
+                    self.variables.unwind(0);
+                }
                 let trap =
                     or(async { Err(control.killed().await) }, async { Ok(self.run_trap(signals::EXIT).await) }).await;
                 ending = match trap {
@@ -85,8 +86,8 @@ impl Interpreter {
                 };
             }
             self.finish_writes().await;
-            if ending.is_ok() {
-                self.own.jobs.table.clear();
+            if ending.is_ok() && !self.own.jobs.table.is_empty() {
+                self.own.jobs.table = Rc::default();
             }
             self.descriptors = Descriptors::default();
             self.run.end(&control, status_of(ending));
@@ -140,6 +141,8 @@ impl Interpreter {
     fn fork_job(&mut self, chain: Option<Rc<Chain>>) -> Box<Self> {
         let mut child = self.fork();
         child.loops = 0;
+        // A job that kept the table would make every later job copy it.
+        child.own.jobs.inherited = Rc::default();
         child.own.control.is_expendable.set(true);
         self.last_job = Some(child.own.control.pid);
         self.own.jobs.add(Job { control: child.own.control.clone(), chain });

@@ -5,20 +5,32 @@ use bstr::{BString, ByteSlice};
 use crate::interpreter::Interpreter;
 use crate::quoting;
 use crate::state::options::XTRACE;
+use crate::syntax::name_length;
 
 impl Interpreter {
     /// Prints what `line` gives, if commands are being traced.
     #[inline]
-    pub(super) fn trace(&mut self, line: impl FnOnce() -> String) {
+    pub fn trace(&mut self, line: impl FnOnce() -> String) {
         if self.options.has(XTRACE) {
             self.write_trace(&line());
         }
     }
 
-    pub(super) fn trace_words(&mut self, head: &str, words: &[BString]) {
-        self.trace(|| {
-            format!("{head}{}", words.iter().map(|word| quoting::as_needed(word)).collect::<Vec<_>>().join(" "))
-        });
+    /// Traces a simple command. Its array literals each get a line of their own.
+    pub(super) fn trace_words(&mut self, words: &[BString]) {
+        if words.is_empty() || !self.options.has(XTRACE) {
+            return;
+        }
+        let mut shown = Vec::new();
+        for word in words {
+            if self.own.array_arguments.contains(word) {
+                self.write_trace(&word.to_str_lossy());
+                shown.push(quoting::as_needed(&word[..name_length(word)]));
+            } else {
+                shown.push(quoting::as_needed(word));
+            }
+        }
+        self.write_trace(&shown.join(" "));
     }
 
     fn write_trace(&mut self, line: &str) {

@@ -110,6 +110,11 @@ impl Interpreter {
         Ok(self.expand_for(parts, Context::Word, Purpose::Text).await?.text.into())
     }
 
+    /// Expands to one string in which a tilde is ordinary, as in an associative array.
+    pub async fn expand_verbatim(&mut self, parts: &[Part]) -> Result<BString> {
+        Ok(self.expand_for(parts, Context::Quoted, Purpose::Text).await?.text.into())
+    }
+
     /// Expands the value of an assignment.
     pub async fn expand_value(&mut self, word: &Word) -> Result<BString> {
         let mut pieces = Pieces::new(Purpose::Text);

@@ -63,9 +63,21 @@ fn replace(value: &[u8], glob: &Glob, scope: ReplaceScope, segments: &[Vec<u8>])
 }
 
 impl Interpreter {
-    async fn glob(&mut self, pattern: &[Part], ignore_case: bool) -> Result<Glob> {
+    async fn glob(&mut self, pattern: &[Part]) -> Result<Glob> {
         let pattern = self.expand_for(pattern, Context::Word, Purpose::Pattern).await?.pattern(Glob::escape_into);
-        Ok(Glob::new(&pattern, GlobOptions { extglob: self.options.has(EXTGLOB), ignore_case }))
+        Ok(Glob::new(&pattern, GlobOptions { extglob: self.options.has(EXTGLOB), ignore_case: false }))
+    }
+
+    /// The pattern of `${name/…}`, whose anchor may come from an expansion.
+    async fn anchored_glob(&mut self, pattern: &[Part], scope: ReplaceScope) -> Result<(Glob, ReplaceScope)> {
+        let pieces = self.expand_for(pattern, Context::Word, Purpose::Pattern).await?;
+        let (scope, start) = match (scope, pieces.spans().next()) {
+            (ReplaceScope::First, Some(([b'#', ..], Span::Expanded))) => (ReplaceScope::Prefix, 1),
+            (ReplaceScope::First, Some(([b'%', ..], Span::Expanded))) => (ReplaceScope::Suffix, 1),
+            _ => (scope, 0),
+        };
+        let options = GlobOptions { extglob: self.options.has(EXTGLOB), ignore_case: self.options.has(NOCASEMATCH) };
+        Ok((Glob::new(&pieces.pattern(Glob::escape_into)[start..], options), scope))
     }
 
     /// A replacement's text, split at each unquoted `&`.
@@ -97,7 +109,7 @@ impl Interpreter {
             Operation::Transform(letter) => self.transform(*letter, source, content),
             _ if matches!(content, Content::Unset) => Ok(content),
             Operation::Trim { suffix, longest, pattern } => {
-                let glob = self.glob(pattern, false).await?;
+                let glob = self.glob(pattern).await?;
                 content.map(|value| {
                     sandkeep_runtime::poll()?;
                     let length = match (suffix, longest) {
@@ -112,12 +124,12 @@ impl Interpreter {
                 })
             }
             Operation::Replace { scope, pattern, replacement } => {
-                let glob = self.glob(pattern, self.options.has(NOCASEMATCH)).await?;
+                let (glob, scope) = self.anchored_glob(pattern, *scope).await?;
                 let segments = self.replacement(replacement).await?;
-                content.map(|value| replace(value, &glob, *scope, &segments))
+                content.map(|value| replace(value, &glob, scope, &segments))
             }
             Operation::Case { sign, all, pattern } => {
-                let glob = if pattern.is_empty() { None } else { Some(self.glob(pattern, false).await?) };
+                let glob = if pattern.is_empty() { None } else { Some(self.glob(pattern).await?) };
                 content.map(|value| Ok(text(change_case(value, *sign, *all, glob.as_ref()))))
             }
             Operation::Slice { offset, length } => {
@@ -174,7 +186,12 @@ impl Interpreter {
             return self.slice_text(value, offset, length).map(Content::One);
         }
         let is_arguments = matches!(source, Source::Arguments(_));
-        let end = if is_arguments { self.arguments.len() as i64 + 1 } else { value.end() };
+        // Both the arguments and the values of an associative array are counted from one.
+        let end = if is_arguments {
+            self.arguments.len() as i64 + 1
+        } else {
+            value.end().saturating_add(matches!(value, Value::Associative(_)).into())
+        };
         let start = if offset < 0 { end + offset } else { offset };
         if !(0..=end).contains(&start) {
             return Ok(Content::Many(Vec::new(), star));

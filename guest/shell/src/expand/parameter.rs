@@ -7,7 +7,7 @@ use bstr::ByteSlice;
 use super::{Context, Pieces, Purpose, Span};
 use crate::interpreter::{Interpreter, Result};
 use crate::state::options::NOUNSET;
-use crate::state::{Attributes, DYNAMIC_NAMES, Key, Place, Text, Value, text};
+use crate::state::{Attributes, DYNAMIC_NAMES, Key, MAX_REFERENCES, Place, Text, Value, text};
 use crate::syntax::{Operation, Parameter, Part, Word, name_length};
 
 /// What a parameter names.
@@ -38,6 +38,10 @@ impl Content {
 
 fn owned(place: Place) -> Source {
     Source::Variable(Place { name: place.name.into_owned().into(), level: place.level, key: place.key })
+}
+
+fn joined(items: &[Text], separator: &[u8]) -> Content {
+    Content::One(text(bstr::join(separator, items.iter().map(|item| &**item))))
 }
 
 fn special_source(name: &str) -> Source {
@@ -94,9 +98,7 @@ impl Interpreter {
     pub async fn key(&mut self, place: &Place<'_>, subscript: &Word) -> Result<Key> {
         match subscript.source.as_slice() {
             all @ (b"@" | b"*") => Ok(Key::All(all == b"*")),
-            _ if self.is_associative(place) => {
-                Ok(Key::Name(self.expand_for(&subscript.parts, Context::Quoted, Purpose::Text).await?.text.into()))
-            }
+            _ if self.is_associative(place) => self.expand_verbatim(&subscript.parts).await.map(Key::Name),
             _ => self.evaluate(&subscript.parts).await.map(Key::Index),
         }
     }
@@ -122,7 +124,11 @@ impl Interpreter {
         let source = if name_length(name.as_bytes()) == 0 {
             special_source(name)
         } else if parameter.indirect && parameter.subscript.is_none() && self.is_reference(name) {
-            return Ok(owned(self.direct_place(name)));
+            // The last reference of a chain holds the name that the chain stands for.
+            let next =
+                |name: &String| Some(self.variables.value(name)?.to_string()).filter(|next| self.is_reference(next));
+            let last = std::iter::successors(Some(name.clone()), next).take(MAX_REFERENCES).last().unwrap_or_default();
+            return Ok(owned(self.direct_place(&last)));
         } else {
             let mut place = self.place(name)?;
             if let Some(subscript) = &parameter.subscript {
@@ -168,7 +174,13 @@ impl Interpreter {
         let source = self.source(parameter).await?;
         let count = |count: usize| Content::One(text(count.to_string()));
         let content = match (&parameter.operation, &source) {
-            (Operation::Names(star), _) => Content::Many(self.names_with_prefix(&parameter.name), *star),
+            (Operation::Names(false), _) => Content::Many(self.names_with_prefix(&parameter.name), false),
+            (Operation::Names(true), _) => joined(&self.names_with_prefix(&parameter.name), self.separators().first()),
+            (Operation::Keys, Source::Variable(place @ Place { key: Key::All(true), .. }))
+                if context != Context::Quoted && self.separators().first().is_empty() =>
+            {
+                joined(&self.whole(place).keys(), b" ")
+            }
             (Operation::Keys, Source::Variable(place)) => {
                 Content::Many(self.whole(place).keys(), place.key == Key::All(true))
             }

@@ -12,7 +12,7 @@ use crate::interpreter::{Flow, Interpreter, Result};
 use crate::syntax::split_reference;
 
 /// How many references may lead to one another.
-const MAX_REFERENCES: usize = 8;
+pub const MAX_REFERENCES: usize = 8;
 
 /// Which elements of a variable are meant.
 #[derive(Clone, PartialEq)]

@@ -59,9 +59,10 @@ impl Interpreter {
             |variable: Variable| Variable { attributes: variable.attributes | Attributes::READONLY, ..variable };
         let frames = self.frames.iter().rev();
         Some(match name {
-            "_" => plain(self.last_argument.clone()),
+            "_" => plain(BString::clone(&self.last_argument)),
             "BASHOPTS" => fixed(plain(self.options.joined(Family::Shopt).into())),
             "BASHPID" => number(self.own.control.pid.into()),
+            "BASH_ARGV0" => plain(BString::clone(&self.script_name)),
             "BASH_COMMAND" => plain(self.current_command.as_deref().map(print::command).unwrap_or_default()),
             "BASH_LINENO" => array(Value::list(frames.map(|frame| frame.call_line.to_string()))),
             "BASH_SOURCE" => array(Value::list(frames.map(|frame| BString::clone(&frame.source)))),
@@ -96,7 +97,8 @@ impl Interpreter {
         match name {
             "RANDOM" => self.own.random = Random::seeded(number() as u32),
             "SECONDS" => self.started_ms = (monotonic_ms() as i64).saturating_sub(number().saturating_mul(1000)),
-            "_" => self.last_argument = value.into(),
+            "_" => self.last_argument = text(value),
+            "BASH_ARGV0" => self.script_name = text(value),
             "BASHPID" | "EPOCHREALTIME" | "EPOCHSECONDS" | "FUNCNAME" | "GROUPS" | "LINENO" | "PIPESTATUS"
             | "SRANDOM" => {}
             _ => return false,

@@ -8,7 +8,7 @@ pub mod signals;
 mod table;
 mod variables;
 
-pub use access::{Key, Place};
+pub use access::{Key, MAX_REFERENCES, Place};
 pub use dynamic::{DYNAMIC_NAMES, Random};
 pub use processes::{Control, Job, Jobs, Run};
 pub use table::Table;

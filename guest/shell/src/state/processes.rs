@@ -146,7 +146,7 @@ pub struct Job {
 #[derive(Default)]
 pub struct Jobs {
     /// By job number.
-    pub table: BTreeMap<u32, Job>,
+    pub table: Rc<BTreeMap<u32, Job>>,
     /// The processes that have left the table or were never in it, but can be waited for by number.
     pub unlisted: BTreeMap<u32, Rc<Control>>,
     /// The parent's jobs, which a subshell can list and signal.
@@ -158,10 +158,18 @@ impl Jobs {
     const REMEMBERED: usize = 32_768;
 
     pub fn add(&mut self, job: Job) {
-        self.table.insert(self.table.last_key_value().map_or(1, |(number, _)| number + 1), job);
-        if self.table.len() > 2 * Self::REMEMBERED {
-            let oldest_kept = self.table.keys().nth(Self::REMEMBERED).copied().unwrap_or_default();
-            self.table.retain(|number, job| *number >= oldest_kept || job.control.status.get().is_none());
+        let table = Rc::make_mut(&mut self.table);
+        table.insert(table.last_key_value().map_or(1, |(number, _)| number + 1), job);
+        if table.len() > 2 * Self::REMEMBERED {
+            let oldest_kept = table.keys().nth(Self::REMEMBERED).copied().unwrap_or_default();
+            table.retain(|number, job| *number >= oldest_kept || job.control.status.get().is_none());
+        }
+    }
+
+    /// Takes a job off the table. It can still be waited for by its process number.
+    pub fn retire(&mut self, number: u32) {
+        if let Some(job) = Rc::make_mut(&mut self.table).remove(&number) {
+            self.remember(job.control);
         }
     }
 
@@ -173,7 +181,7 @@ impl Jobs {
     }
 
     /// The jobs that `jobs` and `%1` see.
-    pub fn visible(&self) -> &BTreeMap<u32, Job> {
+    pub fn visible(&self) -> &Rc<BTreeMap<u32, Job>> {
         if self.table.is_empty() { &self.inherited } else { &self.table }
     }
 }

@@ -1,6 +1,6 @@
 //! Variables in their scopes. A copy shares everything until one side writes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::BitOr;
 use std::rc::Rc;
 
@@ -116,7 +116,7 @@ impl Attributes {
     pub const TRACED: Self = Self(1 << 3);
     pub const EXPORTED: Self = Self(1 << 4);
     pub const CAPITALIZED: Self = Self(1 << 5);
-    pub const LOWERCASE: Self = Self(1 << 6);
+
     pub const UPPERCASE: Self = Self(1 << 7);
     pub const ANY_CASE: Self = Self(7 << 5);
     /// An array that has been declared and not yet assigned.
@@ -326,6 +326,12 @@ impl Variables {
             .flat_map(|scope| scope.names.iter())
             .map(|(name, variable)| (name.clone(), variable.clone()))
             .collect()
+    }
+
+    /// The global variables that a declaration could conflict with: arrays, and those that are read-only.
+    pub fn rigid_names(&self) -> BTreeSet<Rc<str>> {
+        let is_rigid = |variable: &Variable| variable.value.is_array() || variable.attributes.has(Attributes::READONLY);
+        self.scopes[0].names.iter().filter(|(_, variable)| is_rigid(variable)).map(|(name, _)| name.clone()).collect()
     }
 
     /// The exported variables.

@@ -34,7 +34,7 @@ impl Parser {
         {
             return Ok(Some(Kind::Arithmetic(expression)));
         }
-        if self.at_closer() || matches!(self.token(), b"in" | b"]]") {
+        if self.at_closer() || matches!(self.token(), b"in" | b"]]" | b"!") {
             return Err(self.unexpected());
         }
         Ok(Some(match () {

@@ -58,7 +58,8 @@ pub struct Parser {
     pub(super) after_blank_alias: Option<usize>,
     /// A position and its line.
     counted: (usize, u32),
-    reread_budget: usize,
+    /// How many more bytes may be read.
+    pub(super) reread_budget: usize,
 }
 
 pub(super) fn is_metacharacter(byte: u8) -> bool {
@@ -191,6 +192,7 @@ impl Parser {
         }
         let before = &self.text[..self.position];
         let column = before[before.rfind_byte(b'\n').map_or(0, |index| index + 1)..].chars().count() as u32 + 1;
+        self.reread_budget = self.reread_budget.saturating_sub(column as usize / 64);
         SyntaxError { message: message.into(), line: self.line(), column }
     }
 
@@ -223,7 +225,7 @@ impl Parser {
         result
     }
 
-    fn spend(&mut self, bytes: usize) -> Result<()> {
+    pub(super) fn spend(&mut self, bytes: usize) -> Result<()> {
         self.reread_budget = self.reread_budget.saturating_sub(bytes);
         if self.reread_budget == 0 { Err(self.error("syntax error: too ambiguous to parse")) } else { Ok(()) }
     }
@@ -234,10 +236,10 @@ impl Parser {
         if let Ok(Some(parsed)) = parse(self) {
             return Ok(Some(parsed));
         }
-        let read = self.position.saturating_sub(start);
+
         self.position = start;
         self.pending.truncate(pending);
-        self.spend(read + 1).map(|()| None)
+        self.spend(1).map(|()| None)
     }
 
     /// Replaces the word at hand for as long as it is an alias.

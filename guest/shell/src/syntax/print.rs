@@ -78,6 +78,10 @@ impl Printer {
     }
 
     fn block(&mut self, list: &[Item]) {
+        if list.is_empty() {
+            self.put("\n");
+            return;
+        }
         self.indent += 1;
         self.line("").list(list);
         self.indent -= 1;

@@ -6,7 +6,9 @@ use bstr::ByteSlice;
 
 use super::parser::{Parser, PendingDocument, Result};
 use super::word::Mode;
-use super::{Assignment, Command, Descriptor, Element, Kind, Part, Redirect, Word, assignment_sign, name_length};
+use super::{
+    Assignment, Command, Descriptor, Element, Kind, Part, Redirect, Word, assignment_sign, name_length, split_reference,
+};
 
 const REDIRECT_OPERATORS: [&str; 12] = ["<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">", "&>>", "&>"];
 
@@ -110,10 +112,10 @@ impl Parser {
         self.skip_blanks();
         let rest = self.rest();
         let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
-        let name = rest.strip_prefix(b"{").map(|inner| &inner[..name_length(inner)]).unwrap_or_default();
+        let name = self.token().strip_prefix(b"{").and_then(|inner| inner.strip_suffix(b"}")).unwrap_or_default();
         let (descriptor, length) = match rest[..digits].to_str_lossy().parse::<i32>() {
             Ok(number) => (Descriptor::Number(number.unsigned_abs()), digits),
-            Err(_) if !name.is_empty() && rest.get(name.len() + 1) == Some(&b'}') => {
+            Err(_) if split_reference(name).is_some() => {
                 (Descriptor::Variable(name.to_str_lossy().into()), name.len() + 2)
             }
             Err(_) => (Descriptor::Default, 0),
@@ -146,12 +148,16 @@ impl Parser {
         for document in std::mem::take(&mut self.pending) {
             let line = self.line();
             let text = self.document_text(&document);
+            self.reread_budget = self.reread_budget.saturating_sub(text.len());
             let parts = if document.quoted {
                 vec![Part::Quoted(text.clone())]
             } else {
                 let mut parser = Self::new(&text, line);
-                parser.nesting = self.nesting + 1;
-                parser.document().unwrap_or_else(|error| vec![Part::Invalid(error.message)])
+                (parser.nesting, parser.reread_budget) = (self.nesting + 1, self.reread_budget);
+                parser.aliases = self.aliases.clone();
+                let parts = parser.document().unwrap_or_else(|error| vec![Part::Invalid(error.message)]);
+                self.reread_budget = parser.reread_budget;
+                parts
             };
             _ = document.body.set(Word { parts, source: text.into(), ..Word::default() });
         }

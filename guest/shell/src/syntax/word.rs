@@ -137,6 +137,7 @@ impl Parser {
         let start = self.position;
         let (mut parts, mut open) = (Vec::new(), Vec::new());
         while let Some(byte) = self.peek() {
+            self.spend(1)?;
             if matches!(mode, Mode::Plain | Mode::Operand(_)) && open.is_empty() && (self.at("<(") || self.at(">(")) {
                 self.position += 1;
                 parts.push(Part::Process { writes: byte == b'>', body: Rc::new(self.substitution()?) });
@@ -193,6 +194,7 @@ impl Parser {
     fn raw_until(&mut self, closer: u8, has_escapes: bool) -> Result<Vec<u8>> {
         let start = self.position;
         while let Some(byte) = self.peek() {
+            self.spend(1)?;
             if byte == closer {
                 let text = self.read_since(start).to_vec();
                 self.position += 1;
