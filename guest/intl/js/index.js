@@ -44,7 +44,7 @@ for (const name of Object.keys(HOMES)) {
     const isCallable = ['Collator', 'DateTimeFormat', 'NumberFormat'].includes(name)
     return define(Intl, name, isCallable ? new Proxy(Class, { apply: (_, __, values) => new Class(...values) }) : Class)
   }
-  Object.defineProperty(Intl, name, { get, set: (value) => define(Intl, name, value), configurable: true })
+  Object.defineProperty(Intl, name, { get, set: (value) => void define(Intl, name, value), configurable: true })
 }
 
 for (const name of ['DurationFormat', 'Locale']) {

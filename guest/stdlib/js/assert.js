@@ -55,7 +55,9 @@ function raise(operator, actual, expected, message, usual) {
 }
 
 const comparison = (operator, holds) => (actual, expected, message) => {
-  if (!holds(actual, expected)) raise(operator, actual, expected, message)
+  if (holds(actual, expected)) return
+  const showsDifference = typeof message === 'string' && (operator === 'strictEqual' || operator === 'deepStrictEqual')
+  raise(operator, actual, expected, showsDifference ? `${message}\n${difference(actual, expected)}` : message)
 }
 
 const not = (holds) => (actual, expected) => !holds(actual, expected)

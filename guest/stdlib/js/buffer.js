@@ -108,6 +108,10 @@ class Buffer extends Uint8Array {
     return decode(this.subarray(Math.max(start, 0), Math.max(end, 0)), encoding)
   }
 
+  toLocaleString(...values) {
+    return this.toString(...values)
+  }
+
   toJSON() {
     return { type: 'Buffer', data: Array.from(this) }
   }

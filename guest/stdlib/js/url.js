@@ -1,6 +1,6 @@
 'use strict'
 
-const { INSPECT, coded, expectType } = require('internal/errors')
+const { INSPECT, coded, expectType, unsupported } = require('internal/errors')
 
 const PARTS = 'href origin protocol username password host hostname port pathname search hash'.split(' ')
 
@@ -214,7 +214,8 @@ function parse(input, parsesQuery) {
   return { ...parts, href: url?.href ?? input.trim() }
 }
 
-function format(parts) {
+function format(parts, options) {
+  if (options !== undefined) throw unsupported('The second argument of url.format', "set the URL's parts instead")
   if (typeof parts === 'string' || parts instanceof URL) return `${parts}`
   const led = (mark, part) => (part && part[0] !== mark ? mark + part : (part ?? ''))
   const host = parts.host ?? (parts.hostname ? parts.hostname + (parts.port ? `:${parts.port}` : '') : '')

@@ -1,7 +1,5 @@
 //! The natives of `csv`.
 
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
-
 use csv::{ByteRecord, ReaderBuilder, Terminator, WriterBuilder};
 use rquickjs::{Array, Atom, Ctx, Exception, FromJs, Function, IntoJs, Object, Result, String as JsString, Value};
 
@@ -60,7 +58,9 @@ impl<'js> Values<'js> {
         if field.len() > SHARED_LENGTH {
             return to_text(&self.ctx, field).map(JsString::into_value);
         }
-        let slot = BuildHasherDefault::<DefaultHasher>::new().hash_one(field) as usize % self.recent.len();
+        // A collision costs only a copy, so the cheapest hash will do.
+        let hash = field.iter().fold(0_usize, |hash, &byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
+        let slot = hash % self.recent.len();
         let (key, value) = &mut self.recent[slot];
         if let Some(value) = value
             && key == field

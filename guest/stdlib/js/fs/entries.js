@@ -55,7 +55,7 @@ class Stats extends Entry {
     super()
     const fields = { dev: 1, mode, nlink, uid: 1000, gid: 1000, rdev: 0, blksize: 4096, ino, size }
     Object.assign(this, fields, { blocks: Math.ceil(size / 4096) * 8 })
-    this.atimeMs = this.mtimeMs = this.ctimeMs = this.birthtimeMs = time
+    Object.assign(this, { atimeMs: time, mtimeMs: time, ctimeMs: time, birthtimeMs: time })
     if (!bigint) return
     for (const [key, value] of Object.entries(this)) this[key] = BigInt(value)
     this.atimeNs = this.mtimeNs = this.ctimeNs = this.birthtimeNs = this.mtimeMs * 1_000_000n

@@ -2,12 +2,15 @@
 // What readable and writable streams share: how they fail, close, and tell that they are done.
 
 const EventEmitter = require('events')
-const { AS_STREAM, coded, onAbort } = require('internal/errors')
+const { AS_STREAM, coded, onAbort, unsupported } = require('internal/errors')
 const { nextTick } = require('process')
 
 /** The keys of a stream's states. It has one for each of its sides. */
 const READING = Symbol('reading')
 const WRITING = Symbol('writing')
+
+/** A promise while a stream's `_construct` is at work, during which it neither reads nor writes. */
+const PREPARING = Symbol('preparing')
 
 const prematureClose = () => coded(Error, 'ERR_STREAM_PREMATURE_CLOSE', 'Premature close')
 
@@ -18,8 +21,21 @@ class Stream extends EventEmitter {
 
   constructor(options) {
     super()
-    for (const name of ['read', 'write', 'final', 'destroy', 'transform', 'flush']) {
+    for (const name of ['construct', 'read', 'write', 'final', 'destroy', 'transform', 'flush']) {
       if (typeof options?.[name] === 'function') this[`_${name}`] = options[name]
+    }
+    for (const name of ['autoDestroy', 'emitClose', 'allowHalfOpen']) {
+      if (options?.[name] === false) throw unsupported(`The stream option ${name}: false`)
+    }
+    if (this._construct) {
+      const { promise, resolve } = Promise.withResolvers()
+      this[PREPARING] = promise
+      const done = (error) => {
+        this[PREPARING] = undefined
+        if (error) this.destroy(error)
+        resolve()
+      }
+      nextTick(() => this._construct(done))
     }
     if (options?.signal)
       nextTick(() =>
@@ -89,4 +105,4 @@ function finished(source, options, callback) {
 
 const limitOf = (options, objectMode) => options?.highWaterMark ?? (objectMode ? 16 : 65536)
 
-module.exports = { READING, Stream, WRITING, closeIfComplete, finished, limitOf, prematureClose }
+module.exports = { PREPARING, READING, Stream, WRITING, closeIfComplete, finished, limitOf, prematureClose }

@@ -3,7 +3,7 @@
 const { Buffer } = require('buffer')
 const { encodingOf, toData, present } = require('internal/bytes')
 const { coded, invalidType } = require('internal/errors')
-const { READING, Stream, closeIfComplete, finished, limitOf } = require('internal/stream/base')
+const { PREPARING, READING, Stream, closeIfComplete, finished, limitOf } = require('internal/stream/base')
 const { nextTick } = require('process')
 const { StringDecoder } = require('string_decoder')
 
@@ -24,6 +24,7 @@ function dequeue(state) {
 
 /** Asks the source for more, unless it has been asked already or enough is waiting. */
 function refill(stream, state, wanted = state.limit) {
+  if (stream[PREPARING]) return false
   if (state.isAsking || state.hasEnded || stream.destroyed || (state.length > 0 && state.length >= wanted)) return false
   state.isAsking = true
   try {
@@ -70,6 +71,7 @@ class Readable extends Stream {
     const objectMode = Boolean(options?.objectMode || options?.readableObjectMode)
     const limit = options?.readableHighWaterMark ?? limitOf(options, objectMode)
     this[READING] = { objectMode, limit, chunks: [], head: 0, length: 0, flowing: null, done: false, pipes: new Map() }
+    this[PREPARING]?.then(() => schedule(this))
     if (options?.encoding) this.setEncoding(options.encoding)
     Stream.prototype.on.call(this, 'newListener', (name) => {
       if (name === 'data' && this[READING].flowing === null) this.resume()

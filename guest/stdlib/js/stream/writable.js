@@ -3,13 +3,13 @@
 const { Buffer } = require('buffer')
 const { present, toData } = require('internal/bytes')
 const { coded } = require('internal/errors')
-const { READING, Stream, WRITING, closeIfComplete, finished, limitOf } = require('internal/stream/base')
+const { PREPARING, READING, Stream, WRITING, closeIfComplete, finished, limitOf } = require('internal/stream/base')
 const { Readable } = require('internal/stream/readable')
 const { nextTick } = require('process')
 
 /** Writes what waits, a chunk at a time. A loop, not a recursion, since most writes complete at once. */
 function advance(stream, state) {
-  if (state.isAdvancing) return
+  if (state.isAdvancing || stream[PREPARING]) return
   state.isAdvancing = true
   try {
     while (!state.isBusy && !state.corks && !stream.destroyed && state.head < state.queue.length) {
@@ -60,6 +60,7 @@ const withWriting = (Base) =>
       const limit = options?.writableHighWaterMark ?? limitOf(options, objectMode)
       const [encoding, decodes] = [options?.defaultEncoding ?? 'utf8', options?.decodeStrings !== false]
       this[WRITING] = { objectMode, limit, encoding, decodes, queue: [], head: 0, length: 0, corks: 0, done: false }
+      this[PREPARING]?.then(() => advance(this, this[WRITING]))
     }
 
     get writable() {

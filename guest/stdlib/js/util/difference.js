@@ -41,7 +41,7 @@ function difference(actual, expected) {
   const quotes = [actual, expected].filter((value) => typeof value === 'string').length * 2
   if (left.length + right.length - quotes <= 12 && !`${left}${right}`.includes('\n')) return `\n${left} !== ${right}\n`
   const lines = merge(left.split('\n'), right.split('\n'))
-  if (quotes === 4 && lines.length === 2 && left.length + right.length <= 80) {
+  if (lines.length === 2 && left.length + right.length <= 80) {
     const column = left.split('').findIndex((character, index) => character !== right[index])
     if (column >= 3) lines.push(`${' '.repeat(column + 2)}^`)
   }

@@ -50,7 +50,7 @@ class Comparison {
   #sameEntries(left, right) {
     const isShared = (key) => left.has(key) && right.has(key) && this.equal(left.get?.(key), right.get?.(key))
     const shared = new Set(left.keys().filter(isShared))
-    const [wanted, offered] = [left, right].map((side) => [...side.entries().filter(([key]) => !shared.has(key))])
+    const [wanted, offered] = [left, right].map((side) => [...side.entries()].filter(([key]) => !shared.has(key)))
     return wanted.every((entry) => {
       const index = offered.findIndex((other) => this.equal(entry, other))
       return index >= 0 && offered.splice(index, 1)

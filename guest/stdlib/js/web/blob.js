@@ -39,6 +39,10 @@ class Blob {
     return new TextDecoder().decode(this.#bytes)
   }
 
+  get [Symbol.toStringTag]() {
+    return 'Blob'
+  }
+
   [INSPECT]() {
     return `Blob { size: ${this.size}, type: '${this.type}' }`
   }

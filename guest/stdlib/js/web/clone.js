@@ -46,6 +46,7 @@ function start(value, clone) {
     const copy = new Set()
     return [copy, () => value.forEach((item) => copy.add(clone(item)))]
   }
+  if (value[Symbol.toStringTag] === 'Blob') return [value.slice(0, value.size, value.type)]
   const opaque = ['Promise', 'WeakMap', 'WeakSet', 'WeakRef', 'Generator', 'URL', 'URLSearchParams']
   return opaque.includes(value[Symbol.toStringTag]) ? refuse(value) : withProperties({})
 }
