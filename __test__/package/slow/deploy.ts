@@ -117,3 +117,9 @@ describe('a standalone build of Next.js', () => {
     expect(await post('edge')).toEqual({ code: 'UNSUPPORTED_PLATFORM', message })
   })
 })
+
+test('actionlint accepts the workflow', async () => {
+  const [actionlint, shellcheck] = [await fromCondaForge('actionlint'), await fromCondaForge('shellcheck')]
+  const command = [join(actionlint, 'bin', 'actionlint'), '-shellcheck', join(shellcheck, 'bin', 'shellcheck')]
+  expect(await execute(root, command)).toBe('')
+})
