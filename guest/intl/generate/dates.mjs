@@ -13,7 +13,6 @@ const STYLES = ['full', 'long', 'medium', 'short']
 const CYCLES = ['h11', 'h12', 'h23', 'h24']
 const ZONE_NAMES = ['short', 'long', 'shortOffset', 'longOffset', 'shortGeneric', 'longGeneric']
 
-/** The fields of each table, which `date-time-format.js` lists in the same order. */
 const DATE_FIELDS = { weekday: WIDTHS, era: WIDTHS, year: DIGITS, month: [...DIGITS, ...WIDTHS], day: DIGITS }
 const TIME_FIELDS = {
   weekday: ['short'],
@@ -24,6 +23,11 @@ const TIME_FIELDS = {
   fractionalSecondDigits: [3],
   timeZoneName: ZONE_NAMES,
 }
+
+const STYLE_FIELDS = { dateStyle: STYLES, timeStyle: STYLES }
+
+/** The choices that the tables list, in their order. */
+export const dateFields = { CYCLES, DATE_FIELDS, STYLE_FIELDS, TIME_FIELDS }
 
 const timeZone = 'America/New_York'
 /** A Tuesday, at 4:06:09 in that zone. Each of its numbers has one digit, which shows whether a field is padded. */
@@ -129,9 +133,7 @@ export function dates(locale) {
     short: glueOf({ month: 'numeric' }),
   }
   const styles = tabulate(CYCLES, (hourCycle) =>
-    choices({ dateStyle: STYLES, timeStyle: STYLES }).map((choice) =>
-      templates.add(templateOf({ ...choice, hourCycle })),
-    ),
+    choices(STYLE_FIELDS).map((choice) => templates.add(templateOf({ ...choice, hourCycle }))),
   )
   const cycleOf = (hour12) => formatOf({ hour: 'numeric', hour12 }).resolvedOptions().hourCycle
   const cycles = { usual: cycleOf(undefined), true: cycleOf(true), false: cycleOf(false) }

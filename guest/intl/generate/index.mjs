@@ -7,7 +7,7 @@
 import { existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { isDeepStrictEqual } from 'node:util'
 import { deflateRawSync, inflateRawSync } from 'node:zlib'
-import { dates } from './dates.mjs'
+import { dateFields, dates } from './dates.mjs'
 import { LANGUAGES, LOCALES } from './languages.mjs'
 import { currencies, currencyDigits, currencyNames, numbers, units } from './numbers.mjs'
 import { tabulate } from './probing.mjs'
@@ -54,6 +54,7 @@ function generate(entries, kinds) {
     }
   }
   store('languages', LANGUAGES)
+  store('dateFields', dateFields)
   store('currencyDigits', currencyDigits())
   store('currencyCodes', Intl.supportedValuesOf('currency'))
   const makers = { numbers, currencies, currencyNames, units, phrases, displayNames }

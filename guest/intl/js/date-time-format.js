@@ -4,27 +4,11 @@ const { joinParts, piecesOf, resolvedName, table } = require('internal/intl/loca
 const { Options, defined, unavailable } = require('internal/intl/options')
 const { zoneName, zoneOf } = require('internal/intl/zones')
 
-const WIDTHS = ['narrow', 'short', 'long']
-const DIGITS = ['numeric', '2-digit']
-const STYLES = ['full', 'long', 'medium', 'short']
-const CYCLES = ['h11', 'h12', 'h23', 'h24']
-const ZONE_NAMES = ['short', 'long', 'shortOffset', 'longOffset', 'shortGeneric', 'longGeneric']
-
-/** The fields by which templates are looked up, in the order of `generate/dates.mjs`. */
-const DATE_FIELDS = { weekday: WIDTHS, era: WIDTHS, year: DIGITS, month: [...DIGITS, ...WIDTHS], day: DIGITS }
-const CLOCK_FIELDS = { dayPeriod: WIDTHS, hour: DIGITS, minute: DIGITS, second: DIGITS }
-/** Of a field with `true`, only the presence counts. */
-const TIME_FIELDS = {
-  weekday: true,
-  ...CLOCK_FIELDS,
-  dayPeriod: true,
-  fractionalSecondDigits: true,
-  timeZoneName: ZONE_NAMES,
-}
-const STYLE_FIELDS = { dateStyle: STYLES, timeStyle: STYLES }
+/** The options by which templates are looked up, each with its values. Of one with a single value, only the presence counts. */
+const { CYCLES, DATE_FIELDS, STYLE_FIELDS, TIME_FIELDS } = table('dateFields')
 
 const DAY_NAMES = ['weekday', 'year', 'month', 'day']
-const CLOCK_NAMES = [...Object.keys(CLOCK_FIELDS), 'fractionalSecondDigits']
+const CLOCK_NAMES = ['dayPeriod', 'hour', 'minute', 'second', 'fractionalSecondDigits']
 /** The calendar repeats every 400 years. */
 const CYCLE_MS = 146_097 * 86_400_000
 
@@ -34,10 +18,8 @@ const hasAny = (fields, names) => names.some((name) => fields[name] !== undefine
 function indexOf(keys, fields) {
   let index = 0
   for (const [name, values] of Object.entries(keys)) {
-    index =
-      values === true
-        ? index * 2 + (fields[name] ? 1 : 0)
-        : index * (values.length + 1) + values.indexOf(fields[name]) + 1
+    const place = values.length === 1 ? Number(fields[name] !== undefined) : values.indexOf(fields[name]) + 1
+    index = index * (values.length + 1) + place
   }
   return index
 }
@@ -59,11 +41,12 @@ function templateOf(dates, fields, cycle) {
 /** `required` and `defaults` are as in ECMA-402: `date`, `time`, or `any` and `all` for both. */
 function readFields(options, required, defaults) {
   const fields = {}
-  for (const [name, values] of Object.entries({ ...DATE_FIELDS, ...CLOCK_FIELDS }))
-    fields[name] = options.choice(name, values)
+  for (const [name, values] of Object.entries(DATE_FIELDS)) fields[name] = options.choice(name, values)
+  fields.dayPeriod = options.choice('dayPeriod', DATE_FIELDS.weekday)
+  for (const name of ['hour', 'minute', 'second']) fields[name] = options.choice(name, TIME_FIELDS[name])
   fields.fractionalSecondDigits = options.integer('fractionalSecondDigits', 1, 3)
-  fields.timeZoneName = options.choice('timeZoneName', ZONE_NAMES)
-  const [dateStyle, timeStyle] = [options.choice('dateStyle', STYLES), options.choice('timeStyle', STYLES)]
+  fields.timeZoneName = options.choice('timeZoneName', TIME_FIELDS.timeZoneName)
+  const [dateStyle, timeStyle] = Object.entries(STYLE_FIELDS).map(([name, values]) => options.choice(name, values))
   if (dateStyle || timeStyle) {
     const field = Object.keys(fields).find((name) => fields[name] !== undefined)
     if (field && required === 'any' && defaults === 'date') {
@@ -204,7 +187,10 @@ class DateTimeFormat {
     const span = [differs('getUTCDate'), differs('getUTCMonth'), start.year !== end.year].lastIndexOf(true)
     if (span < 0) return ''
     const ranges = table(`${this.#locale.source}/ranges`)
-    const index = indexOf(fields.dateStyle ? { dateStyle: STYLES } : { ...DATE_FIELDS, era: [] }, fields)
+    const index = indexOf(
+      fields.dateStyle ? { dateStyle: STYLE_FIELDS.dateStyle } : { ...DATE_FIELDS, era: [] },
+      fields,
+    )
     return unpack(ranges, fields.dateStyle ? ranges.styles : ranges.date, index * 3 + span)
   }
 
@@ -243,6 +229,7 @@ class DateTimeFormat {
       const detail = this.#piece(name)?.value
       if (fields[name] && isNumeric(detail)) fields[name] = detail === 'two' ? '2-digit' : 'numeric'
     }
+    if (!this.#piece('dayPeriod')) fields.dayPeriod = undefined
     const hasHour = this.#piece('hour') !== undefined
     return defined({
       locale: resolvedName(this.#locale, { ca: 'gregory', hc: this.#isCycleNamed && this.#cycle, nu: 'latn' }),

@@ -44,7 +44,8 @@ for (const name of Object.keys(HOMES)) {
     const isCallable = ['Collator', 'DateTimeFormat', 'NumberFormat'].includes(name)
     return define(Intl, name, isCallable ? new Proxy(Class, { apply: (_, __, values) => new Class(...values) }) : Class)
   }
-  Object.defineProperty(Intl, name, { get, set: (value) => void define(Intl, name, value), configurable: true })
+  const set = (value) => define(Intl, name, value)
+  Object.defineProperty(Intl, name, { get, set, configurable: true })
 }
 
 for (const name of ['DurationFormat', 'Locale']) {
