@@ -81,7 +81,7 @@ function overview(tools: readonly NamedTool[]): string {
 
 /** How to find a tool, with examples that work here. */
 function discovery({ name }: NamedTool, javascript: boolean, shell: boolean): string[] {
-  const word = /\p{L}+/u.exec(name)?.[0] ?? 'search'
+  const word = scriptName(name).split(/[._$]/).find(Boolean) ?? 'search'
   const quoted = /^\w[\w.-]*$/.test(withDots(name)) ? withDots(name) : `'${scriptName(name)}'`
   const script = [
     `console.log(await searchTools(${JSON.stringify(word)})) // listTools() gives them all`,

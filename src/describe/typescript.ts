@@ -160,7 +160,7 @@ export class TypeWriter {
   }
 
   #freeName(wanted: string): string {
-    const words = wanted.split(/[^\p{L}\p{N}]+/u).map((word) => word.charAt(0).toUpperCase() + word.slice(1))
+    const words = wanted.split(/[\s./_-]+/).map((word) => word.charAt(0).toUpperCase() + word.slice(1))
     const base = toIdentifier(words.join('') || 'Type')
     let name = base
     for (let suffix = 2; this.#taken.has(name) || name === 'Promise' || name === 'Record'; suffix += 1)

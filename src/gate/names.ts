@@ -28,11 +28,15 @@ export function isIdentifierName(text: string): boolean {
   return SIMPLE_NAME.test(text)
 }
 
+let unicode: { foreign: RegExp; start: RegExp } | undefined
+
 /** Turns any text into a JavaScript identifier. */
 export function toIdentifier(text: string): string {
   if (SIMPLE_NAME.test(text)) return RESERVED_WORDS.has(text) ? `${text}_` : text
-  const cleaned = text.replace(/[^\p{ID_Continue}$]/gu, '_')
-  return /^[\p{ID_Start}_$]/u.test(cleaned) ? cleaned : `_${cleaned}`
+  // As literals, these would have their Unicode tables built while the package is imported, which takes 2 ms.
+  unicode ??= { foreign: new RegExp('[^\\p{ID_Continue}$]', 'gu'), start: new RegExp('^[\\p{ID_Start}_$]', 'u') }
+  const cleaned = text.replace(unicode.foreign, '_')
+  return unicode.start.test(cleaned) ? cleaned : `_${cleaned}`
 }
 
 /** A tool's name with every segment an identifier. Two names that a script could confuse give the same text. */
