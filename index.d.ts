@@ -126,7 +126,7 @@ export declare interface Call {
 }
 
 /** Someone answered a call that needed approval. */
-declare interface CallApprovalEvent extends CallEventHeader {
+export declare interface CallApprovalEvent extends CallEventHeader {
   type: 'call.approval'
   approved: boolean
   /** What they were shown. */
@@ -134,7 +134,7 @@ declare interface CallApprovalEvent extends CallEventHeader {
 }
 
 /** The gate decided a call. After `allow` the tool runs; after `ask` comes an approval, and then a second decision. */
-declare interface CallDecisionEvent extends CallEventHeader {
+export declare interface CallDecisionEvent extends CallEventHeader {
   type: 'call.decision'
   decision: 'allow' | 'ask' | 'deny'
   /** As it was judged: after the schema, if it got that far. */
@@ -160,7 +160,7 @@ export declare type CallErrorCode =
   | 'TOOL_FAILED'
 
 /** What every event about a call has. */
-declare interface CallEventHeader extends EventHeader {
+export declare interface CallEventHeader extends EventHeader {
   callId: string
   tool: string
 }
@@ -171,7 +171,7 @@ export declare interface CallProgress extends Omit<Call, 'status'> {
 }
 
 /** A tool returned or threw, which may be after its run has ended. */
-declare interface CallResultEvent extends CallEventHeader {
+export declare interface CallResultEvent extends CallEventHeader {
   type: 'call.result'
   status: 'ok' | 'failed'
   /** The result, as the script gets it. */
@@ -197,13 +197,13 @@ export declare interface CheckResult {
 }
 
 /** A rule made of others. */
-declare interface Combination<Rules> {
+export declare interface Combination<Rules> {
   readonly op: 'allOf' | 'anyOf'
   readonly rules: Rules
 }
 
 /** A rule that compares a field with a value. */
-declare interface Comparison<Path extends string, Op extends Operator, Value> {
+export declare interface Comparison<Path extends string, Op extends Operator, Value> {
   readonly param: Path
   readonly op: Op
   readonly value: Value
@@ -251,7 +251,7 @@ export declare function createMemoryStore(options?: MemoryStoreOptions): BudgetS
 export declare function createSandbox<const T extends Tools = Tools>(options?: SandboxOptions<T>): Sandbox<T>
 
 /** A capability that decided a call. */
-declare interface DecidingRule {
+export declare interface DecidingRule {
   source: PolicySource
   pattern: string
   /** Its conditions in words; empty if it has none. */
@@ -265,7 +265,7 @@ export declare type Decision = 'allow' | 'ask' | 'deny' | boolean
 export declare const DEFAULT_LIMITS: Readonly<Limits>
 
 /** What narrows a delegate. It keeps its parent's tools, store and approver. */
-declare interface DelegateGateOptions<T extends Tools = Tools> {
+export declare interface DelegateGateOptions<T extends Tools = Tools> {
   /** What is granted; `[]` grants nothing. Without this or `token`, every registered tool is granted. */
   capabilities?: readonly NoInfer<Capability<T>>[]
   /** Further rules by tool and field: `{ transfer: { amount: '<=1000', currency: ['USD', 'EUR'] } }`. */
@@ -317,7 +317,7 @@ export declare interface EnvironmentOptions {
 }
 
 /** What every event has. */
-declare interface EventHeader {
+export declare interface EventHeader {
   /** Counts from 1, over a sandbox and all its forks and delegates. */
   sequence: number
   /** In epoch milliseconds. */
@@ -382,7 +382,7 @@ export declare interface FileType {
 }
 
 /** A script changed a file. */
-declare interface FileWriteEvent extends EventHeader {
+export declare interface FileWriteEvent extends EventHeader {
   type: 'file.write'
   path: string
   operation: string
@@ -440,7 +440,7 @@ declare type FromProperties<Properties, Required> = Flatten<
 >
 
 /** A sandbox's tools and its policy. */
-declare interface GateOptions<T extends Tools = Tools> extends DelegateGateOptions<T> {
+export declare interface GateOptions<T extends Tools = Tools> extends DelegateGateOptions<T> {
   /** The functions that scripts can call. */
   tools?: T
   /** Serves names that `tools` lacks. Needs `capabilities` or `token`. */
@@ -455,7 +455,7 @@ declare interface GateOptions<T extends Tools = Tools> extends DelegateGateOptio
 export declare function generateKeyPair(): KeyPair
 
 /** A grant of the tools that match `pattern`, on conditions. */
-declare interface Grant<Pattern, Input> {
+export declare interface Grant<Pattern, Input> {
   /** A tool's name. `.` and `/` are the same separator; `*` matches one segment, and `**` any number. */
   readonly pattern: Pattern
   /** Rules that must all hold. */
@@ -502,7 +502,7 @@ export declare interface KeyPair {
   publicKey: string
 }
 
-declare interface KnownOperands<Value> {
+export declare interface KnownOperands<Value> {
   lt: If<Value, number | bigint, number>
   lte: If<Value, number | bigint, number>
   gt: If<Value, number | bigint, number>
@@ -525,7 +525,7 @@ declare interface KnownOperands<Value> {
 export declare type Language = 'javascript' | 'shell'
 
 /** A run reached one of its limits. */
-declare interface LimitEvent extends EventHeader {
+export declare interface LimitEvent extends EventHeader {
   type: 'limit.hit'
   code: string
 }
@@ -684,7 +684,7 @@ export declare interface PredicateContext extends ToolContext {
 }
 
 /** A rule that a field is there, or is not. */
-declare interface Presence<Path extends string> {
+export declare interface Presence<Path extends string> {
   readonly param: Path
   readonly op: 'exists' | 'absent'
 }
@@ -703,7 +703,7 @@ declare type Present<S, Properties> =
         : never
     }[keyof Properties]
 
-declare interface Primitives {
+export declare interface Primitives {
   string: string
   number: number
   integer: number
@@ -712,7 +712,7 @@ declare interface Primitives {
 }
 
 /** A rule on the items of an array. The paths of its `rules` start from each item. */
-declare interface Quantifier<Path extends string, Rules> {
+export declare interface Quantifier<Path extends string, Rules> {
   readonly param: Path
   readonly op: 'every' | 'some'
   readonly rules: Rules
@@ -768,7 +768,7 @@ declare type RuleOn<Field> = Field extends {
   : never
 
 /** A run ended or paused. */
-declare interface RunEndEvent extends EventHeader {
+export declare interface RunEndEvent extends EventHeader {
   type: 'run.end'
   status: RunResult['status']
   code?: RunErrorCode
@@ -835,7 +835,7 @@ export declare interface RunResult {
 }
 
 /** A run began, or went on after a pause. */
-declare interface RunStartEvent extends EventHeader {
+export declare interface RunStartEvent extends EventHeader {
   type: 'run.start'
   language: 'javascript' | 'shell'
   /** The script. */
@@ -876,7 +876,7 @@ declare class Sandbox<T extends Tools = Tools> {
    */
   resume(decisions: Record<string, boolean> | 'abort', options?: ResumeOptions): Promise<RunResult>
   /** The text that tells a model what it can do here. */
-  describe(options?: { languages?: Language[] }): string
+  describe(options?: DescribeOptions): string
   /** What the gate would decide about a call. Nothing is spent, and no tool runs. */
   check(name: string, input?: unknown): Promise<CheckResult>
   /** What is left to spend. */

@@ -45,10 +45,13 @@ function rollUp() {
 
 async function declareMainEntry() {
   const values = await exportedNames(['index'])
-  // API Extractor exports a class as a value even where the source exports only its type.
-  const text = rollUp().replace(/^export (declare class (\w+).*?^\})/gms, (whole, declaration, name) =>
-    values.includes(name) ? whole : `${declaration}\nexport type { ${name} }`,
-  )
+  const text = rollUp()
+    // API Extractor exports a class as a value even where the source exports only its type.
+    .replace(/^export (declare class (\w+).*?^\})/gms, (whole, declaration, name) =>
+      values.includes(name) ? whole : `${declaration}\nexport type { ${name} }`,
+    )
+    // A user's own declarations can spell out an alias that we do not export, but must name an interface.
+    .replace(/^declare interface /gm, 'export $&')
   const filepath = join(root, 'index.d.ts')
   writeFileSync(filepath, await format(HEADER + text, { ...(await resolveConfig(filepath)), filepath }))
   writeFileSync(dist('index.d.mts'), "export * from '../index.js'\n")

@@ -37,8 +37,8 @@ const OUTSIDE_CARGO = [
 
 const LICENCE_FILE = /(^|\/)(licen[cs]e|unlicense|notice|copyright|copying)([-_.][^/]*)?$/i
 
-/** Folders that are not compiled, source files with a licence's name, and the GPL that zstd offers beside BSD. */
-const NOT_A_NOTICE = /(^|\/)(benches|tests|examples|vendor\/wasi-libc)\/|\.rs$|^zstd\/COPYING$/
+/** Folders that are not compiled, source files with a licence's name, and a GPL that is only an alternative. */
+const NOT_A_NOTICE = /(^|\/)(benches|tests|examples|vendor\/wasi-libc)\/|\.rs$|GPL|^zstd\/COPYING$/
 
 const cargo = (...args) =>
   execFileSync('cargo', [...args, '--quiet'], { cwd: root, encoding: 'utf8', maxBuffer: 1 << 28 })
