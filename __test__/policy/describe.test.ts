@@ -58,6 +58,19 @@ describe('signatures', () => {
     )
   })
 
+  test('of a bare function show the fields that it destructures, and no default', () => {
+    const tools = {
+      flat: async ({ city, days: count = 7 }) => [city, count],
+      secret: ({ key = 'a, b' }) => key,
+      open: ({ id, ...others }) => [id, others],
+    }
+    expect(Gate.create({ tools }).describe(environment).split('\n').slice(-3)).toEqual([
+      'flat(input: { city?: unknown; days?: unknown }): Promise<unknown>',
+      'secret(input?: object): Promise<unknown>',
+      'open(input?: object): Promise<unknown>',
+    ])
+  })
+
   test('one awkward schema spoils no other', async () => {
     const cyclic = { type: 'object', properties: {} }
     cyclic.properties.self = cyclic

@@ -35,6 +35,17 @@ function typeOf(
   }
 }
 
+/** A first parameter that is a flat object pattern, with no string, bracket or comment that could hide a comma. */
+const FLAT_PATTERN = /^[\w$\s]*\(\s*\{([\w$\s,:=.-]+)\}/
+
+/** For a tool with no schema, the fields that its function destructures. Defaults are never shown. */
+function destructuredType(execute: NamedTool['tool']['execute']): string | undefined {
+  const members = FLAT_PATTERN.exec(Function.prototype.toString.call(execute))?.[1]?.split(',') ?? []
+  const keys = members.flatMap((member) => /^\s*([\w$]+)/.exec(member)?.[1] ?? [])
+  if (keys.length === 0 || members.some((member) => member.includes('...'))) return undefined
+  return `{ ${keys.map((key) => `${key}?: unknown`).join('; ')} }`
+}
+
 /** What a script writes to call a tool. */
 export function calleeOf({ name, isServed }: NamedTool): string {
   return isServed ? `tools[${JSON.stringify(name)}]` : scriptName(name)
@@ -44,7 +55,7 @@ export function calleeOf({ name, isServed }: NamedTool): string {
 export function declarationOf(named: NamedTool, authority: Authority, takenAliases?: Set<string>): string {
   const { name, tool } = named
   const writer = new TypeWriter(takenAliases)
-  const input = typeOf(writer, tool.inputSchema, 'input', name)
+  const input = tool.inputSchema ? typeOf(writer, tool.inputSchema, 'input', name) : destructuredType(tool.execute)
   const output = typeOf(writer, tool.outputSchema, 'output', name) ?? 'unknown'
   const conditions = conditionsText(authority.groupsFor(name))
   const notes = [
