@@ -1,5 +1,6 @@
 import { createSandbox, restoreSandbox } from 'sandkeep'
 import { describe, expect, test } from 'vitest'
+import { loadTable } from '../support/cases.mjs'
 import { deferred, key, shell } from '../support/helpers'
 
 /** Runs scripts in turn in one sandbox, and gives the last result. */
@@ -49,6 +50,19 @@ describe('from run to run', () => {
     )
   })
 })
+
+// Snapshots and `export -f` carry a function as its printed text.
+test.each(['words', 'parameters', 'arrays', 'control', 'redirects'])(
+  'printed functions read back: %s',
+  async (name) => {
+    const sandbox = createSandbox()
+    for (const { id, steps } of loadTable(`${import.meta.dirname}/language-${name}.cases`)) {
+      if (id.includes('alias')) continue
+      const script = `w() {\n${steps[0].script}}; text=$(declare -f w); unset w; eval "$text"; [[ $(declare -f w) == "$text" ]]`
+      expect((await sandbox.run(script, shell)).output, id).toBe('')
+    }
+  },
+)
 
 describe('a script that does not parse', () => {
   test('runs nothing, and is told where', async () => {

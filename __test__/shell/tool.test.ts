@@ -87,6 +87,11 @@ test('--json takes an argument or standard input, and flags add to it', async ()
   await expectInput(`echo '{"a":1,"b":2}' | tool loose --json - --b 3`, { a: 1, b: 3 })
 })
 
+test('a long integer goes out and comes back whole', async () => {
+  const script = `tool loose --json '{"a": 12345678901234567891, "b": "12345678901234567891"}'`
+  expect((await run(script)).stdout).toBe('{"a":12345678901234567891,"b":"12345678901234567891"}\n')
+})
+
 test('a string and bytes are printed bare, and no value as nothing', async () => {
   const { stdout } = await run('for kind in text bytes big none; do tool give --kind $kind; done')
   expect(stdout).toBe('a "b"\nh\0i[1180591620717411303424]\n')

@@ -13,8 +13,11 @@ use crate::state::options::Options;
 use crate::state::{Attributes, Control, Jobs, Random, Run, Text, Variable, Variables, signals, text};
 use crate::syntax::{Aliases, Command};
 
-/// How deeply commands, expansions, expressions and shells may nest while they run. This keeps within the stack.
+/// How deeply commands, expansions, expressions and shells may nest while they run.
 const MAX_DEPTH: u32 = 4000;
+
+/// The stack that is left to the innermost command.
+const STACK_RESERVE_BYTES: usize = 1 << 20;
 
 /// Where programs are looked for when `PATH` is not inherited.
 pub const DEFAULT_PATH: &str = "/usr/local/bin:/usr/bin:/bin";
@@ -75,6 +78,8 @@ pub struct Own {
     pub array_arguments: Vec<BString>,
     /// Set by `exec`, so that its redirections stay.
     pub keeps_redirects: bool,
+    /// The process substitution that `exec` has kept open, which would never end if `wait` waited for it.
+    pub kept_substitution: Option<u32>,
     /// A bit for each trap that is running.
     pub running_traps: u64,
     /// The status with which the `EXIT` trap began.
@@ -140,6 +145,14 @@ pub struct Interpreter {
     pub is_tested: bool,
     /// Whether a pipe or a redirection gave standard input, which background jobs then inherit.
     pub has_own_input: bool,
+}
+
+/// Whether the stack has room for another level. Levels differ in size, and other languages may lie below them.
+#[inline]
+fn has_stack_room() -> bool {
+    // The guest's stack grows down to address zero, so an address on it is also the room that is left.
+    let marker = 0_u8;
+    !cfg!(target_arch = "wasm32") || std::hint::black_box(&raw const marker).addr() > STACK_RESERVE_BYTES
 }
 
 /// The variables of a shell that starts with `environment`.
@@ -221,10 +234,10 @@ impl Interpreter {
 
     /// Fails if `depth` is past the limit. `culprit` is what recurs.
     pub fn check_depth(depth: u32, culprit: &[u8]) -> std::result::Result<(), String> {
-        if depth < MAX_DEPTH {
+        if depth < MAX_DEPTH && has_stack_room() {
             return Ok(());
         }
-        Err(format!("{}: maximum nesting level exceeded ({MAX_DEPTH}); is the recursion endless?", culprit.as_bstr()))
+        Err(format!("{}: maximum nesting level exceeded ({depth}); is the recursion endless?", culprit.as_bstr()))
     }
 
     /// Goes one level deeper. The caller takes one off `depth` afterwards.

@@ -110,6 +110,9 @@ pub async fn exec(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
     let flags = Flags::parse(shell, argv, "cla:")?;
     let Some(name) = flags.operands.first() else {
         shell.own.keeps_redirects = true;
+        if !shell.own.substitutions.is_empty() {
+            shell.own.kept_substitution = shell.last_job;
+        }
         return Ok(0);
     };
     let Ok((path, _)) = shell.run.locate(name, &shell.search_path(), &shell.cwd) else {

@@ -9,7 +9,7 @@ use super::flags::Flags;
 use crate::interpreter::{Flow, Interpreter, Result};
 use crate::quoting;
 use crate::state::options::LOCALVAR_INHERIT;
-use crate::state::{Attributes, Key, Place, ScopeKind, Value, Variable, text};
+use crate::state::{Attributes, DYNAMIC_NAMES, Key, Place, ScopeKind, Value, Variable, text};
 use crate::syntax::{Parser, as_name, assignment_sign, print, split_reference};
 
 /// What one of the commands was asked to do.
@@ -88,7 +88,13 @@ fn list(shell: &mut Interpreter, request: &Request) {
         return list_all(shell);
     }
     let wanted = Attributes::from_letters(&request.on);
-    for (name, variable) in shell.variables.listed(level) {
+    let mut variables = shell.variables.listed(level);
+    for name in DYNAMIC_NAMES.into_iter().filter(|name| level.is_none() && !name.ends_with("RANDOM")) {
+        if let Some(variable) = shell.dynamic(name) {
+            variables.entry(name.into()).or_insert(variable);
+        }
+    }
+    for (name, variable) in variables {
         let has_kind = ['a', 'A'].iter().all(|kind| !request.on.contains(*kind) || variable.letters().contains(*kind));
         if has_kind && (wanted == Attributes::NONE || variable.attributes.has(wanted)) {
             shell.print_line(variable.declaration(&name, quoting::double));
@@ -127,6 +133,12 @@ fn functions(shell: &mut Interpreter, request: &Request, names: &[BString]) -> u
             let shown = match (only_names, request.on.contains('p')) {
                 (true, true) => format!("declare -f{} {name}", function.attributes.letters()).into(),
                 (true, false) => name.clone(),
+                (false, true) if function.attributes != Attributes::NONE => format!(
+                    "{}\ndeclare -f{} {name}",
+                    print::function(name, &function.body),
+                    function.attributes.letters()
+                )
+                .into(),
                 (false, _) => print::function(name, &function.body),
             };
             shell.print_line(shown);

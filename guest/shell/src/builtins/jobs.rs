@@ -73,8 +73,8 @@ pub async fn wait(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
         }
         (pid, status) = first_of(shell, &children).await.map(|(pid, status)| (Some(pid), status))?;
     } else if flags.operands.is_empty() {
-        let substitution =
-            shell.last_job.and_then(|pid| shell.own.jobs.unlisted.get(&pid)).filter(|last| last.is_expendable.get());
+        let is_closed = shell.own.substitutions.is_empty() && shell.own.kept_substitution != shell.last_job;
+        let substitution = shell.last_job.filter(|_| is_closed).and_then(|pid| shell.own.jobs.unlisted.get(&pid));
         for child in substitution.cloned().into_iter().chain(all(shell)) {
             first_of(shell, &[child]).await?;
         }

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use bstr::BString;
+use sandkeep_runtime::Errno;
 
 use super::flags::Flags;
 use super::{Role, aliases};
@@ -47,7 +48,12 @@ fn meanings(shell: &Interpreter, name: &BString, search_path: &[u8]) -> Vec<Mean
     if super::find(name).is_some_and(|builtin| builtin.role != Role::Program) {
         add("builtin", None, "a shell builtin".into());
     }
-    for path in paths(shell, name, search_path) {
+    let mut found = paths(shell, name, search_path);
+    if found.is_empty() && !name.contains(&b'/') {
+        let mut candidates = shell.run.candidates(name, search_path, &shell.cwd);
+        found.extend(candidates.find(|(_, program)| matches!(program, Err(Errno::AccessDenied))).map(|(path, _)| path));
+    }
+    for path in found {
         add("file", Some(path.clone()), path);
     }
     meanings

@@ -56,7 +56,7 @@ impl Interpreter {
             }),
             Kind::Condition(condition) => Box::pin(async move {
                 self.announce(command).await?;
-                self.run_condition(condition).await
+                self.run_condition(condition, false).await
             }),
             Kind::Function { name, body } => Box::pin(async move { Ok(self.define(name, body)) }),
             Kind::Coprocess { name, body } => Box::pin(self.run_coprocess(name, body)),

@@ -12,15 +12,21 @@ use crate::syntax::{Condition, Joint, Word};
 
 impl Interpreter {
     /// The status of a condition: 0 if it holds, 1 if not, and 2 for a malformed regular expression.
-    pub(super) fn run_condition<'a>(&'a mut self, condition: &'a Condition) -> BoxFuture<'a, Result<u8>> {
+    /// `is_negated` only shows in the trace.
+    pub(super) fn run_condition<'a>(
+        &'a mut self,
+        condition: &'a Condition,
+        is_negated: bool,
+    ) -> BoxFuture<'a, Result<u8>> {
+        let not = if is_negated { "! " } else { "" };
         Box::pin(async move {
             match condition {
-                Condition::Group(inner) => self.run_condition(inner).await,
-                Condition::Not(inner) => Ok(u8::from(self.run_condition(inner).await? == 0)),
+                Condition::Group(inner) => self.run_condition(inner, false).await,
+                Condition::Not(inner) => Ok(u8::from(self.run_condition(inner, !is_negated).await? == 0)),
                 Condition::Joined(joint, terms) => {
                     let mut status = 0;
                     for term in terms {
-                        status = self.run_condition(term).await?;
+                        status = self.run_condition(term, false).await?;
                         if (status == 0) != (*joint == Joint::And) {
                             break;
                         }
@@ -34,18 +40,18 @@ impl Interpreter {
                     } else {
                         self.expand_text(&word.parts).await?
                     };
-                    self.trace(|| format!("[[ -{} {} ]]", char::from(*letter), shown(&operand)));
+                    self.trace(|| format!("[[ {not}-{} {} ]]", char::from(*letter), shown(&operand)));
                     Ok(u8::from(!self.unary_test(*letter, &operand)?))
                 }
-                Condition::Binary(left, operator, right) => self.run_comparison(left, operator, right).await,
+                Condition::Binary(left, operator, right) => self.run_comparison(not, left, operator, right).await,
             }
         })
     }
 
-    async fn run_comparison(&mut self, left: &Word, operator: &BString, right: &Word) -> Result<u8> {
+    async fn run_comparison(&mut self, not: &str, left: &Word, operator: &BString, right: &Word) -> Result<u8> {
         let left = self.expand_text(&left.parts).await?;
         let trace = |shell: &mut Self, right: &[u8]| {
-            shell.trace(|| format!("[[ {} {operator} {} ]]", shown(&left), shown(right)))
+            shell.trace(|| format!("[[ {not}{} {operator} {} ]]", shown(&left), shown(right)))
         };
         let holds = match operator.as_slice() {
             b"=" | b"==" | b"!=" => {

@@ -63,9 +63,9 @@ fn replace(value: &[u8], glob: &Glob, scope: ReplaceScope, segments: &[Vec<u8>])
 }
 
 impl Interpreter {
-    async fn glob(&mut self, pattern: &[Part]) -> Result<Glob> {
+    async fn glob(&mut self, pattern: &[Part], extglob: bool) -> Result<Glob> {
         let pattern = self.expand_for(pattern, Context::Word, Purpose::Pattern).await?.pattern(Glob::escape_into);
-        Ok(Glob::new(&pattern, GlobOptions { extglob: self.options.has(EXTGLOB), ignore_case: false }))
+        Ok(Glob::new(&pattern, GlobOptions { extglob, ignore_case: false }))
     }
 
     /// The pattern of `${name/…}`, whose anchor may come from an expansion.
@@ -109,7 +109,7 @@ impl Interpreter {
             Operation::Transform(letter) => self.transform(*letter, source, content),
             _ if matches!(content, Content::Unset) => Ok(content),
             Operation::Trim { suffix, longest, pattern } => {
-                let glob = self.glob(pattern).await?;
+                let glob = self.glob(pattern, self.options.has(EXTGLOB)).await?;
                 content.map(|value| {
                     sandkeep_runtime::poll()?;
                     let length = match (suffix, longest) {
@@ -129,7 +129,7 @@ impl Interpreter {
                 content.map(|value| replace(value, &glob, scope, &segments))
             }
             Operation::Case { sign, all, pattern } => {
-                let glob = if pattern.is_empty() { None } else { Some(self.glob(pattern).await?) };
+                let glob = if pattern.is_empty() { None } else { Some(self.glob(pattern, true).await?) };
                 content.map(|value| Ok(text(change_case(value, *sign, *all, glob.as_ref()))))
             }
             Operation::Slice { offset, length } => {

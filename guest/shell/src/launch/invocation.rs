@@ -7,7 +7,7 @@ use sandkeep_command::Reader;
 
 use crate::execute::Body;
 use crate::interpreter::{Flow, Frame, Interpreter, Result};
-use crate::state::options::{Family, POSIX, Switch};
+use crate::state::options::{EXPAND_ALIASES, Family, POSIX, Switch};
 use crate::state::text;
 
 const USAGE: &str = "Usage: bash [-aefnuvxCET] [-o OPTION] [-O SHOPT] [-c SCRIPT [NAME] | -s | FILE] [ARGUMENT]...";
@@ -51,6 +51,7 @@ impl Interpreter {
                             (b'c', _) => self.runs_string = true,
                             (b's', _) => reads_input = true,
                             (b'l', _) => {}
+                            (b'i', _) => self.options.set(EXPAND_ALIASES, true),
                             (b'o' | b'O', _) => {
                                 let family = if letter == b'o' { Family::Set } else { Family::Shopt };
                                 let name = rest.next().cloned().unwrap_or_default();

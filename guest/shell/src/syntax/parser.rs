@@ -6,7 +6,7 @@ use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
 
-use super::{Chain, Descriptor, Item, Joint, List, Pipeline, Redirect, Timing, Word};
+use super::{Chain, Descriptor, Item, Joint, List, Pipeline, Redirect, Timing, Word, name_length};
 
 /// How deeply commands and expansions may nest in one script.
 const MAX_NESTING: u32 = 200;
@@ -136,6 +136,24 @@ impl Parser {
         if self.at("#") {
             self.position += self.rest().find_byte(b'\n').unwrap_or(self.rest().len());
         }
+        self.join_token();
+    }
+
+    /// Moves a backslash and newline that cut an operator or a name in two to before it, where they are skipped.
+    fn join_token(&mut self) {
+        loop {
+            let rest = self.rest();
+            let length = if matches!(rest.first(), Some(b'&' | b'|' | b'<' | b'>')) {
+                1
+            } else {
+                name_length(&rest[..rest.len().min(64)])
+            };
+            if length == 0 || !rest[length..].starts_with(b"\\\n") {
+                return;
+            }
+            self.text[self.position..][..length + 2].rotate_right(2);
+            self.position += 2;
+        }
     }
 
     /// Takes a newline or the end of the text, and the here-documents that follow it.
@@ -158,10 +176,8 @@ impl Parser {
     pub(super) fn token(&self) -> &[u8] {
         let rest = self.rest();
         let token = &rest[..rest.iter().position(|byte| is_metacharacter(*byte)).unwrap_or(rest.len())];
-        match token.strip_suffix(b"\\") {
-            Some(shorter) if rest[token.len()..].starts_with(b"\n ") => shorter,
-            _ => token,
-        }
+        // A word such as `{` may be followed by a continued line.
+        token.strip_suffix(b"\\").filter(|_| rest[token.len()..].starts_with(b"\n ")).unwrap_or(token)
     }
 
     pub(super) fn eat_keyword(&mut self, keyword: &str) -> bool {

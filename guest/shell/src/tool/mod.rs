@@ -1,6 +1,7 @@
 //! The `tool` command.
 
 mod input;
+mod numbers;
 mod schema;
 
 use std::cell::RefCell;
@@ -155,8 +156,9 @@ async fn call(shell: &mut Interpreter, name: &str, arguments: &[&str]) -> Result
             .map_err(|_| misuse(shell, "cannot read standard input"))?;
     }
     let input = request.into_json(&schema, &piped).map_err(|message| misuse(shell, message))?;
-    let result =
-        call_tool(name.into(), value::from_json(&input).into_owned()).await.map_err(|error| failure(shell, error))?;
+    let result = call_tool(name.into(), numbers::with_big_integers(&value::from_json(&input)))
+        .await
+        .map_err(|error| failure(shell, error))?;
     if let Some(bytes) = value::as_bytes(&result) {
         shell.print(bytes);
     } else if let Some(text) = value::as_string(&result) {

@@ -3,11 +3,10 @@
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::numbers::{self, MAX_SAFE_INTEGER};
+
 /// How many parts of a schema are visited for one value. References can lead in circles.
 const MAX_BRANCHES: usize = 512;
-
-/// The largest integer below which JavaScript's numbers have no gaps.
-const MAX_SAFE_INTEGER: f64 = 9_007_199_254_740_991.0;
 
 /// The parts of a schema that describe one value: itself, what it refers to, and its alternatives.
 pub struct Schema<'a> {
@@ -31,31 +30,8 @@ fn type_of(value: &Value) -> &'static str {
     }
 }
 
-/// Whether `text` is a number that JavaScript would print back just so.
-fn is_exact_number(text: &str) -> bool {
-    text != "-0"
-        && text.parse::<f64>().is_ok_and(|number| number.abs() <= MAX_SAFE_INTEGER && number.to_string() == text)
-}
-
 fn is_json(text: &str, opener: char) -> bool {
     text.trim_start().starts_with(opener) && serde_json::from_str::<&RawValue>(text).is_ok()
-}
-
-/// Whether every number in some JSON can be held without losing digits.
-fn keeps_its_digits(json: &str) -> bool {
-    let mut pending: Vec<Value> = serde_json::from_str(json).into_iter().collect();
-    let is_readable = !pending.is_empty();
-    while let Some(value) = pending.pop() {
-        match value {
-            Value::Number(number) if number.as_f64().is_none_or(|number| number.abs() > MAX_SAFE_INTEGER) => {
-                return false;
-            }
-            Value::Array(items) => pending.extend(items),
-            Value::Object(members) => pending.extend(members.into_iter().map(|(_, member)| member)),
-            _ => {}
-        }
-    }
-    is_readable
 }
 
 impl<'a> Schema<'a> {
@@ -165,8 +141,8 @@ impl<'a> Schema<'a> {
             _ if self.constants().any(|constant| constant == text) => false,
             "null" => allows("null"),
             "true" | "false" => allows("boolean"),
-            _ if is_structure => !allows("string") || keeps_its_digits(text),
-            _ => allows("number") && is_exact_number(text),
+            _ if is_structure => !allows("string") || numbers::long_integers(text).is_empty(),
+            _ => allows("number") && numbers::is_exact(text),
         };
         if is_literal {
             return Ok(text.into());
