@@ -41,6 +41,7 @@ fn both_engines_find_what_the_gnu_tools_find() {
         (Perl, r#"id":\s*"\K.*?(?=")"#, r#""id": "x", "y""#, Some("x")),
         (Perl, r"(?i)(?<x>A)\k<x>[^\W\d]", "aA1 Aab", Some("Aab|A")),
         (Perl, "a++a", "aaa", None),
+        (Perl, r"(?=a\K)", "a", Some("")),
     ];
     for &(flavor, pattern, text, expected) in cases {
         let regex = Regex::new(pattern.as_bytes(), flavor).unwrap();

@@ -28,6 +28,7 @@ pub const DIFF: Command =
         ("-q, --brief", "say only whether the files differ"),
         ("-s, --report-identical-files", "say when they are the same"),
         ("-u", "the unified format, with 3 lines of context"),
+        ("-NUM", "with -u or -c, NUM lines of context"),
         ("-U NUM", "the unified format, with NUM lines"),
         ("--unified[=NUM]", "same as -u or -U NUM"),
         ("-c", "the context format, with 3 lines"),
@@ -66,7 +67,7 @@ pub const DIFF: Command =
         ("-a, --text", "read binary files as text"),
         ("--strip-trailing-cr", "read CRLF as LF"),
         ("-d, --minimal", "take any time to find the fewest changes"),
-        ("--color[=WHEN]", "never or auto"),
+        ("--color[=WHEN]", "never, auto or always"),
     ]);
 
 /// Directories nested deeper than this are taken for a loop of symbolic links.
@@ -76,6 +77,7 @@ struct Comparison<'a> {
     cx: &'a Context,
     format: Format,
     context: usize,
+    colors: bool,
     likeness: Likeness,
     heading: Option<Regex>,
     excluded: Vec<Glob>,
@@ -108,10 +110,11 @@ async fn run(cx: &Context) -> Result {
             context = context.max(operands::count(cx, given.name, "context length", 0)?.unwrap_or(3));
         }
     }
+    context = operands::count(cx, "NUM", "context length", 0)?.unwrap_or(context);
     if format.is_none() && cx.args.has("p") {
         (format, context) = (Some(Format::Context), 3);
     }
-    cx.args.value("color").map(|when| operands::choice(when, "--color", &["never", "auto"])).transpose()?;
+    let when = cx.args.value("color").map(|when| operands::choice(when, "--color", &["never", "auto", "always"]));
     let mut excluded: Vec<_> = cx.args.values("x").map(|glob| Glob::new(glob, GlobOptions::default())).collect();
     for name in cx.args.values("X") {
         excluded.extend(cx.read_all(name).await?.lines().map(|glob| Glob::new(glob, GlobOptions::default())));
@@ -120,6 +123,7 @@ async fn run(cx: &Context) -> Result {
         cx,
         format: format.unwrap_or(Format::Normal),
         context,
+        colors: when.transpose()? == Some("always"),
         likeness: Likeness::new(&cx.args, regex(cx, "I", None)?),
         heading: regex(cx, "F", cx.args.has("p").then_some(b"^[[:alpha:]$_]"))?,
         excluded,
@@ -223,7 +227,13 @@ impl Comparison<'_> {
                 }
                 let titles =
                     [0, 1].map(|side| labels[side].map_or_else(|| self.title(&names[side]), |label| label.to_string()));
-                let printer = Printer { cx: self.cx, texts, context: self.context, heading: self.heading.as_ref() };
+                let printer = Printer {
+                    cx: self.cx,
+                    texts,
+                    context: self.context,
+                    colors: self.colors,
+                    heading: self.heading.as_ref(),
+                };
                 printer.print(self.format, &changes, titles).await?;
             }
         }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use bstr::{BStr, BString, ByteSlice};
-use sandkeep_command::{Command, Context, Flag, Reader, Result, Writer, bail};
+use sandkeep_command::{Args, Command, Context, Flag, Reader, Result, Syntax, Writer, bail};
 
 use crate::{lines, operands};
 
@@ -11,27 +11,36 @@ const QUIET: Flag = ("-q, --quiet, --silent", "never print file names");
 const VERBOSE: Flag = ("-v, --verbose", "always print file names");
 const ZERO: Flag = ("-z, --zero-terminated", "lines end with NUL");
 
+const HEAD_FLAGS: &[Flag] = &[
+    ("-c, --bytes=[-]NUM", "print the first NUM bytes; with -, all but the last NUM"),
+    ("-n, --lines=[-]NUM", "print the first NUM lines (10); with -, all but the last NUM"),
+    ("-NUM", "same as -n NUM"),
+    QUIET,
+    VERBOSE,
+    ZERO,
+];
+
 pub const HEAD: Command =
-    Command::new("head", "[OPTION]... [FILE]...", "Print the start of files", |cx| Box::pin(run(cx, true))).flags(&[
-        ("-c, --bytes=[-]NUM", "print the first NUM bytes; with -, all but the last NUM"),
-        ("-n, --lines=[-]NUM", "print the first NUM lines (10); with -, all but the last NUM"),
-        ("-NUM", "same as -n NUM"),
-        QUIET,
-        VERBOSE,
-        ZERO,
-    ]);
+    Command::new("head", "[OPTION]... [FILE]...", "Print the start of files", |cx| Box::pin(run(cx, true)))
+        .flags(HEAD_FLAGS)
+        .syntax(Syntax::Raw);
+
+const TAIL_FLAGS: &[Flag] = &[
+    ("-c, --bytes=[+]NUM", "print the last NUM bytes; with +, all from byte NUM on"),
+    ("-n, --lines=[+]NUM", "print the last NUM lines (10); with +, all from line NUM on"),
+    ("-NUM", "same as -n NUM"),
+    ("-f, -F", "go on printing what is added to the files"),
+    ("--follow[=HOW]", "same as -f"),
+    ("-s, --sleep-interval=SECONDS", "with -f, look this often (0.1)"),
+    QUIET,
+    VERBOSE,
+    ZERO,
+];
 
 pub const TAIL: Command =
-    Command::new("tail", "[OPTION]... [FILE]...", "Print the end of files", |cx| Box::pin(run(cx, false))).flags(&[
-        ("-c, --bytes=[+]NUM", "print the last NUM bytes; with +, all from byte NUM on"),
-        ("-n, --lines=[+]NUM", "print the last NUM lines (10); with +, all from line NUM on"),
-        ("-NUM", "same as -n NUM"),
-        ("-f, -F, --follow[=HOW]", "go on printing what is added to the files"),
-        ("-s, --sleep-interval=SECONDS", "with -f, look this often (0.1)"),
-        QUIET,
-        VERBOSE,
-        ZERO,
-    ]);
+    Command::new("tail", "[OPTION]... [FILE]...", "Print the end of files", |cx| Box::pin(run(cx, false)))
+        .flags(TAIL_FLAGS)
+        .syntax(Syntax::Raw);
 
 /// What is counted: lines with this terminator, or else bytes.
 #[derive(Clone, Copy)]
@@ -55,19 +64,29 @@ impl Unit {
     }
 }
 
-async fn run(cx: &Context, is_head: bool) -> Result {
-    let mut names = cx.args.operands_or_stdin();
-    let given = cx.args.last_of(&["c", "n", "NUM"]);
-    let mut text: &BStr = given.and_then(|given| given.value.as_ref()).map_or(b"10".as_bstr(), |text| text.as_bstr());
-    if !is_head && given.is_none() && names[0].strip_prefix(b"+").and_then(operands::size).is_some() {
-        text = names.remove(0);
-        names.extend(names.is_empty().then_some(b"-".as_bstr()));
+/// Parses the arguments, of which the first may have an old form such as `-5c` or `+5`.
+fn parse_arguments(words: &[BString], is_head: bool) -> Result<Args> {
+    let mut words = words.to_vec();
+    if let Some([sign @ (b'-' | b'+'), rest @ ..]) = words.first().map(|word| word.as_slice())
+        && (*sign == b'-' || !is_head)
+        && let (digits @ [_, ..], [] | [b'c' | b'l']) = lines::span(rest, u8::is_ascii_digit)
+    {
+        let flag: &[u8] = if rest.ends_with(b"c") { b"-c" } else { b"-n" };
+        words[0] = [flag, if *sign == b'+' { b"+" } else { b"" }, digits].concat().into();
     }
-    let unit = Unit(given.is_none_or(|given| given.name != "c").then(|| lines::terminator(cx)));
+    Args::parse(if is_head { HEAD_FLAGS } else { TAIL_FLAGS }, Syntax::Gnu, words)
+}
+
+async fn run(cx: &Context, is_head: bool) -> Result {
+    let args = parse_arguments(&cx.args.operands, is_head)?;
+    let names = args.operands_or_stdin();
+    let given = args.last_of(&["c", "n", "NUM"]);
+    let text = given.and_then(|given| given.value.as_ref()).map_or(b"10".as_bstr(), |text| text.as_bstr());
+    let unit = Unit(given.is_none_or(|given| given.name != "c").then_some(if args.has("z") { 0 } else { b'\n' }));
     let Some(count) = operands::size(if matches!(text.first(), Some(b'+' | b'-')) { &text[1..] } else { text }) else {
         bail!("invalid number of {}: '{text}'", if unit.0.is_some() { "lines" } else { "bytes" })
     };
-    let is_named = cx.args.last_of(&["q", "v"]).map_or(names.len() > 1, |given| given.name == "v");
+    let is_named = args.last_of(&["q", "v"]).map_or(names.len() > 1, |given| given.name == "v");
     let (mut headings, mut followed) = (Headings { is_named, last: None }, Vec::new());
     for (index, name) in names.into_iter().enumerate() {
         let mut reader = match cx.open(name) {
@@ -91,11 +110,11 @@ async fn run(cx: &Context, is_head: bool) -> Result {
                 }
             }
         }
-        if !is_head && cx.args.has("f") && name != "-" && reader.stream().as_file().is_some() {
+        if !is_head && args.last_of(&["f", "follow"]).is_some() && name != "-" && reader.stream().as_file().is_some() {
             followed.push((index, name.to_owned(), reader));
         }
     }
-    if followed.is_empty() { Ok(()) } else { follow(cx, followed, headings).await }
+    if followed.is_empty() { Ok(()) } else { follow(cx, &args, followed, headings).await }
 }
 
 struct Headings {
@@ -163,8 +182,8 @@ async fn hold_back(
     Ok(held)
 }
 
-async fn follow(cx: &Context, mut files: Vec<(usize, BString, Reader)>, mut headings: Headings) -> Result {
-    let seconds = cx.args.number::<f64>("s", "number of seconds")?.unwrap_or(0.1);
+async fn follow(cx: &Context, args: &Args, mut files: Vec<(usize, BString, Reader)>, mut headings: Headings) -> Result {
+    let seconds = args.number::<f64>("s", "number of seconds")?.unwrap_or(0.1);
     loop {
         cx.out.flush().await?;
         sandkeep_runtime::sleep((seconds * 1000.0).max(1.0) as u64).await;

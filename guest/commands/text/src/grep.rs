@@ -71,9 +71,9 @@ pub const FGREP: Command =
     Command::new("fgrep", USAGE, "Run grep -F", |cx| Box::pin(run(cx, Flavor::Fixed))).flags(FLAGS).failure_status(2);
 
 async fn run(cx: &Context, flavor: Flavor) -> Result {
-    let (regex, names) = compile(cx, flavor).await?;
+    let (regex, names, is_hopeless) = compile(cx, flavor).await?;
     let settings = settings(cx, regex)?;
-    if settings.most == 0 && settings.report != Report::FilesWithout {
+    if (settings.most == 0 || is_hopeless) && settings.report != Report::FilesWithout {
         cx.set_status(1);
         return Ok(());
     }
@@ -100,8 +100,8 @@ async fn run(cx: &Context, flavor: Flavor) -> Result {
     Ok(())
 }
 
-/// Gives the patterns as one, and the operands that name files.
-async fn compile(cx: &Context, default: Flavor) -> Result<(Regex, &[bstr::BString])> {
+/// Gives the patterns as one, the operands that name files, and whether it is plain that no line can be selected.
+async fn compile(cx: &Context, default: Flavor) -> Result<(Regex, &[bstr::BString], bool)> {
     let (args, mut names) = (&cx.args, cx.args.operands.as_slice());
     let mut text = Vec::new();
     for pattern in args.values("e") {
@@ -132,7 +132,8 @@ async fn compile(cx: &Context, default: Flavor) -> Result<(Regex, &[bstr::BStrin
         },
     };
     let patterns: Vec<_> = lines::split(&text, b'\n').map(|line| lines::trim(line, b'\n')).collect();
-    Ok((Regex::any_of(&patterns, options).map_err(|error| error.0)?, names))
+    let is_hopeless = if args.has("v") { text == b"\n" && options.extent == Extent::Any } else { text.is_empty() };
+    Ok((Regex::any_of(&patterns, options).map_err(|error| error.0)?, names, is_hopeless))
 }
 
 fn settings(cx: &Context, regex: Regex) -> Result<Settings<'_>> {

@@ -106,8 +106,9 @@ fn unexpand(line: &[u8], stops: &Stops, is_initial: bool, out: &mut Vec<u8>) {
     for (index, &byte) in line.iter().enumerate() {
         match stops.after(column).filter(|_| index < length && lines::is_blank(&byte)) {
             Some(stop) if byte == b'\t' || column + 1 == stop => {
-                let is_in_run =
-                    index == 0 || [index - 1, index + 1].iter().any(|&at| line.get(at).is_some_and(lines::is_blank));
+                let is_in_run = index == 0
+                    || lines::is_blank(&line[index - 1])
+                    || line.get(index + 1).is_some_and(lines::is_blank) && stops.after(stop).is_some();
                 out.truncate(out.len() - std::mem::take(&mut spaces));
                 out.push(if is_in_run { b'\t' } else { byte });
                 column = stop;

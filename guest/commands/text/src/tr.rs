@@ -53,6 +53,14 @@ async fn run(cx: &Context) -> Result {
         {
             bail!("misaligned [:upper:] and/or [:lower:] construct");
         }
+        if first.bytes.len() > second.bytes.len()
+            && !cx.args.has("t")
+            && second.case_classes.last().is_some_and(|at| at + 26 == second.bytes.len())
+        {
+            bail!(
+                "when translating with string1 longer than string2, the latter string must not end with a character class"
+            );
+        }
         let padding = second.bytes.last().filter(|_| !cx.args.has("t"));
         if second.bytes.is_empty() && !first.bytes.is_empty() && !cx.args.has("t") {
             bail!("when not truncating set1, string2 must be non-empty");

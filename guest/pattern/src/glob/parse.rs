@@ -50,6 +50,7 @@ pub(super) fn parse(mut rest: &[u8], options: GlobOptions, depth: usize) -> Vec<
 fn split_group(text: &[u8]) -> Option<(Vec<&[u8]>, &[u8])> {
     let (mut choices, mut start, mut at, mut depth) = (Vec::new(), 0, 0, 0);
     loop {
+        sandkeep_runtime::poll().ok()?;
         at += 1;
         match *text.get(at - 1)? {
             b'\\' => at += 1,
@@ -74,6 +75,7 @@ fn bracket(text: &[u8], ignore_case: bool) -> Option<(Set, &[u8])> {
     let start = &text[usize::from(negated)..];
     let (mut set, mut rest) = (Set::default(), start);
     while rest.len() == start.len() || *rest.first()? != b']' {
+        sandkeep_runtime::poll().ok()?;
         if let Some((name, after)) = rest.strip_prefix(b"[:").and_then(|rest| rest.split_once_str(":]")) {
             set.add_named(name, false);
             rest = after;

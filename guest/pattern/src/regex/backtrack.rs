@@ -108,6 +108,9 @@ impl Search<'_> {
             if may_start {
                 self.scratch.slots[0] = NonMaxUsize::new(start);
                 if let Some(end) = self.attempt(0, start, goal)? {
+                    // A `\K` in look-around must not move the start out of what was matched.
+                    self.scratch.slots[0] =
+                        self.scratch.slots[0].and_then(|at| NonMaxUsize::new(at.get().clamp(start, end)));
                     self.scratch.slots[1] = NonMaxUsize::new(end);
                     return Ok(true);
                 }

@@ -38,6 +38,11 @@ impl Parser<'_> {
             }
             self.eat("-");
             match (low, self.member(&mut set)?) {
+                _ if !matches!(flavor, Flavor::Perl | Flavor::Awk)
+                    && matches!(self.rest, [b'-', next, ..] if *next != b']') =>
+                {
+                    return Err(INVALID_RANGE);
+                }
                 (Member::Character(low), Member::Character(high)) if low <= high => set.add(low, high),
                 // A range up to a high byte is meant to cover all that is not ASCII.
                 (Member::Character(low), Member::Byte(_)) => set.add(low, char::MAX),

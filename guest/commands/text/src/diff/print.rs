@@ -10,6 +10,12 @@ use super::changes::{Change, Text, expand_tabs};
 use super::side_by_side::Columns;
 use crate::lines;
 
+const BOLD: &str = "\x1b[1m";
+const RED: &str = "\x1b[31m";
+const GREEN: &str = "\x1b[32m";
+const CYAN: &str = "\x1b[36m";
+const PLAIN: &str = "\x1b[0m";
+
 #[derive(Clone, Copy, PartialEq)]
 pub enum Format {
     Normal,
@@ -25,6 +31,7 @@ pub struct Printer<'a> {
     pub cx: &'a Context,
     pub texts: [Text<'a>; 2],
     pub context: usize,
+    pub colors: bool,
     pub heading: Option<&'a Regex>,
 }
 
@@ -45,8 +52,16 @@ impl Printer<'_> {
     pub async fn print(&self, format: Format, changes: &[Change], [old, new]: [String; 2]) -> Result {
         let mut heeded: Vec<_> = changes.iter().filter(|change| !change.is_ignored).collect();
         match format {
-            Format::Unified => self.cx.out.push(format!("--- {old}\n+++ {new}\n")),
-            Format::Context => self.cx.out.push(format!("*** {old}\n--- {new}\n")),
+            Format::Unified => self.cx.out.push(format!(
+                "{}\n{}\n",
+                self.paint(BOLD, format!("--- {old}")),
+                self.paint(BOLD, format!("+++ {new}"))
+            )),
+            Format::Context => self.cx.out.push(format!(
+                "{}\n{}\n",
+                self.paint(BOLD, format!("*** {old}")),
+                self.paint(BOLD, format!("--- {new}"))
+            )),
             Format::SideBySide(_) | Format::Custom => return self.print_whole(format, &heeded).await,
             _ => {
                 if format == Format::Ed {
@@ -84,18 +99,28 @@ impl Printer<'_> {
         Ok(())
     }
 
+    fn paint(&self, color: &str, text: String) -> String {
+        if self.colors { format!("{color}{text}{PLAIN}") } else { text }
+    }
+
     async fn lines(&self, mark: &str, side: usize, range: Range<usize>) -> Result {
         let (out, expands) = (&self.cx.out, self.cx.args.has("t"));
         let mark =
             if self.cx.args.has("T") && !mark.is_empty() { format!("{}\t", mark.trim_end()) } else { mark.into() };
+        let is_colored = self.colors && !matches!(mark.as_str(), "" | " " | "\t");
+        let (color, reset) = if is_colored { ([RED, GREEN][side], PLAIN) } else { ("", "") };
         for line in &self.texts[side][range] {
+            let text = lines::trim(line, b'\n');
+            out.push(color);
             out.push(&mark);
             if expands {
-                out.push(expand_tabs(line))
+                out.push(expand_tabs(text))
             } else {
-                out.push(line)
+                out.push(text)
             }
-            if !line.ends_with(b"\n") && !mark.is_empty() {
+            out.push(reset);
+            out.push(&line[text.len()..]);
+            if text.len() == line.len() && !mark.is_empty() {
                 out.push("\n\\ No newline at end of file\n");
             }
             out.drain().await?;
@@ -106,7 +131,7 @@ impl Printer<'_> {
     async fn print_change(&self, format: Format, ranges: &[Range<usize>; 2]) -> Result {
         let (out, [old, new], letter) = (&self.cx.out, ranges.clone(), letter(ranges));
         if format == Format::Normal {
-            out.push(format!("{}{letter}{}\n", numbers(&old), numbers(&new)));
+            out.push(self.paint(CYAN, format!("{}{letter}{}", numbers(&old), numbers(&new))) + "\n");
             self.lines("< ", 0, old).await?;
             out.push(if letter == 'c' { "---\n" } else { "" });
             return self.lines("> ", 1, new).await;
@@ -127,7 +152,7 @@ impl Printer<'_> {
             1 => span.end.to_string(),
             length => format!("{},{length}", span.start + 1),
         });
-        self.cx.out.push(format!("@@ -{old} +{new} @@{heading}\n"));
+        self.cx.out.push(self.paint(CYAN, format!("@@ -{old} +{new} @@")) + heading + "\n");
         let mut at = spans[0].start;
         for [old, new] in hunk.iter().map(|change| change.ranges.clone()) {
             self.lines(" ", 0, std::mem::replace(&mut at, old.end)..old.start).await?;
@@ -140,7 +165,7 @@ impl Printer<'_> {
     async fn print_context(&self, hunk: &[Change], spans: [Range<usize>; 2], heading: &str) -> Result {
         self.cx.out.push(format!("***************{heading}\n"));
         for (side, (rule, mark)) in [("****", "- "), ("----", "+ ")].into_iter().enumerate() {
-            self.cx.out.push(format!("{} {} {rule}\n", &rule[1..], numbers(&spans[side])));
+            self.cx.out.push(self.paint(CYAN, format!("{} {} {rule}", &rule[1..], numbers(&spans[side]))) + "\n");
             if hunk.iter().all(|change| change.ranges[side].is_empty()) {
                 continue;
             }

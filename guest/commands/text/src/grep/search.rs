@@ -59,6 +59,8 @@ pub struct Search<'a> {
     has_printed: &'a mut bool,
     /// The next line. Its number is kept up only if it is shown.
     position: Position,
+    /// The offset after the line last selected.
+    selected_to: u64,
     /// The offset after the line last printed.
     printed_to: Option<u64>,
     earlier: VecDeque<(Position, Vec<u8>)>,
@@ -84,6 +86,7 @@ impl<'a> Search<'a> {
             is_named,
             has_printed,
             position: Position { number: 1, offset: 0 },
+            selected_to: 0,
             printed_to: None,
             earlier: VecDeque::new(),
             after_left: 0,
@@ -102,6 +105,7 @@ impl<'a> Search<'a> {
     pub async fn run(mut self, reader: &mut Reader) -> Result<bool> {
         let &Settings { end, binary, report, .. } = self.settings;
         let minds_nul = end != 0 && (binary == Binary::Skip || binary == Binary::Announce && report == Report::Lines);
+        let mut unused = Vec::new();
         while !self.is_done()
             && let Some(block) = reader.lines(end).await?
         {
@@ -110,8 +114,17 @@ impl<'a> Search<'a> {
                 self.count = 0;
                 break;
             }
+            let start = self.position.offset;
             self.search_block(block);
+            if self.is_done() && report == Report::Lines {
+                unused = block[self.selected_to.saturating_sub(start) as usize..].to_vec();
+            }
             self.cx.out.drain().await?;
+        }
+        if !unused.is_empty() {
+            // What follows the last line that `-m` allows is left to the next command.
+            unused.extend_from_slice(reader.consume(reader.buffered().len()));
+            reader.stream().unread(unused, 0);
         }
         match report {
             Report::Count => {
@@ -210,6 +223,7 @@ impl<'a> Search<'a> {
 
     #[inline]
     fn select(&mut self, line: &[u8]) {
+        self.selected_to = self.position.offset + line.len() as u64;
         self.count += 1;
         if self.has_nul {
             (self.has_withheld, self.most, self.after_left) = (true, 0, 0);
@@ -238,6 +252,7 @@ impl<'a> Search<'a> {
         let (mut from, mut done) = (0, 0);
         while (settings.only_matching || settings.colors)
             && is_selected != settings.inverts
+            && sandkeep_runtime::poll().is_ok()
             && let Some(found) = settings.regex.find_at(line, from)
         {
             from = found.end;

@@ -312,8 +312,8 @@ impl<'a> Machine<'a> {
                     to.text.push(self.end);
                 } else {
                     to.text.clear();
-                    to.lacks_terminator = from.lacks_terminator;
                 }
+                to.lacks_terminator = from.lacks_terminator;
                 to.text.extend_from_slice(&from.text);
             }
         }
