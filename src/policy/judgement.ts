@@ -125,7 +125,8 @@ export class Judgement {
       }
       const wanted = ({ alternative, answer }: Choice): boolean => alternative.capability.approval || answer === 'ask'
       const kind = !approved && (this.#toolAsks || choices.some(wanted)) ? 'ask' : 'allow'
-      const counters = choices.flatMap(({ alternative }) => alternative.counters)
+      const counters: Counter[] = []
+      for (const { alternative } of choices) counters.push(...alternative.counters)
       if (counters.length === 0) return lapsed() ?? { kind, rules }
       const charges = counters.map((counter) => chargeOf(counter, this.#amountFor(counter)))
       // A charge past its whole limit cannot fit, and its digits, which the script chose, are kept from the store.

@@ -71,7 +71,7 @@ export class Link {
       const { pattern } = capability
       let group = groups.get(pattern)
       if (!group) {
-        group = { link: this, index: groups.size, pattern, alternatives: [], reach: { keys: new Set(), depth: 0 } }
+        group = { link: this, index: groups.size, pattern, alternatives: [], reach: { keys: new Map(), depth: 0 } }
         groups.set(pattern, group)
       }
       const slot = slots?.get(capability) ?? group.alternatives.length

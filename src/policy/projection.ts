@@ -10,8 +10,8 @@ const OPAQUE = '"\\u0000o"'
 
 /** How much of an input some rules can see. */
 export interface Reach {
-  /** The keys that they name, at any level. */
-  readonly keys: Set<string>
+  /** The keys that they name, at any level, each with its JSON. */
+  readonly keys: Map<string, string>
   /** How many levels down they look. */
   depth: number
 }
@@ -19,7 +19,7 @@ export interface Reach {
 /** Widens `reach` to take in a path that starts `depth` levels down. Gives the level where the path ends. */
 export function reachPath(reach: Reach, path: string, depth = 0): number {
   const keys = path === '' ? [] : path.split('.')
-  for (const key of keys) reach.keys.add(key)
+  for (const key of keys) reach.keys.set(key, JSON.stringify(key))
   // One level more, for the length and the items of an array.
   reach.depth = Math.max(reach.depth, depth + keys.length + 1)
   return depth + keys.length
@@ -36,18 +36,18 @@ export function reachRules(reach: Reach, rules: readonly Rule[], depth = 0): voi
 const UNREADABLE = Symbol('unreadable')
 
 /** Reads one key without running any code: a getter could answer the tool differently. */
-function readKey(container: object, key: string): unknown {
-  if (types.isMap(container)) return container.get(key)
+function readKey(container: object, key: string, isPlain: boolean): unknown {
+  if (!isPlain && types.isMap(container)) return container.get(key)
   const property = Object.getOwnPropertyDescriptor(container, key)
   if (property) return 'value' in property ? property.value : UNREADABLE
-  return !isPlainObject(container) && key in container ? UNREADABLE : undefined
+  return !isPlain && key in container ? UNREADABLE : undefined
 }
 
 /** The value at a path, as a rule sees it. */
 export function readPath(input: unknown, path: string): unknown {
   let value = input
   for (const key of path === '' ? [] : path.split('.')) {
-    value = typeof value === 'object' && value !== null ? readKey(value, key) : undefined
+    value = typeof value === 'object' && value !== null ? readKey(value, key, isPlainObject(value)) : undefined
   }
   return value
 }
@@ -66,7 +66,8 @@ export function project(value: unknown, reach: Reach, depth = 0): string {
   // Hexadecimal takes linear time, which decimal does not.
   if (typeof value === 'bigint') return `"\\u0000x${value.toString(16)}"`
   if (typeof value !== 'object' || depth >= reach.depth) return OPAQUE
-  if (!isPlainObject(value)) {
+  const isPlain: boolean = isPlainObject(value)
+  if (!isPlain) {
     if (Array.isArray(value) || types.isSet(value)) {
       return `[${Array.from(value, (item) => project(item, reach, depth + 1)).join(',')}]`
     }
@@ -75,9 +76,9 @@ export function project(value: unknown, reach: Reach, depth = 0): string {
     if (value instanceof URL) return projectString(value.href)
   }
   let members = ''
-  for (const key of reach.keys) {
-    const member = readKey(value, key)
-    if (member !== undefined) members += `,${JSON.stringify(key)}:${project(member, reach, depth + 1)}`
-  }
-  return `{${members.slice(1)}}`
+  reach.keys.forEach((json, key) => {
+    const member = readKey(value, key, isPlain)
+    if (member !== undefined) members += `${members && ','}${json}:${project(member, reach, depth + 1)}`
+  })
+  return `{${members}}`
 }
