@@ -36,6 +36,10 @@ describe('an error has its position as written, and names the culprit', () => {
     ['for (const row of ^await get_weather()) row', 'await get_weather(...) is not iterable'],
     ['const result = {}\nconst { id } = ^result.data', "Cannot destructure 'result.data'"],
     ['const n = 1\nfunction later() {\n  return n.a.^b\n}\nlater()', "reading 'b'"],
+    ['function f(result) {\n  f.length\n  const [first] = ^result.rows\n}\nf({})', 'result.rows is not iterable'],
+    ['const f = (^{ id }) => id\nf()', 'Cannot destructure undefined or null into { id }'],
+    ['const ^{ data: { id } } = {}', 'Cannot destructure undefined or null into { data: { id } }'],
+    ['const all = [1]\nfor (const ^[key, value] of all) key', 'The value for [key, value] is not iterable'],
     ['setTimeout(() => {\n  JSON.^parse("{")\n})', 'SyntaxError'],
     ['await fs.^readFile("absent")', 'ENOENT'],
     ['const fs = require("fs")\nfs.^readFileSync(\n  "absent",\n)', 'ENOENT'],
@@ -62,6 +66,7 @@ describe('an error has its position as written, and names the culprit', () => {
     ['const a: number = 1\nlet b = (a^;', 'Expected'],
     ['const a = 1\nlet ^a = 2', "'a' has already been declared"],
     ['if (true) {^\n', 'Expected'],
+    [`^${fence}python\nprint(1)\n${fence}`, 'The fence says python'],
     [`${'('.repeat(500)}^${'('.repeat(100_000)}`, 'nest deeper than 500'],
   ])('syntax error %#', (script, message) => expectError(script, message, 'SYNTAX_ERROR'))
 
@@ -106,14 +111,16 @@ test.each([
   ],
   ['a generator', 'function* g() { yield* g() } [...g()]'],
   ['a callback', 'const f = () => [1].map(f); f()'],
-  ['JSON.parse', 'JSON.parse("[".repeat(1e6))'],
-  ['JSON.stringify', 'let a = []; for (let i = 0; i < 1e5; i++) a = [a]; JSON.stringify(a)'],
   ['a regular expression', 'new RegExp("(?:".repeat(1e6))'],
-  ['eval', 'eval("[".repeat(1e6))'],
   ['console.dir', 'let a = {}; for (let i = 0; i < 1e4; i++) a = { a }; console.dir(a, { depth: null })'],
 ])('endless recursion in %s can be caught', async (_, code) => {
   const { value, error } = await createSandbox().run(`try { ${code} } catch { return "caught" }`)
   expect(error ?? value).toBe('caught')
+})
+
+test.each(['JSON.parse', 'eval'])('text that nests too deeply for %s ends the run and not the host', async (name) => {
+  const { error } = await createSandbox().run(`${name}("[".repeat(1e6))`)
+  expect(error).toMatchObject({ code: 'SCRIPT_ERROR', message: expect.stringMatching(/stack/i) })
 })
 
 test('recursion may go as deep as real work needs', async () => {

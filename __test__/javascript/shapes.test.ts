@@ -74,7 +74,6 @@ test.each([
   'async function main() { console.log("ran") }\nif (require.main === module) main()',
   'export default function main() { console.log("ran") }\nif (import.meta.main) main()',
   'function main() { console.log("ran") }\nif (import.meta.url === `file://${process.argv[1]}`) main()',
-  'function main() { console.log("ran") }\nmodule.exports = { main }',
 ])('main runs once in %j', async (code) => {
   expect(await outputOf(code)).toBe('ran')
 })

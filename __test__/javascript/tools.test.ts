@@ -97,6 +97,11 @@ describe('input', () => {
   })
 })
 
+test('a tool whose schema is no object takes its value bare', async () => {
+  const tools = { shout: tool({ inputSchema: { type: 'string' }, execute: (text) => text.toUpperCase() }) }
+  expect(await valueOf('shout("a")', { tools })).toBe('A')
+})
+
 describe('a failed call', () => {
   const tools = { 'pay.send': () => Promise.reject(new Error('declined')) }
 

@@ -1,11 +1,13 @@
 //! Errors that a model can fix in one try: where in the script as written, and what is missing.
 
+mod json;
 mod messages;
 mod stack;
 
 use rquickjs::{Ctx, Error, Exception, Object, Value};
 use sandkeep_runtime::protocol::ScriptError;
 
+pub use json::explain_json;
 pub use stack::{capture_frames, format_stack, prepare_stack};
 
 use crate::realm::Realm;

@@ -28,6 +28,8 @@ pub enum Ending {
     Exited(u8),
     /// Its main function waits for a promise that nothing can settle.
     Stalled,
+    /// The host has stopped it, and is about to drop it.
+    Stopped,
 }
 
 /// A realm that is lent to a run. Dropping it ends all that the run has started.
@@ -64,6 +66,7 @@ impl EventLoop {
             self.realm.enter(|ctx| action(ctx).map_err(|error| Persistent::save(ctx, errors::thrown(ctx, error))));
         // A promise's executor turns even the error that `process.exit` throws into a rejection.
         match self.run.exit_code.get() {
+            _ if sandkeep_runtime::is_stopping() => Err(Ending::Stopped),
             Some(code) => Err(Ending::Exited(code)),
             None => result.map_err(Ending::Threw),
         }

@@ -14,6 +14,7 @@ mod random;
 mod realm;
 mod run;
 mod script;
+mod sorting;
 mod source;
 mod state;
 mod streams;

@@ -7,7 +7,7 @@ use rquickjs::{Context, Ctx, Function, Object, Result, Runtime};
 use sandkeep_stdlib::Module;
 
 use crate::quickjs::{self, Bytecode};
-use crate::{errors, natives};
+use crate::{errors, natives, sorting};
 
 macro_rules! module {
     ($name:literal, $file:literal, $natives:path $(, $global:literal)*) => {
@@ -24,6 +24,7 @@ macro_rules! module {
 /// The first is the one that loads the others.
 const ENGINE: &[Module] = &[
     module!("internal/boot", "boot.js", boot_natives),
+    module!("internal/language", "language.js", language_natives),
     module!("internal/scope", "scope.js", natives::restore),
     module!("internal/values", "values.js", natives::inspection),
     module!("internal/inspect", "inspect.js", natives::inspection),
@@ -123,8 +124,13 @@ fn boot_natives<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
     let methods = all().flat_map(|module| module.methods.iter().map(|&(owner, name)| vec![module.name, owner, name]));
     native.set("globals", globals.collect::<Vec<_>>())?;
     native.set("methods", methods.collect::<Vec<_>>())?;
+    native.set("open", Function::new(ctx.clone(), open)?)
+}
+
+fn language_natives<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
     native.set("random", quickjs::random_function(ctx)?)?;
-    native.set("open", Function::new(ctx.clone(), open)?)?;
+    native.set("sort", Function::new(ctx.clone(), sorting::sort)?)?;
+    native.set("explainJson", Function::new(ctx.clone(), errors::explain_json)?)?;
     native.set("prepareStack", Function::new(ctx.clone(), errors::prepare_stack)?)
 }
 

@@ -90,6 +90,7 @@ async fn run(cx: &Context) -> sandkeep_command::Result {
             cx.write_error(report).await;
             1
         }
+        Err(Ending::Stopped) => return Err(Error::Stopped),
         Err(Ending::Stalled | Ending::Returned(_)) => {
             cx.warn("a top-level await waits for a promise that nothing can settle").await;
             UNSETTLED_STATUS

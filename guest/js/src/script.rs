@@ -49,7 +49,8 @@ pub async fn run(source: String, process: Process) -> Outcome {
         Err(error) => return failure(errors::from_syntax_error(error)),
     };
     realm.forget_scripts(None);
-    let events = EventLoop::new(realm.clone(), Run::new(process, vec![natives::SCRIPT_FILE.into()]));
+    let arguments = vec![process.path(natives::SCRIPT_FILE.as_bytes())];
+    let events = EventLoop::new(realm.clone(), Run::new(process, arguments));
     if natives::DISCOVERY.iter().any(|name| mentions.contains(*name)) {
         natives::fetch_catalog(&events.run).await;
     }
@@ -76,7 +77,7 @@ pub async fn run(source: String, process: Process) -> Outcome {
             let error = realm.enter(|ctx| errors::report(ctx, thrown, &name));
             failure(if is_compiled { error } else { ScriptError { code: "SYNTAX_ERROR".into(), ..error } })
         }
-        Err(Ending::Stalled | Ending::Returned(_)) => std::future::pending().await,
+        Err(Ending::Stalled | Ending::Stopped | Ending::Returned(_)) => std::future::pending().await,
     };
     if !has_functions {
         realm.forget_scripts(Some(&name));

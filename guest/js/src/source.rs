@@ -118,6 +118,13 @@ pub fn prepare(name: &str, source: &str, mode: Mode, names: &mut Names) -> Resul
     if let Some(code) = fence::around_everything(source) {
         return prepare_code(name, code, mode, names);
     }
+    if let Some(language) = fence::other_language(source) {
+        let message = format!("The fence says {language}, but the script is run as JavaScript");
+        return Err(SyntaxError {
+            message,
+            position: Text::new(source.into()).position(source.len() as u32 - source.trim_start().len() as u32),
+        });
+    }
     prepare_code(name, source.to_owned(), mode, names).or_else(|error| {
         let repairs = [fence::among_prose(source), shape::parenthesize_last_object(source)];
         repairs.into_iter().flatten().find_map(|code| prepare_code(name, code, mode, names).ok()).ok_or(error)

@@ -114,15 +114,22 @@ fn next_use(frame: Option<&Frame>, kind: SiteKind, name: &str) -> Option<u32> {
     (is_around(site) || line == near).then_some(site.offset)
 }
 
-fn operand(frame: Option<&Frame>, kind: SiteKind) -> Option<(String, u32)> {
+/// For a value that could not be taken apart, at a site of one of these kinds.
+fn not_taken_apart(frame: Option<&Frame>, kinds: [SiteKind; 2]) -> Option<Improved> {
     let frame = failing(frame)?;
-    let site = frame.sites(&[kind]).into_iter().next()?;
-    Some((abridge(frame.subject(site)), site.offset))
+    let site = frame.sites(&kinds).into_iter().next().or_else(|| frame.next_site(&kinds))?;
+    let code = abridge(frame.subject(site));
+    let message = match site.kind {
+        SiteKind::Iteration => format!("{code} is not iterable"),
+        SiteKind::ArrayPattern => format!("The value for {code} is not iterable"),
+        SiteKind::Destructuring => format!("Cannot destructure '{code}' as it is undefined or null."),
+        _ => format!("Cannot destructure undefined or null into {code}"),
+    };
+    Some((message, Some(site.offset)))
 }
 
 fn improve_type_error(ctx: &Ctx, message: &str, frame: Option<&Frame>) -> Option<Improved> {
-    let not_iterable =
-        || operand(frame, SiteKind::Iteration).map(|(code, at)| (format!("{code} is not iterable"), Some(at)));
+    let not_iterable = || not_taken_apart(frame, [SiteKind::Iteration, SiteKind::ArrayPattern]);
     for (start, verb, action) in
         [("cannot read property ", "read", "reading"), ("cannot set property ", "set", "setting")]
     {
@@ -148,8 +155,9 @@ fn improve_type_error(ctx: &Ctx, message: &str, frame: Option<&Frame>) -> Option
         "not a function" => not_callable(ctx, frame?, SiteKind::Call, "a function"),
         "not a constructor" => not_callable(ctx, frame?, SiteKind::New, "a constructor"),
         "value is not iterable" => not_iterable(),
-        "Cannot convert undefined or null to object" => operand(frame, SiteKind::Destructuring)
-            .map(|(code, at)| (format!("Cannot destructure '{code}' as it is undefined or null."), Some(at))),
+        "Cannot convert undefined or null to object" => {
+            not_taken_apart(frame, [SiteKind::Destructuring, SiteKind::ObjectPattern])
+        }
         _ => None,
     }
 }
@@ -162,6 +170,9 @@ pub fn improve(ctx: &Ctx, name: &str, message: &str, frame: Option<&Frame>) -> O
     }
     match name {
         "TypeError" => improve_type_error(ctx, message, frame),
+        "RangeError" if message == "Maximum call stack size exceeded" => {
+            Some((message.into(), Some(frame?.sites(&[SiteKind::Call, SiteKind::New]).first()?.offset)))
+        }
         "ReferenceError" => match message.strip_suffix(" is not initialized") {
             Some(name) => Some((format!("Cannot access '{name}' before initialization"), None)),
             None => {

@@ -42,17 +42,31 @@ impl Frame {
         self.subject(site).rsplit('.').next().unwrap_or_default().trim()
     }
 
-    /// The sites of these kinds at which the frame may stand, the innermost first.
-    pub fn sites(&self, kinds: &[SiteKind]) -> Vec<&Site> {
+    /// The sites of the frame's function, and the first name that it reads later. Had that been read, the position
+    /// would be that name's.
+    fn own_sites(&self) -> (impl Iterator<Item = &Site>, Option<&Site>) {
         let (all, offset) = (self.script.sites(), self.offset);
         let functions = all.iter().map(|site| site.function).filter(|it| it.start < offset && offset < it.end);
         let function = functions.min_by_key(|span| span.size());
-        let own = || all.iter().filter(|site| function.is_none_or(|function| site.function == function));
-        // Had a later name been read, the position would be that name's.
-        let next_name = own().find(|site| site.kind == SiteKind::Name && site.offset > offset);
+        let own = all.iter().filter(move |site| function.is_none_or(|function| site.function == function));
+        (own.clone(), own.clone().find(|site| site.kind == SiteKind::Name && site.offset > offset))
+    }
+
+    /// The next site of these kinds, if the frame can have reached it. A declaration has no position of its own.
+    pub fn next_site(&self, kinds: &[SiteKind]) -> Option<&Site> {
+        let all = self.script.sites();
+        let next_name = all.iter().find(|site| site.kind == SiteKind::Name && site.offset > self.offset);
+        let reach = self.offset..=next_name.map_or(u32::MAX, |name| name.offset);
+        let reached = all.iter().filter(|site| kinds.contains(&site.kind) && reach.contains(&site.extent.start));
+        reached.min_by_key(|site| site.extent.start)
+    }
+
+    /// The sites of these kinds at which the frame may stand, the innermost first.
+    pub fn sites(&self, kinds: &[SiteKind]) -> Vec<&Site> {
+        let ((own, next_name), offset) = (self.own_sites(), self.offset);
         let around =
             |site: &&Site| kinds.contains(&site.kind) && (site.extent.start..site.extent.end).contains(&offset);
-        let mut sites: Vec<_> = own().filter(around).collect();
+        let mut sites: Vec<_> = own.filter(around).collect();
         sites.sort_by_key(|site| site.extent.size());
         let reached =
             sites.iter().skip(1).take_while(|site| next_name.is_none_or(|name| name.offset >= site.extent.end));
@@ -65,7 +79,7 @@ impl Frame {
         let calls = self.sites(&[SiteKind::Call, SiteKind::New]);
         let site = match &self.callee {
             Some(callee) => calls.iter().find(|site| self.last_name(site) == callee).or(calls.first()),
-            None => calls.iter().find(|site| self.last_name(site).ends_with("Error")),
+            None => calls.iter().rfind(|site| self.last_name(site).ends_with("Error")),
         };
         site.map_or(self.offset, |site| site.offset)
     }
@@ -100,7 +114,7 @@ fn text(error: &Object, key: &str) -> Result<Option<String>> {
     value.map(|text| text.to_string_lossy()).transpose()
 }
 
-/// The stack of an object. That of a real error has only its frames: `boot.js` adds the heading when it is read.
+/// The stack of an object. That of a real error has only its frames: `language.js` adds the heading when it is read.
 fn describe(error: &Object, frames: &[Frame]) -> Result<String> {
     let name = text(error, "name")?.unwrap_or_else(|| "Error".into());
     let mut message = text(error, "message")?.unwrap_or_default();
@@ -127,6 +141,17 @@ fn describe(error: &Object, frames: &[Frame]) -> Result<String> {
     Ok(stack)
 }
 
+/// Leaves out the constructors of the error's own classes, so that its position is that of `new`.
+fn skip_constructors(error: &Object, frames: &mut Vec<Frame>) -> Result<()> {
+    let mut classes = Vec::new();
+    for prototype in std::iter::successors(error.get_prototype(), Object::get_prototype).take(SHOWN_FRAMES) {
+        let class = prototype.get::<_, Value>("constructor")?.into_object();
+        classes.extend(class.map(|class| text(&class, "name")).transpose()?.flatten().filter(|name| !name.is_empty()));
+    }
+    frames.drain(..frames.iter().take_while(|frame| classes.contains(&frame.function)).count());
+    Ok(())
+}
+
 /// Keeps the position of a thrown value that cannot carry it.
 fn note_thrown<'js>(ctx: &Ctx<'js>, value: &Value<'js>, frames: &[Frame]) -> Result<()> {
     let (Some(run), Some(frame)) = (Realm::current().run.borrow().clone(), frames.first()) else { return Ok(()) };
@@ -150,7 +175,10 @@ pub fn prepare_stack<'js>(ctx: Ctx<'js>, error: Value<'js>, sites: Value<'js>) -
         return Ok(None);
     }
     realm.with_spare_stack(|| {
-        let frames = own_frames(&sites.get()?, None)?;
+        let mut frames = own_frames(&sites.get()?, None)?;
+        if let Some(error) = error.as_object().filter(|error| error.is_error()) {
+            skip_constructors(error, &mut frames)?;
+        }
         if !error.is_error() {
             note_thrown(&ctx, &error, &frames)?;
         }

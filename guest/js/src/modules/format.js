@@ -3,6 +3,8 @@
 
 const inspect = (value, options) => require('internal/inspect').inspect(value, options)
 
+const LANGUAGE_CLASSES = /^(Object|Array|TypedArray|Error|Date|RegExp|Number|String|Boolean|BigInt|Symbol)$/
+
 function primitive(value) {
   if (typeof value === 'bigint') return `${value}n`
   return Object.is(value, -0) ? '-0' : String(value)
@@ -15,7 +17,7 @@ function hasOwnText(object) {
   let owner = object
   while (owner !== null && !Object.hasOwn(owner, 'toString')) owner = Object.getPrototypeOf(owner)
   const constructor = owner === object ? undefined : owner?.constructor
-  return typeof constructor !== 'function' || globalThis[constructor.name] !== constructor
+  return typeof constructor !== 'function' || !LANGUAGE_CLASSES.test(constructor.name)
 }
 
 function json(value) {

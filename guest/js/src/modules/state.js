@@ -5,6 +5,7 @@ const { defineProperty, getOwnPropertyDescriptor, getPrototypeOf, keys, setProto
 const { apply } = Reflect
 const { keyFor } = Symbol
 const Bytes = Uint8Array
+const { getFrames } = require('internal/language')
 const scope = require('internal/scope')
 const { at, pathOf } = require('internal/tools')
 
@@ -41,7 +42,7 @@ const partGetters = {
   __proto__: null,
   Date: methods(Date.prototype, 'getTime'),
   DataView: methods(DataView.prototype, 'buffer', 'byteOffset', 'byteLength'),
-  Error: [(error) => apply(require.getFrames, error, [])],
+  Error: [(error) => apply(getFrames, error, [])],
   RegExp: [method(RegExp.prototype, 'source'), flagsOf],
 }
 

@@ -39,6 +39,13 @@ function objectForm(path, values, schema) {
 
 const isInput = (value) => value === undefined || (typeof value === 'object' && value !== null && !isArray(value))
 
+/** Whether a schema asks for something that is not an object. */
+function takesOtherInput(schema) {
+  if (typeof schema !== 'object' || schema === null) return false
+  if (schema.type !== undefined) return [schema.type].flat().some((type) => type !== 'object')
+  return 'enum' in schema || (schema.anyOf ?? schema.oneOf ?? []).some(takesOtherInput)
+}
+
 /** Whether the arguments are those of `inputs.map(tool)`. */
 const isMapped = (values) => values.length === 3 && isArray(values[2]) && values[2][values[1]] === values[0]
 
@@ -47,17 +54,23 @@ function call(path, registered, values) {
   const frames = native.captureFrames()
   return new Promise((resolve, reject) => {
     const refuse = (code, message) => reject(failure(tool, code, message, frames))
-    const isValid = isInput(values[0]) && (values.length < 2 || isMapped(values))
-    if (!isValid && (registered !== undefined || native.hasHandler())) {
-      const explain = (schema) => `${tool} takes one object, with named fields: ${objectForm(path, values, schema)}`
-      return native.fetchSchema(tool, (schema) => refuse('INVALID_INPUT', explain(schema)))
-    }
     const settle = (answer) => (answer.code ? refuse(answer.code, answer.message) : resolve(answer.value))
-    try {
-      native.call(tool, (isValid && values[0]) || {}, settle)
-    } catch (error) {
-      refuse('INVALID_INPUT', `The input of ${tool} cannot be sent: ${`${error?.message ?? error}`.replace(/^: /, '')}`)
+    function send(input) {
+      try {
+        native.call(tool, input, settle)
+      } catch (error) {
+        const reason = `${error?.message ?? error}`.replace(/^: /, '')
+        refuse('INVALID_INPUT', `The input of ${tool} cannot be sent: ${reason}`)
+      }
     }
+    const isSingle = values.length < 2 || isMapped(values)
+    if (isSingle && isInput(values[0])) return send(values[0] ?? {})
+    // The host's message for an unknown name is the more useful one.
+    if (registered === undefined && !native.hasHandler()) return send({})
+    native.fetchSchema(tool, (schema) => {
+      if (isSingle && takesOtherInput(schema)) send(values[0])
+      else refuse('INVALID_INPUT', `${tool} takes one object, with named fields: ${objectForm(path, values, schema)}`)
+    })
   })
 }
 

@@ -1,7 +1,7 @@
 //! What JavaScript cannot find out about a value by itself.
 
 use rquickjs::promise::PromiseState;
-use rquickjs::{Ctx, IntoJs, Object, Promise, Proxy, Result, Value};
+use rquickjs::{Ctx, IntoJs, Object, Promise, Result, Value};
 
 use super::define;
 use crate::{errors, quickjs, values};
@@ -17,16 +17,12 @@ pub fn promise_state<'js>(ctx: Ctx<'js>, promise: Promise<'js>) -> Result<Vec<Va
     Ok(std::iter::once(state.into_js(&ctx)?).chain(result).collect())
 }
 
-fn proxy_target(proxy: Proxy) -> Result<Object> {
-    proxy.target()
-}
-
 /// For the modules that format and convert values.
 pub fn inspection<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
     define!(ctx, native,
         "classOf" => |object: Value| quickjs::class_name(&object),
         "promiseState" => promise_state,
-        "proxyTarget" => proxy_target,
+        "proxyTarget" => quickjs::proxy_target,
         "fromBase64" => values::from_base64,
     )
 }

@@ -30,6 +30,11 @@ pub fn around_everything(source: &str) -> Option<String> {
     Some(blank(opening).chain(code.trim_end().strip_suffix(marker).unwrap_or(code).chars()).collect())
 }
 
+/// The language of a script that begins with a fence, if that is not JavaScript.
+pub fn other_language(source: &str) -> Option<&str> {
+    split_marker(source.trim_start())?.1.split(char::is_whitespace).next().filter(|word| !is_language(word))
+}
+
 /// The code in the fenced blocks of a text, if it has any that are JavaScript.
 pub fn among_prose(source: &str) -> Option<String> {
     let mut code = String::new();

@@ -24,6 +24,10 @@ pub enum SiteKind {
     Iteration,
     /// The subject is taken apart by an object pattern.
     Destructuring,
+    /// The subject is an array pattern, and what it takes apart has no name.
+    ArrayPattern,
+    /// The subject is an object pattern, and what it takes apart has no name.
+    ObjectPattern,
 }
 
 /// A place at which a script can fail.
@@ -46,12 +50,21 @@ struct Finder {
     /// The function around each open scope.
     functions: Vec<Span>,
     last_function: Span,
+    /// The last pattern that has a site.
+    covered: Span,
 }
 
 impl Finder {
     fn add(&mut self, kind: SiteKind, subject: Span, extent: Span, offset: u32) {
         let function = self.functions.last().copied().unwrap_or_default();
         self.sites.push(Site { kind, subject, extent, offset, function });
+    }
+
+    fn add_pattern(&mut self, kind: SiteKind, pattern: Span) {
+        if !self.covered.contains_inclusive(pattern) {
+            self.add(kind, pattern, pattern, pattern.start);
+            self.covered = pattern;
+        }
     }
 
     fn add_operand(&mut self, kind: SiteKind, operand: &Expression, extent: Span) {
@@ -71,7 +84,7 @@ impl<'a> Visit<'a> for Finder {
 
     #[inline(never)]
     fn enter_node(&mut self, kind: AstKind<'a>) {
-        use SiteKind::{Call, Destructuring, Iteration, Member, Name, New};
+        use SiteKind::{ArrayPattern, Call, Destructuring, Iteration, Member, Name, New, ObjectPattern};
         match kind {
             AstKind::Function(it) => self.last_function = it.span,
             AstKind::ArrowFunctionExpression(it) => self.last_function = it.span,
@@ -88,15 +101,25 @@ impl<'a> Visit<'a> for Finder {
             }
             AstKind::TaggedTemplateExpression(it) => self.add_operand(Call, &it.tag, it.span),
             AstKind::NewExpression(it) => self.add(New, it.callee.span(), it.span, it.span.start),
-            AstKind::ForOfStatement(it) => {
-                self.add_operand(Iteration, &it.right, Span::new(it.span.start, it.right.span().end));
-            }
+            AstKind::ForOfStatement(it) => self.add_operand(Iteration, &it.right, it.right.span()),
             AstKind::SpreadElement(it) => self.add_operand(Iteration, &it.argument, it.span),
-            AstKind::VariableDeclarator(it) => match (&it.id, &it.init) {
-                (BindingPattern::ArrayPattern(_), Some(value)) => self.add_operand(Iteration, value, it.span),
-                (BindingPattern::ObjectPattern(_), Some(value)) => self.add_operand(Destructuring, value, it.span),
-                _ => {}
-            },
+            AstKind::VariableDeclarator(it) => {
+                // In a nested pattern, any level may be the one that fails.
+                let is_name = |part: &BindingPattern| part.get_binding_identifier().is_some();
+                let kind = match &it.id {
+                    BindingPattern::ArrayPattern(list) if list.elements.iter().flatten().all(is_name) => Iteration,
+                    BindingPattern::ObjectPattern(object) if object.properties.iter().all(|it| is_name(&it.value)) => {
+                        Destructuring
+                    }
+                    _ => return,
+                };
+                if let Some(value) = &it.init {
+                    self.add_operand(kind, value, it.span);
+                    self.covered = it.id.span();
+                }
+            }
+            AstKind::ArrayPattern(it) => self.add_pattern(ArrayPattern, it.span),
+            AstKind::ObjectPattern(it) => self.add_pattern(ObjectPattern, it.span),
             AstKind::AssignmentExpression(it) => match it.left {
                 AssignmentTarget::ArrayAssignmentTarget(_) => self.add_operand(Iteration, &it.right, it.span),
                 AssignmentTarget::ObjectAssignmentTarget(_) => self.add_operand(Destructuring, &it.right, it.span),

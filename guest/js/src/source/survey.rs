@@ -28,11 +28,13 @@ pub struct Survey<'a> {
     pub portable: Vec<(Span, Portable)>,
     pub has_top_level_await: bool,
     pub has_top_level_return: bool,
+    /// Whether something has type arguments that look like types, unlike those in `[a < b, c > (d)]`.
     pub has_type_arguments: bool,
     pub has_functions: bool,
     pub is_module: bool,
     /// For each open scope, whether it is in a function.
     scopes: Vec<bool>,
+    source: &'a str,
     loop_head: Option<Span>,
     depth: u32,
     too_deep: Option<u32>,
@@ -40,7 +42,7 @@ pub struct Survey<'a> {
 
 impl<'a> Survey<'a> {
     pub(super) fn of(program: &Program<'a>) -> Result<Self, Fault> {
-        let mut survey = Self::default();
+        let mut survey = Self { source: program.source_text, ..Self::default() };
         survey.visit_program(program);
         match survey.too_deep {
             Some(at) => Err(Fault(format!("An expression nests deeper than {MAX_EXPRESSION_DEPTH} levels"), at)),
@@ -182,8 +184,13 @@ impl<'a> Visit<'a> for Survey<'a> {
         }
     }
 
-    fn visit_ts_type_parameter_instantiation(&mut self, _: &TSTypeParameterInstantiation<'a>) {
-        self.has_type_arguments = true;
+    fn visit_ts_type_parameter_instantiation(&mut self, it: &TSTypeParameterInstantiation<'a>) {
+        let is_value = |argument: &TSType| {
+            let is_name = matches!(argument, TSType::TSTypeReference(_) | TSType::TSIndexedAccessType(_));
+            let text = argument.span().source_text(self.source);
+            text.starts_with(|first: char| first.is_ascii_digit() || (is_name && first.is_lowercase()))
+        };
+        self.has_type_arguments |= !it.params.iter().any(is_value);
     }
 
     fn visit_ts_type(&mut self, _: &TSType<'a>) {}

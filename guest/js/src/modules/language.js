@@ -1,0 +1,73 @@
+'use strict'
+// Brings QuickJS's built-ins into line with V8's, where a script would notice.
+
+const { defineProperty, getOwnPropertyDescriptor } = Object
+const { apply } = Reflect
+const { define } = require
+
+// There are no threads, and the WebAssembly build of QuickJS lacks it.
+delete globalThis.Atomics
+
+define(Math, 'random', native.random)
+
+// QuickJS does not keep the last match, and `undefined` would be a wrong answer.
+function refuseLastMatch() {
+  throw new TypeError('RegExp.$1 and the like are not supported. Use the result of match() or exec()')
+}
+for (const name of [...'123456789&'].map((last) => `$${last}`).concat('lastMatch', 'leftContext', 'rightContext')) {
+  defineProperty(RegExp, name, { get: refuseLastMatch, configurable: true })
+}
+
+for (const name of ['toString', 'toTimeString']) {
+  const original = Date.prototype[name]
+  const named = {
+    [name]() {
+      const text = apply(original, this, [])
+      return text === 'Invalid Date' ? text : `${text} (Coordinated Universal Time)`
+    },
+  }
+  define(Date.prototype, name, named[name])
+}
+
+// The engine's hook and limit are hidden behind ordinary properties, so that no script can spoil an error's position.
+// The limit leaves room for the frames of built-in modules, which are left out.
+getOwnPropertyDescriptor(Error, 'prepareStackTrace').set.call(Error, native.prepareStack)
+getOwnPropertyDescriptor(Error, 'stackTraceLimit').set.call(Error, 24)
+define(Error, 'prepareStackTrace', undefined)
+define(Error, 'stackTraceLimit', 10)
+
+// As in V8, a stack's heading is made when it is read, by which time a subclass has set its name.
+const { get: getFrames, set: setStack } = getOwnPropertyDescriptor(Error.prototype, 'stack')
+const { captureStackTrace, isError } = Error
+const heading = Error.prototype.toString
+function getStack() {
+  const frames = apply(getFrames, this, [])
+  return isError(this) ? apply(heading, this, []) + (frames ?? '') : frames
+}
+defineProperty(Error.prototype, 'stack', { get: getStack, set: setStack })
+define(Error, 'captureStackTrace', (target, below) => void (isError(target) || captureStackTrace(target, below)))
+exports.getFrames = getFrames
+
+const { sort, toSorted } = Array.prototype
+const { isArray } = Array
+const sorting = {
+  sort(compare) {
+    const isSorted = typeof compare === 'function' && isArray(this) && native.sort(this, compare)
+    return isSorted ? this : apply(sort, this, [compare])
+  },
+  toSorted(compare) {
+    return typeof compare === 'function' && isArray(this) ? [...this].sort(compare) : apply(toSorted, this, [compare])
+  },
+}
+for (const name in sorting) define(Array.prototype, name, sorting[name])
+
+const { parse: parseJson } = JSON
+define(JSON, 'parse', function parse(text, reviver) {
+  const json = `${text}`
+  try {
+    return parseJson(json, reviver)
+  } catch (error) {
+    if (error instanceof SyntaxError) error.message = native.explainJson(json.toWellFormed()) ?? error.message
+    throw error
+  }
+})
