@@ -10,8 +10,8 @@ use crate::destination::{self, announce, back_up, check_kinds, may_replace, pair
 use crate::mkdir::make_dirs;
 
 use crate::node::Node;
-use crate::path::{MustExist, canonical, directory_name, is_within, join};
-use crate::report::{Explain, carry_on, choose};
+use crate::path::{MustExist, canonical, directory_name, is_within, join, prefixes, trim_slashes};
+use crate::report::{Explain, carry_on, choose, last_flag};
 use crate::walk::{Follow, Visit, Walk};
 
 pub const CP: Command =
@@ -84,7 +84,16 @@ async fn run(cx: &Context) -> Result {
             _ => {}
         }
     }
+    let mut sources = BTreeMap::new();
     for (source, target) in pairs(cx, true)? {
+        let is_file = Node::new(cx, &source, true).is_ok_and(|node| !node.is_directory());
+        if is_file
+            && *sources.entry(target.clone()).or_insert(source.clone()) != source
+            && last_flag(cx, &["n", "backup"]).is_empty()
+        {
+            cx.fail(format!("will not overwrite just-created '{target}' with '{source}'")).await;
+            continue;
+        }
         carry_on(cx, copier.copy_tree(&source, &target).await).await?;
     }
     Ok(())
@@ -131,7 +140,13 @@ impl Copier<'_> {
             bail!("-r not specified; omitting directory '{source}'");
         }
         if cx.args.has("parents") {
-            make_dirs(cx, directory_name(target), None).await?;
+            let directory = target.strip_suffix(trim_slashes(source).trim_start_matches('/')).unwrap_or(target);
+            for parent in prefixes(directory_name(source)) {
+                let copy = join(directory, parent.trim_start_matches('/'));
+                if make_dirs(cx, &copy, None).await? && cx.args.has("v") {
+                    cx.out.push(format!("{parent} -> {copy}\n"));
+                }
+            }
         }
         let mut own_copy = None;
         if top.is_directory() {

@@ -55,6 +55,12 @@ impl Program {
             bail!("invalid expression; you have too many ')'");
         }
         let code = &mut parser.program.code;
+        let deletes = code.iter().any(|instruction| matches!(instruction, Instruction::Act(Action::Delete)));
+        let prunes = code.iter().any(|instruction| matches!(instruction, Instruction::Prune));
+        if deletes && prunes && !parser.program.contents_first {
+            bail!("-delete turns on -depth, under which -prune does nothing; give -depth to carry on anyway");
+        }
+        parser.program.contents_first |= deletes;
         if !code.iter().any(|instruction| matches!(instruction, Instruction::Act(_))) {
             code.extend([
                 Instruction::JumpIf(false, usize::MAX),

@@ -111,10 +111,7 @@ impl<'a> Parser<'a> {
             "-print0" | "-fprint0" => Action::Print(self.output(word)?, 0),
             "-printf" | "-fprintf" => Action::Format(self.output(word)?, self.argument(word)?.into()),
             "-ls" | "-fls" => Action::List(self.output(word)?),
-            "-delete" => {
-                self.program.contents_first = true;
-                Action::Delete
-            }
+            "-delete" => Action::Delete,
             "-exec" | "-execdir" | "-ok" | "-okdir" => Action::Exec(self.exec(word)?),
             _ => return Ok(None),
         }))

@@ -38,6 +38,9 @@ fn field(letter: u8, rest: &mut &[u8], node: &Node, start: &str, clock: &Clock) 
         b'p' => node.shown.clone(),
         b'f' if node.shown.ends_with('/') && node.name() != "/" => format!("{}/", node.name()),
         b'f' => node.name().into(),
+        b'h' if !crate::path::trim_slashes(&node.shown).contains('/') && node.shown.ends_with('/') => {
+            node.name().into()
+        }
         b'h' => crate::path::trim_slashes(&node.shown).rsplit_once('/').map_or(".", |(directory, _)| directory).into(),
         b'P' => node.shown[start.len()..].trim_start_matches('/').into(),
         b'H' => start.into(),

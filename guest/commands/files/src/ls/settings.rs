@@ -164,6 +164,13 @@ impl Settings {
                 self.sort_key =
                     Some(choose("--sort", value, &["name", "none", "time", "size", "extension", "version", "width"])?)
             }
+            "color" if !value.is_empty() => {
+                _ = choose(
+                    "--color",
+                    value,
+                    &["always", "yes", "force", "never", "no", "none", "auto", "tty", "if-tty"],
+                )?
+            }
             "Q" => self.quoting = "c",
             "b" => self.quoting = "escape",
             "N" => self.quoting = "literal",

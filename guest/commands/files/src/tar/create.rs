@@ -247,6 +247,10 @@ impl Creator<'_> {
         header.set_mode(member.mode);
         header.set_mtime(member.modified_seconds.max(0) as u64);
         header.set_cksum();
+        // GNU tar writes six digits, a NUL and a space, where the crate writes seven digits and a NUL.
+        let sum = &mut header.as_old_mut().cksum;
+        sum.rotate_left(1);
+        sum[7] = b' ';
         header
     }
 }

@@ -22,19 +22,29 @@ pub struct Archive {
     /// Where the content of the current member ends.
     content_end: u64,
     numeric_owners: bool,
+    /// An archive that is added to may have just been created.
+    may_be_empty: bool,
 }
 
 impl Archive {
     pub async fn open(cx: &Context, settings: &Settings) -> Result<Self> {
-        let name = &settings.archive;
+        let (name, appends) = (&settings.archive, matches!(settings.operation, "r" | "u"));
         let source = Source::new(cx.open(name).map_err(|errno| format!("{name}: Cannot open: {errno}"))?).await?;
         if settings.args.has("z") && !source.is_packed {
             bail!("{name}: not in gzip format");
-        } else if source.is_packed && matches!(settings.operation, "r" | "u") {
+        } else if source.is_packed && appends {
             bail!("Cannot update compressed archives");
         }
         let numeric_owners = settings.args.has("numeric-owner");
-        Ok(Self { source, buffer: Vec::new(), start: 0, position: 0, content_end: 0, numeric_owners })
+        Ok(Self {
+            source,
+            buffer: Vec::new(),
+            start: 0,
+            position: 0,
+            content_end: 0,
+            numeric_owners,
+            may_be_empty: appends,
+        })
     }
 
     /// Where the last member that was read ends.
@@ -75,7 +85,9 @@ impl Archive {
             bail!("Unexpected EOF in archive");
         }
         let block = self.take(BLOCK_BYTES as u64).await?;
-        if block.iter().all(|byte| *byte == 0) {
+        if block.is_empty() && start == 0 && !self.may_be_empty {
+            bail!("{NOT_AN_ARCHIVE}");
+        } else if block.iter().all(|byte| *byte == 0) {
             // Reading on checks a packed archive's sum, and spares its writer a broken pipe.
             while !self.piece(u64::MAX).await?.is_empty() {}
             return Ok(None);

@@ -53,13 +53,20 @@ fn field(name: &str, flags: &str, width: Option<usize>, time: &Zoned) -> Option<
                 width,
             ));
         }
-        "C" | "d" | "e" | "G" | "H" | "I" | "j" | "k" | "l" | "m" | "M" | "q" | "S" | "u" | "U" | "V" | "w" | "W"
-        | "Y" | "z" | ":z" | "::z" | ":::z" => return Some(pad_number(&plain()?, padding, width)),
+        "d" | "e" | "G" | "H" | "I" | "j" | "k" | "l" | "m" | "M" | "q" | "S" | "u" | "U" | "V" | "w" | "W" | "Y"
+        | "z" | ":z" | "::z" | ":::z" => return Some(pad_number(&plain()?, padding, width)),
+        "C" => return Some(pad_number(&format!("{:02}", time.year() / 100), padding, width)),
+        "F" => {
+            return Some(
+                pad_number(&format!("{:04}", time.year()), padding, width.map(|width| width.saturating_sub(6)))
+                    + &format("-%m-%d", time),
+            );
+        }
         "c" => format("%a %b %e %H:%M:%S %Y", time),
         "D" | "x" => format("%m/%d/%y", time),
         "r" => format("%I:%M:%S %p", time),
         "X" => format("%T", time),
-        "a" | "A" | "b" | "B" | "h" | "F" | "n" | "p" | "P" | "R" | "t" | "T" | "Z" | "%" => plain()?,
+        "a" | "A" | "b" | "B" | "h" | "n" | "p" | "P" | "R" | "t" | "T" | "Z" | "%" => plain()?,
         _ => return None,
     };
     let text = match name {

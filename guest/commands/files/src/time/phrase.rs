@@ -82,7 +82,7 @@ impl Phrase {
                 Number { value: time.value % 100, ..*time },
                 rest,
             ),
-            [Mark('T'), Plain(_), ..] if self.month_and_day.is_some() => Some(&tokens[1..]),
+            [Mark('T'), Plain(_), Mark(':'), ..] if self.month_and_day.is_some() => Some(&tokens[1..]),
             [Zone(zone), rest @ ..] => {
                 let (more, rest) =
                     offset(rest).filter(|(_, after)| !matches!(after, [Token::Unit(_), ..])).unwrap_or((0, rest));
