@@ -55,9 +55,8 @@ async fn read(cx: &Context, settings: &Settings) -> Result {
         selected.inspect(|index| found[*index] = true);
         if (selected.is_none() && !found.is_empty())
             || prefixes(name).any(|prefix| settings.excluded.match_tail(prefix))
+            || (extracts && settings.stored_name(&member.name).is_none())
         {
-            continue;
-        } else if extracts && settings.stored_name(&member.name).is_none() {
             continue;
         }
         lister.print(&member).await?;
