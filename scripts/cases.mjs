@@ -29,7 +29,10 @@ function referee(language, script) {
       ? ['bash', '-c', script]
       : ['node', '-e', `(async () => {${script}\n})()`, '--input-type=commonjs']
   const env = { PATH: process.env.PATH, HOME: cwd, LC_ALL: language === 'shell' ? 'C.UTF-8' : 'en_US.UTF-8', TZ: 'UTC' }
-  const { stdout, status, error } = spawnSync(command, args, { cwd, env, input: '', encoding: 'utf8', timeout: 10_000 })
+  const settings = { cwd, env, input: '', encoding: 'utf8', timeout: 10_000, detached: true }
+  const { stdout, status, error, pid } = spawnSync(command, args, settings)
+  // The timeout ends only the referee itself, and not what it has started.
+  if (error && pid) spawnSync('bash', ['-c', `kill -KILL -- -${pid}`])
   rmSync(cwd, { recursive: true, force: true })
   if (error) throw new Error(`The referee failed on:\n${script}`, { cause: error })
   return { stdout: stdout.replaceAll(cwd, '/workspace'), exitCode: status }

@@ -1,0 +1,48 @@
+// node bench/figure.mjs WORKLOAD ENGINE SCALE: measures one figure in a process of its own, and prints it.
+
+import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { engines } from './engines.mjs'
+import { medianTime } from './timing.mjs'
+import { workloads } from './workloads.mjs'
+
+const [name, engine, scale] = process.argv.slice(2)
+const { language, code, prepare, per = 1 } = workloads[name]
+const { call, files = {}, answer } = prepare(Number(scale))
+const load = engines[language][engine]
+
+async function speed() {
+  const folder = mkdtempSync(join(tmpdir(), 'bench-'))
+  process.on('exit', () => rmSync(folder, { recursive: true }))
+  for (const [file, bytes] of Object.entries(files)) writeFileSync(join(folder, file), bytes)
+  const inWorkspace = Object.fromEntries(Object.entries(files).map(([file, bytes]) => [`/workspace/${file}`, bytes]))
+  const evaluate = await load({ call, files: inWorkspace, folder })
+  return (await medianTime(async () => assert.equal(await evaluate(code), answer))) / per
+}
+
+function startUp() {
+  const script = fileURLToPath(new URL('first-result.mjs', import.meta.url))
+  return medianTime(() => execFileSync(process.execPath, [script, engine]), 2000)
+}
+
+/** The resident memory that each further waiting sandbox adds. */
+async function footprint() {
+  const count = engine === 'run' ? 4 : 200
+  let arrived
+  const evaluate = await load({ call: () => new Promise(() => arrived()) })
+  async function residentAfterMore() {
+    for (let index = 0; index < count; index++)
+      await new Promise((resolve, reject) => ((arrived = resolve), evaluate(code).catch(reject)))
+    globalThis.gc()
+    return process.memoryUsage.rss()
+  }
+  const before = await residentAfterMore()
+  return ((await residentAfterMore()) - before) / count / 1024
+}
+
+console.log(await ({ start: startUp, waiting: footprint }[name] ?? speed)())
+process.exit(0)
