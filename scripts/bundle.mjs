@@ -40,7 +40,8 @@ export async function bundle() {
   await build({ ...common, entryPoints: ['src/core.ts'], format: 'cjs' })
 
   const names = (await exportedNames(['index'])).join(', ')
-  writeFileSync(dist('index.js'), `const { ${names} } = require('./core.js')\n\nmodule.exports = { ${names} }\n`)
+  const reexport = { js: `const { ${names} } = require('./core.js')\n\nmodule.exports = { ${names} }` }
+  await build({ ...common, entryPoints: { index: 'src/preload.ts' }, format: 'iife', footer: reexport })
   writeFileSync(dist('index.mjs'), `export { ${names} } from './index.js'\n`)
 
   // Node links named imports before it runs the file that throws, and finds the names in this pattern.

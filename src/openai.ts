@@ -87,7 +87,7 @@ interface OpenAiTool {
 }
 
 /** How the SDK's default `errorFunction` reports a throw. */
-const FAILURE = /^An error occurred while running the tool\. Please try again\. Error: /
+const FAILURE = /^An error occurred while running the tool\. Please try again\.( Error: |$)/
 
 const runContextOf = ({ context }: ToolContext): never => (context ?? {}) as never
 
@@ -109,7 +109,7 @@ function importTool(name: string, tool: OpenAiTool, handlers: Handlers): Tool {
       const json = JSON.stringify(input ?? {})
       const toolCall = { type: 'function_call', callId: context.callId, name, arguments: json }
       const result = await invoke(runContextOf(context), json, { signal: context.signal, toolCall } as never)
-      if (typeof result === 'string' && FAILURE.test(result)) throw new Error(result.replace(FAILURE, ''))
+      if (typeof result === 'string' && FAILURE.test(result)) throw new Error(result)
       return unwrap(result)
     },
   }

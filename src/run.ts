@@ -70,6 +70,9 @@ function tell(name: string, listen: () => unknown): void {
 const callers = new AsyncLocalStorage<readonly ActiveRun[]>()
 let activeCount = 0
 
+/** Whether the current code was called by a tool of a run that is still going on. */
+export const isInTool = (): boolean => callers.getStore()?.some((run) => !run.ended) ?? false
+
 /** Connects a run in the host with the gate, and with the code that asked for it. */
 export class ActiveRun implements GateRun {
   readonly id: string

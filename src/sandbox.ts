@@ -23,11 +23,13 @@ import {
   type SnapshotOptions,
 } from './options'
 import type { Budget } from './policy/ledger'
+import { whenAdmitted } from './process-limits'
 import { refusedResult, toResult } from './report'
 import type { PendingCall, RunResult } from './result'
 import {
   ActiveRun,
   checkResumeOptions,
+  isInTool,
   RESUME_OPTIONS,
   RUN_OPTIONS,
   type Language,
@@ -270,7 +272,9 @@ export class Sandbox<T extends Tools = Tools> {
   ): Promise<RunResult> {
     checkResumeOptions(options)
     const scope = new AsyncResource('SandkeepRun')
-    return this.#inTurn(() => work(scope))
+    // A run that a tool has started does not queue, because the run that holds a place is waiting for it.
+    const isNested = isInTool()
+    return this.#inTurn(() => (isNested ? work(scope) : whenAdmitted(() => work(scope))))
   }
 
   async #attend(

@@ -79,6 +79,7 @@ test.each(seeds)('random script %i ends alike when it is paused and restored at 
   const plain = generate(seed, ['steady'])
   const expected = await createSandbox({ tools: plain.tools }).run(plain.code, { language: plain.language })
   expect(expected.status, expected.output).toBe('ok')
+  expect(expected.stderr).not.toContain('not found')
 
   const { code, language, tools, effects } = generate(seed, ['steady'])
   const options = { tools, capabilities: [{ pattern: '**', approval: true }] }

@@ -24,8 +24,17 @@ pub struct Layout {
     pub mutable_start: u32,
 }
 
+/// How much address space each instance takes. The guest is compiled once for each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Reservation {
+    /// Over 4 GiB, so that the hardware checks every access.
+    Full,
+    /// Little more than its memory, where address space is capped. The code checks every access, which is slower.
+    Small,
+}
+
 /// The settings for compiling and for running.
-pub fn config() -> Config {
+pub fn config(reservation: Reservation) -> Config {
     let mut config = Config::new();
     config
         .epoch_interruption(true)
@@ -35,6 +44,9 @@ pub fn config() -> Config {
         .generate_address_map(false)
         // Mach ports do not survive the `fork` with which Node starts child processes.
         .macos_use_mach_ports(false);
+    if reservation == Reservation::Small {
+        config.memory_reservation(0).memory_reservation_for_growth(64 << 20).memory_guard_size(64 << 10);
+    }
     // Registering unwind tables takes milliseconds at start-up, and only Windows needs them.
     if !cfg!(windows) {
         config.native_unwind_info(false);

@@ -38,7 +38,7 @@ fn cipher(key: &[u8], salt: &[u8]) -> ChaCha20Poly1305 {
 }
 
 fn compress(content: &[u8]) -> std::io::Result<Vec<u8>> {
-    let mut encoder = zstd::Encoder::new(Vec::new(), 1)?;
+    let mut encoder = zstd::Encoder::new(Vec::new(), 2)?;
     encoder.include_checksum(true)?;
     encoder.set_pledged_src_size(Some(content.len() as u64))?;
     encoder.long_distance_matching(content.len() > LONG_MATCH_BYTES)?;

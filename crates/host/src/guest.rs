@@ -1,70 +1,22 @@
-//! The precompiled guest, loaded once for the process, and the ticker that interrupts it.
+//! The guest's code, loaded once for the process.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, OnceLock};
-use std::thread::Thread;
-use std::time::Duration;
 
-use sandkeep_engine::Layout;
-use wasmtime::{Engine, InstancePre, Module};
+use sandkeep_engine::{Layout, Reservation};
+use tokio::sync::{Semaphore, SemaphorePermit};
+use wasmtime::{Enabled, InstancePre, PoolingAllocationConfig, Result};
 
+use crate::native_code::affordable_reservation;
+use crate::ticker::Ticker;
 use crate::world::World;
-use crate::{Error, imports};
+use crate::{Error, Precompiled, imports};
 
-/// How long a busy guest keeps a thread before others get a turn and its limits are checked.
-const TICK: Duration = Duration::from_millis(2);
+/// How many instances come from wasmtime's pool, which resets a slot instead of mapping a new one. That halves the cost
+/// of a short-lived sandbox. Further instances are mapped on demand.
+const POOL_SLOTS: u32 = 32;
 
-/// What `sandkeep-precompile` wrote.
-#[derive(Clone, Copy)]
-pub struct Precompiled {
-    code: &'static [u8],
-    layout: &'static [u8],
-}
-
-#[allow(unsafe_code, reason = "precompiled code is native code")]
-impl Precompiled {
-    /// Wraps the contents of `guest.cwasm` and `guest.layout`.
-    ///
-    /// # Safety
-    /// `code` must be what the precompiler wrote, since it is run as native code, and must begin on a page boundary.
-    pub const unsafe fn new(code: &'static [u8], layout: &'static [u8]) -> Self {
-        Self { code, layout }
-    }
-
-    /// Runs the code where the loader mapped it, so that only the pages in use are ever read from disk.
-    #[cfg(target_os = "linux")]
-    fn load(self) -> wasmtime::Result<Module> {
-        use rustix::mm::{MprotectFlags, mprotect};
-
-        struct InPlace;
-
-        impl wasmtime::CustomCodeMemory for InPlace {
-            fn required_alignment(&self) -> usize {
-                1
-            }
-
-            fn publish_executable(&self, text: *const u8, length: usize) -> wasmtime::Result<()> {
-                // SAFETY: the range is the text section of the embedded code. It stays readable and never writable.
-                Ok(unsafe { mprotect(text.cast_mut().cast(), length, MprotectFlags::READ | MprotectFlags::EXEC) }?)
-            }
-
-            fn unpublish_executable(&self, _: *const u8, _: usize) -> wasmtime::Result<()> {
-                Ok(())
-            }
-        }
-
-        let engine = Engine::new(sandkeep_engine::config().with_custom_code_memory(Some(Arc::new(InPlace))))?;
-        // SAFETY: `new` vouches for the bytes, which are static and never change.
-        unsafe { Module::deserialize_raw(&engine, self.code.into()) }
-    }
-
-    /// Copies the code, because a signed library's data cannot be made executable.
-    #[cfg(not(target_os = "linux"))]
-    fn load(self) -> wasmtime::Result<Module> {
-        // SAFETY: `new` vouches for the bytes.
-        unsafe { Module::deserialize(&Engine::new(&sandkeep_engine::config())?, self.code) }
-    }
-}
+/// How much of a slot's changed memory is reset by copying, and stays resident.
+const KEPT_RESIDENT_BYTES: usize = 1 << 20;
 
 /// The guest's code, shared by every sandbox of the process. It is loaded on first use.
 pub struct Guest {
@@ -72,8 +24,16 @@ pub struct Guest {
     loaded: OnceLock<Result<Loaded, Error>>,
 }
 
+type Linked = InstancePre<World>;
+
 pub(crate) struct Loaded {
-    pub linked: InstancePre<World>,
+    precompiled: Precompiled,
+    /// In the pool's engine, where there is a pool.
+    pub linked: Linked,
+    /// The pool's free slots.
+    slots: Option<Semaphore>,
+    /// In the engine for instances beyond the pool.
+    overflow: Arc<OnceLock<Result<Linked>>>,
     pub layout: Layout,
     /// The size of a new instance's memory, which no limit counts.
     pub initial_bytes: u64,
@@ -94,65 +54,64 @@ impl Guest {
     }
 
     pub(crate) fn loaded(&self) -> Result<&Loaded, Error> {
-        let load = || -> wasmtime::Result<Loaded> {
-            let module = self.precompiled.load()?;
-            let memory = module.get_export("memory").and_then(|export| export.memory().cloned());
-            Ok(Loaded {
-                linked: imports::link(&module)?,
-                layout: postcard::from_bytes(self.precompiled.layout)?,
-                initial_bytes: memory.map_or(0, |memory| memory.minimum() * memory.page_size()),
-                pristine: tokio::sync::OnceCell::new(),
-                ticker: Ticker::start(module.engine().clone())?,
-            })
-        };
         let explain =
             |error| Error::new("UNSUPPORTED_PLATFORM", format!("The WebAssembly engine cannot start here: {error:#}"));
-        self.loaded.get_or_init(|| load().map_err(explain)).as_ref().map_err(Clone::clone)
+        self.loaded.get_or_init(|| Loaded::new(self.precompiled).map_err(explain)).as_ref().map_err(Clone::clone)
     }
 }
 
-/// Advances the engine's epoch while any guest runs, and sleeps otherwise.
-pub(crate) struct Ticker {
-    activity: Arc<Activity>,
-    thread: Thread,
+fn pool() -> PoolingAllocationConfig {
+    let mut pool = PoolingAllocationConfig::new();
+    pool.total_core_instances(POOL_SLOTS).total_memories(POOL_SLOTS).total_tables(POOL_SLOTS).total_stacks(POOL_SLOTS);
+    pool.table_keep_resident(KEPT_RESIDENT_BYTES);
+    // Without the kernel's list of changed pages, wasmtime would copy the start of the memory, which is idle stack.
+    if PoolingAllocationConfig::is_pagemap_scan_available() {
+        pool.pagemap_scan(Enabled::Auto).linear_memory_keep_resident(KEPT_RESIDENT_BYTES);
+    }
+    pool
 }
 
-#[derive(Default)]
-struct Activity {
-    running: AtomicUsize,
-    /// Keeps the thread awake between short steps, so that a step does not pay for waking it.
-    recent: AtomicBool,
-}
+impl Loaded {
+    fn new(precompiled: Precompiled) -> Result<Self> {
+        let reservation = affordable_reservation();
+        let pooled = (cfg!(target_os = "linux") && reservation == Reservation::Full)
+            .then(|| precompiled.load(reservation, |config| _ = config.allocation_strategy(pool())).ok())
+            .flatten();
+        let slots = pooled.is_some().then(|| Semaphore::new(POOL_SLOTS as usize));
+        let module = pooled.map_or_else(|| precompiled.load(reservation, |_| {}), Ok)?;
+        module.initialize_copy_on_write_image()?;
+        let memory = module.get_export("memory").and_then(|export| export.memory().cloned());
 
-/// Keeps the ticker going until it is dropped.
-pub(crate) struct Ticking<'a>(&'a Activity);
-
-impl Ticker {
-    fn start(engine: Engine) -> std::io::Result<Self> {
-        let activity = Arc::new(Activity::default());
-        let seen = activity.clone();
-        let handle = std::thread::Builder::new().name("sandkeep-ticker".into()).spawn(move || {
-            loop {
-                while !seen.recent.swap(false, SeqCst) && seen.running.load(SeqCst) == 0 {
-                    std::thread::park();
-                }
-                std::thread::sleep(TICK);
-                engine.increment_epoch();
+        let overflow = Arc::new(OnceLock::<Result<Linked>>::new());
+        let (engine, other) = (module.engine().clone(), overflow.clone());
+        let ticker = Ticker::start(move || {
+            engine.increment_epoch();
+            if let Some(Ok(linked)) = other.get() {
+                linked.module().engine().increment_epoch();
             }
         })?;
-        Ok(Self { activity, thread: handle.thread().clone() })
+        Ok(Self {
+            precompiled,
+            linked: imports::link(&module)?,
+            slots,
+            overflow,
+            layout: postcard::from_bytes(precompiled.layout)?,
+            initial_bytes: memory.map_or(0, |memory| memory.minimum() * memory.page_size()),
+            pristine: tokio::sync::OnceCell::new(),
+            ticker,
+        })
     }
 
-    pub fn keep_ticking(&self) -> Ticking<'_> {
-        self.activity.running.fetch_add(1, SeqCst);
-        self.activity.recent.store(true, SeqCst);
-        self.thread.unpark();
-        Ticking(&self.activity)
-    }
-}
-
-impl Drop for Ticking<'_> {
-    fn drop(&mut self) {
-        self.0.running.fetch_sub(1, SeqCst);
+    /// What to make a new instance from, with the slot of the pool that it must hold until its store is dropped.
+    pub fn place(&self) -> Result<(&Linked, Option<SemaphorePermit<'_>>)> {
+        match self.slots.as_ref().map(Semaphore::try_acquire) {
+            Some(Err(_)) => {
+                let load = || imports::link(&self.precompiled.load(Reservation::Full, |_| {})?);
+                let linked =
+                    self.overflow.get_or_init(load).as_ref().map_err(|error| wasmtime::format_err!("{error:#}"))?;
+                Ok((linked, None))
+            }
+            slot => Ok((&self.linked, slot.and_then(Result::ok))),
+        }
     }
 }

@@ -6,17 +6,24 @@ use std::sync::atomic::Ordering::Relaxed;
 use cpu_time::ThreadTime;
 use sandkeep_protocol::{Input, Output};
 use sandkeep_vfs::Vfs;
-use wasmtime::{Memory, Result, Store, Trap, TypedFunc, UpdateDeadline, ensure, format_err};
+use tokio::sync::SemaphorePermit;
+use wasmtime::{InstancePre, Memory, Result, Store, Trap, TypedFunc, UpdateDeadline, ensure, format_err};
 
 use crate::calls::Calls;
 use crate::door::Door;
 use crate::guest::Loaded;
 use crate::imports::slice;
 use crate::limits::Halt;
+use crate::native_code::prefer_huge_pages;
 use crate::pages::{Pages, first_mutable};
+use crate::process::Share;
 use crate::world::World;
 
 const WASM_PAGE_BYTES: u64 = 65_536;
+const MAX_MEMORY_BYTES: usize = 4 << 30;
+
+/// A heap gets huge pages only beyond this size.
+const SMALL_HEAP_BYTES: usize = 2 << 20;
 
 /// A world, and the guest's instance in it. The instance is made on first use and can be thrown away.
 pub(crate) struct Instance {
@@ -24,10 +31,12 @@ pub(crate) struct Instance {
     /// `None` only while it is being replaced.
     store: Option<Store<World>>,
     step: Option<TypedFunc<u32, u64>>,
+    /// Declared after the store, so that it is dropped after it.
+    slot: Option<SemaphorePermit<'static>>,
 }
 
-fn new_store(guest: &Loaded, world: World) -> Store<World> {
-    let mut store = Store::new(guest.linked.module().engine(), world);
+fn new_store(linked: &InstancePre<World>, world: World) -> Store<World> {
+    let mut store = Store::new(linked.module().engine(), world);
     store.limiter(|world| world);
     store.epoch_deadline_callback(|mut store| {
         store.data_mut().on_tick()?;
@@ -38,7 +47,7 @@ fn new_store(guest: &Loaded, world: World) -> Store<World> {
 
 impl Instance {
     pub fn new(guest: &'static Loaded, world: World) -> Self {
-        Self { guest, store: Some(new_store(guest, world)), step: None }
+        Self { guest, store: Some(new_store(&guest.linked, world)), step: None, slot: None }
     }
 
     /// An instance whose world has these files, and reaches nobody.
@@ -61,8 +70,12 @@ impl Instance {
 
     /// Throws the guest's instance away, and keeps the world.
     pub fn discard(&mut self) {
-        self.step = None;
-        self.store = self.store.take().map(|store| new_store(self.guest, World { memory: None, ..store.into_data() }));
+        self.replace_store(&self.guest.linked);
+    }
+
+    fn replace_store(&mut self, linked: &InstancePre<World>) {
+        let world = self.store.take().map(|store| World { memory: None, share: Share::default(), ..store.into_data() });
+        (self.store, self.step, self.slot) = (world.map(|world| new_store(linked, world)), None, None);
     }
 
     /// How far the memory has grown.
@@ -80,12 +93,22 @@ impl Instance {
         if let Some(live) = self.step.clone().zip(self.world().memory) {
             return Ok(live);
         }
-        let (guest, store) = (self.guest, self.store());
+        let guest = self.guest;
+        let (linked, slot) = guest.place()?;
+        self.replace_store(linked);
+        let is_pooled = slot.is_some();
+        self.slot = slot;
+        let store = self.store();
         store.set_epoch_deadline(1);
-        let instance = guest.linked.instantiate_async(&mut *store).await?;
+        let instance = linked.instantiate_async(&mut *store).await?;
         let memory = instance.get_memory(&mut *store, "memory").ok_or_else(|| format_err!("it exports no memory"))?;
         let step = instance.get_typed_func(&mut *store, "step")?;
         store.data_mut().memory = Some(memory);
+        // The advice costs a mapping, of which a process has too few to give one to each of thousands of instances.
+        if is_pooled {
+            let start = memory.data_size(&*store) + SMALL_HEAP_BYTES;
+            prefer_huge_pages(memory.data_ptr(&*store).wrapping_add(start), MAX_MEMORY_BYTES.saturating_sub(start));
+        }
         self.step = Some(step.clone());
         Ok((step, memory))
     }

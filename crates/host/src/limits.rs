@@ -33,6 +33,8 @@ pub(crate) enum Halt {
     Cpu,
     Timeout,
     Memory,
+    /// The process's cap on all guests or, with none, the system's own.
+    ProcessMemory(Option<u64>),
     Output,
     Calls,
     CallInputs,
@@ -64,6 +66,10 @@ impl Halt {
                     "The script needed more than {memory_bytes} bytes of memory (memoryBytes). Stream the data, or keep it in files."
                 ),
             ),
+            Self::ProcessMemory(most) => {
+                let limit = most.map_or("the system's limit".into(), |most| format!("{most} bytes (maxMemoryBytes)"));
+                ("MEMORY_LIMIT", format!("The sandboxes of this process together needed more memory than {limit}."))
+            }
             Self::Output => (
                 "OUTPUT_LIMIT",
                 format!(

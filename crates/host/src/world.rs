@@ -14,6 +14,7 @@ use crate::clock::real_time_ms;
 use crate::door::Door;
 use crate::journal::Entry;
 use crate::limits::Halt;
+use crate::process::Share;
 use crate::run::Run;
 use crate::{Event, FileChange, Message, Printed, Reply, Response};
 
@@ -64,6 +65,7 @@ pub(crate) struct World {
     /// What the engine printed before it failed.
     pub last_words: Vec<u8>,
     pub memory: Option<wasmtime::Memory>,
+    pub share: Share,
 }
 
 impl World {
@@ -80,6 +82,7 @@ impl World {
             outgoing: Vec::new(),
             last_words: Vec::new(),
             memory: None,
+            share: Share::default(),
         }
     }
 
@@ -91,6 +94,12 @@ impl World {
         if self.door.playback.is_none() {
             self.meter.trap_at_ns = self.meter.cpu_ns.load(Relaxed).saturating_add(GRACE_NS);
         }
+    }
+
+    /// Traps the guest. A mere refusal would let the script catch it, with the engine in an unknown state.
+    fn run_out<T>(&mut self, halt: Halt) -> wasmtime::Result<T> {
+        self.halt(halt);
+        wasmtime::bail!("it ran out of memory")
     }
 
     pub fn is_halted(&self) -> bool {
@@ -219,13 +228,21 @@ impl World {
 }
 
 impl wasmtime::ResourceLimiter for World {
-    fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
         if desired as u64 > self.meter.max_memory_bytes {
-            self.halt(Halt::Memory);
-            // A refusal would let the script catch it, with the engine in an unknown state.
-            wasmtime::bail!("it ran out of memory");
+            return self.run_out(Halt::Memory);
+        }
+        // The first request is for the image that all instances share.
+        if current > 0
+            && let Err(most) = self.share.grow(desired.saturating_sub(current) as u64)
+        {
+            return self.run_out(Halt::ProcessMemory(Some(most)));
         }
         Ok(true)
+    }
+
+    fn memory_grow_failed(&mut self, _: wasmtime::Error) -> wasmtime::Result<()> {
+        self.run_out(Halt::ProcessMemory(None))
     }
 
     fn table_growing(&mut self, current: usize, _: usize, _: Option<usize>) -> wasmtime::Result<bool> {

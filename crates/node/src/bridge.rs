@@ -12,6 +12,7 @@ use tokio::runtime::{Builder, Runtime};
 
 use crate::embedded::GUEST;
 use crate::events::Delivery;
+use crate::sandbox::Handle;
 use crate::{Result, parse, throw};
 
 /// Guests run here, never on Node's event loop or libuv's pool. All environments of the process share it.
@@ -22,6 +23,15 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     builder.enable_time().global_queue_interval(1).event_interval(2).thread_name("sandkeep");
     builder.build().expect("tokio's threads start")
 });
+
+/// Loads the guest on a thread of its own, while JavaScript is still compiling the package.
+#[napi(catch_unwind)]
+#[allow(dead_code, reason = "napi registers it")]
+pub fn warm_up() {
+    retain_current_module_for_unload_safety();
+    // A failure shows again, with its reason, in the first sandbox.
+    _ = std::thread::Builder::new().spawn(|| (GUEST.build(), LazyLock::force(&RUNTIME)));
+}
 
 type Wake = ThreadsafeFunction<(), (), Vec<Delivery>, Status, false, true>;
 
@@ -50,8 +60,6 @@ impl Bridge {
                 waker.lock().call((), ThreadsafeFunctionCallMode::NonBlocking);
             }
         });
-        // Loading the guest overlaps with whatever JavaScript does before its first run.
-        RUNTIME.spawn(async { GUEST.build() });
         Ok(Self { sink, wake })
     }
 
@@ -72,6 +80,11 @@ impl Bridge {
         RUNTIME.spawn(async { reply.finish(work.await) });
     }
 
+    #[napi(catch_unwind)]
+    pub fn limit_memory(&self, bytes: f64) {
+        sandkeep_host::limit_process_memory(bytes as u64);
+    }
+
     /// The identity of the embedded guest build.
     #[napi(catch_unwind)]
     pub fn guest_build(&self) -> Result<String> {
@@ -81,13 +94,14 @@ impl Bridge {
     #[napi(catch_unwind)]
     pub fn create_sandbox(
         &self,
+        env: Env,
         config: String,
         paths: Vec<String>,
         contents: Vec<Uint8ArraySlice>,
-    ) -> Result<crate::sandbox::Handle> {
+    ) -> Result<Handle> {
         let _within = RUNTIME.enter();
         let files = paths.iter().zip(&contents).map(|(path, content)| (path.as_str(), &content[..]));
-        Ok(Sandbox::new(&GUEST, parse(&config)?, files).map_err(throw)?.into())
+        Ok(Handle::new(&env, Sandbox::new(&GUEST, parse(&config)?, files).map_err(throw)?))
     }
 
     #[napi(catch_unwind)]

@@ -41,9 +41,9 @@ fn response(env: &Env, response: Response) -> Result<Object<'_>> {
         Response::Bytes(bytes) => object!(env, { c"bytes": Buffer::from(bytes) }),
         Response::File(file) => object!(env, { c"json": json!(file).to_string() }),
         Response::Json(json) => object!(env, { c"json": json }),
-        Response::Sandbox(sandbox) => object!(env, { c"handle": Handle::from(sandbox) }),
+        Response::Sandbox(sandbox) => object!(env, { c"handle": Handle::new(env, sandbox) }),
         Response::Restored(sandbox, lost, paused) => object!(env, {
-            c"handle": Handle::from(sandbox),
+            c"handle": Handle::new(env, sandbox),
             c"lost": lost,
             c"paused": paused.map(|paused| report(env, *paused)).transpose()?,
         }),

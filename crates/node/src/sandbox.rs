@@ -1,5 +1,7 @@
 //! A sandbox, as JavaScript holds it.
 
+use napi::Env;
+use napi::bindgen_prelude::ObjectFinalize;
 use napi_derive::napi;
 use sandkeep_host::{CallOutcome, FileChange, FileQuery, Message, RunRequest, Sandbox};
 use sandkeep_protocol::{CallError, Language, Script};
@@ -7,13 +9,17 @@ use sandkeep_protocol::{CallError, Language, Script};
 use crate::bridge::Bridge;
 use crate::{Result, parse};
 
+/// About what an idle sandbox holds. V8 is told, so that it collects undisposed ones before they pile up.
+const WEIGHT_BYTES: i64 = 256 << 10;
+
 /// Collecting it closes it.
-#[napi]
+#[napi(custom_finalize)]
 pub struct Handle(Option<Sandbox>);
 
-impl From<Sandbox> for Handle {
-    fn from(sandbox: Sandbox) -> Self {
-        Self(Some(sandbox))
+impl ObjectFinalize for Handle {
+    fn finalize(mut self, env: Env) -> napi::Result<()> {
+        self.close(env);
+        Ok(())
     }
 }
 
@@ -29,6 +35,11 @@ pub struct Run {
 
 #[napi]
 impl Handle {
+    pub(crate) fn new(env: &Env, sandbox: Sandbox) -> Self {
+        _ = env.adjust_external_memory(WEIGHT_BYTES);
+        Self(Some(sandbox))
+    }
+
     fn send(&self, message: Message) {
         if let Some(sandbox) = &self.0 {
             sandbox.send(message);
@@ -115,7 +126,9 @@ impl Handle {
     }
 
     #[napi(catch_unwind)]
-    pub fn close(&mut self) {
-        self.0 = None;
+    pub fn close(&mut self, env: Env) {
+        if self.0.take().is_some() {
+            _ = env.adjust_external_memory(-WEIGHT_BYTES);
+        }
     }
 }

@@ -2,12 +2,14 @@
 //!
 //! `sandkeep-precompile GUEST.wasm TARGET-TRIPLE FOLDER` runs the guest's `initialize`, snapshots its memory, compiles
 //! the result for the target's baseline CPU, and writes `guest.cwasm` and `guest.layout` for the addon to embed.
+//! On Linux `guest.small` is a second, compressed compilation for processes whose address space is capped; setting
+//! `SANDKEEP_QUICK_BUILD` leaves it empty.
 
 #![forbid(unsafe_code)]
 
 use std::path::Path;
 
-use sandkeep_engine::{Layout, WASI};
+use sandkeep_engine::{Layout, Reservation, WASI};
 use sha2::{Digest, Sha256};
 use wasmparser::{DataKind, Operator, Parser, Payload};
 use wasmtime::{
@@ -45,7 +47,7 @@ fn pre_initialize(wasm: &[u8]) -> Result<Vec<u8>> {
     let (context, instrumented) = wizer.instrument(wasm)?;
 
     // This code runs once, so it is compiled as quickly as can be.
-    let mut config = sandkeep_engine::config();
+    let mut config = sandkeep_engine::config(Reservation::Full);
     config.epoch_interruption(false).max_wasm_stack(4 << 20).wasm_backtrace_max_frames(30.try_into().ok());
     config.cranelift_opt_level(OptLevel::None).cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass);
     let engine = Engine::new(&config)?;
@@ -92,13 +94,19 @@ fn main() -> Result<()> {
     let layout =
         Layout { build: Sha256::digest(&initialized)[..16].try_into()?, mutable_start: end_of_constants(&wasm)? };
 
-    let mut config = sandkeep_engine::config();
-    config.target(&triple)?.native_unwind_info(triple.contains("windows"));
-    let compiled = Engine::new(&config)?.precompile_module(&initialized)?;
+    let compile = |reservation| {
+        let mut config = sandkeep_engine::config(reservation);
+        config.target(&triple)?.debug_symbols(false).native_unwind_info(triple.contains("windows"));
+        Engine::new(&config)?.precompile_module(&initialized)
+    };
+    let compiled = compile(Reservation::Full)?;
+    let wants_small = triple.contains("linux") && std::env::var_os("SANDKEEP_QUICK_BUILD").is_none();
+    let small = if wants_small { zstd::encode_all(&compile(Reservation::Small)?[..], 15)? } else { Vec::new() };
 
     let folder = Path::new(&folder);
     std::fs::create_dir_all(folder)?;
     std::fs::write(folder.join("guest.cwasm"), compiled)?;
+    std::fs::write(folder.join("guest.small"), small)?;
     std::fs::write(folder.join("guest.layout"), postcard::to_stdvec(&layout)?)?;
     Ok(())
 }

@@ -3,6 +3,8 @@
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code, reason = "exports and imports are foreign functions")]
 
+mod heap;
+
 use std::cell::{OnceCell, RefCell};
 
 use sandkeep_command::Command;

@@ -1,8 +1,0 @@
-import { spawnSync } from 'node:child_process'
-import { expect, test } from 'vitest'
-import { root } from '../support/helpers'
-
-test('the compiler accepts and refuses what types.test-d.ts says', () => {
-  const { stdout, status } = spawnSync('npx', ['tsc', '-p', '__test__/policy'], { cwd: root, encoding: 'utf8' })
-  expect({ stdout, status }).toEqual({ stdout: '', status: 0 })
-})

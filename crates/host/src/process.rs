@@ -1,0 +1,32 @@
+//! The cap on the memory of all the process's guests together.
+
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+static USED_BYTES: AtomicU64 = AtomicU64::new(0);
+static MAX_BYTES: AtomicU64 = AtomicU64::new(u64::MAX);
+
+/// Caps how far the memories of all guests may grow, together. What they hold already stays.
+pub fn limit_process_memory(bytes: u64) {
+    MAX_BYTES.store(bytes, Relaxed);
+}
+
+/// One instance's part of that. Dropping it gives it back.
+#[derive(Default)]
+pub(crate) struct Share(u64);
+
+impl Share {
+    /// Takes `bytes` more, or gives the cap that they would pass.
+    pub fn grow(&mut self, bytes: u64) -> Result<(), u64> {
+        let most = MAX_BYTES.load(Relaxed);
+        let add = |used: u64| used.checked_add(bytes).filter(|total| *total <= most);
+        USED_BYTES.fetch_update(Relaxed, Relaxed, add).map_err(|_| most)?;
+        self.0 += bytes;
+        Ok(())
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        USED_BYTES.fetch_sub(self.0, Relaxed);
+    }
+}
