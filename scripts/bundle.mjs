@@ -33,6 +33,15 @@ export async function exportedNames(entries) {
   return [...new Set(Object.values(metafile.outputs).flatMap((output) => output.exports))]
 }
 
+async function bundleEdgeError() {
+  const edge = { ...common, entryPoints: ['src/edge.ts'], platform: 'neutral' }
+  await build({ ...edge, format: 'cjs' })
+  // Named imports are linked before the module can throw, so it must seem to have them all.
+  const names = (await exportedNames(['index', ...subpaths])).map((name) => `absent as ${name}`)
+  const footer = { js: `let absent\nexport { ${names.join(', ')} }` }
+  await build({ ...edge, format: 'esm', outExtension: { '.js': '.mjs' }, footer })
+}
+
 export async function bundle() {
   const earlier = existsSync(dist('')) ? readdirSync(dist('')) : []
   for (const name of earlier.filter((file) => /\.m?js$/.test(file))) rmSync(dist(name))
@@ -44,9 +53,7 @@ export async function bundle() {
   await build({ ...common, entryPoints: { index: 'src/preload.ts' }, format: 'iife', footer: reexport })
   writeFileSync(dist('index.mjs'), `export { ${names} } from './index.js'\n`)
 
-  // Node links named imports before it runs the file that throws, and finds the names in this pattern.
-  const footer = { js: `0 && (module.exports = { ${(await exportedNames(['index', ...subpaths])).join(', ')} })` }
-  await build({ ...common, entryPoints: ['src/edge.ts'], format: 'cjs', platform: 'neutral', footer })
+  await bundleEdgeError()
 
   const entries = { ...common, entryPoints: subpaths.map((name) => `src/${name}.ts`), plugins: [leaveOutCore] }
   const asModules = { ...entries, format: 'esm', outExtension: { '.js': '.mjs' } }
