@@ -30,8 +30,10 @@ export async function precompile(platform) {
   const precompiler = join(targetFolder, 'release', `sandkeep-precompile${process.platform === 'win32' ? '.exe' : ''}`)
   const guest = join(targetFolder, GUEST_TARGET, 'guest', 'sandkeep_guest.wasm')
   const folder = join(targetFolder, 'precompiled', triple)
-  const outputs = ['guest.cwasm', 'guest.layout'].map((name) => join(folder, name))
-  if (isNewer(outputs, [guest, precompiler])) return
+  const outputs = ['guest.cwasm', 'guest.small', 'guest.layout'].map((name) => join(folder, name))
+  // A quick build leaves guest.small empty, which serves only another quick build.
+  const mayBeEmpty = !platform.startsWith('linux') || process.env.SANDKEEP_QUICK_BUILD !== undefined
+  if (isNewer(outputs, [guest, precompiler]) && (mayBeEmpty || statSync(join(folder, 'guest.small')).size > 0)) return
   // An interrupted run must not leave files that look new.
   rmSync(folder, { recursive: true, force: true })
   await run(precompiler, [guest, triple, folder])

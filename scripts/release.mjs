@@ -25,6 +25,7 @@ const stages = {
   guest: compileGuest,
 
   async binaries() {
+    if (process.env.SANDKEEP_QUICK_BUILD !== undefined) throw new Error('A release cannot be a SANDKEEP_QUICK_BUILD.')
     for (const platform of wanted) {
       await precompile(platform)
       await buildPortable(platform, binaryOf(platform))

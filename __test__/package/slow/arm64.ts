@@ -7,7 +7,16 @@ import { targetFolder } from '../../../scripts/compile.mjs'
 import { GLIBC, oldSysroot } from '../../../scripts/portable.mjs'
 import { run } from '../../../scripts/programs.mjs'
 import { fromCondaForge, fromDebian } from '../../../scripts/toolchain.mjs'
-import { execute, installedNames, installedProject, JOB_RESULT, newProject, npmInstall, packages, removeFolders } from '../project'
+import {
+  execute,
+  installedNames,
+  installedProject,
+  JOB_RESULT,
+  newProject,
+  npmInstall,
+  packages,
+  removeFolders,
+} from '../project'
 
 const PLATFORM = 'linux-arm64-gnu'
 

@@ -1,10 +1,10 @@
 // npm run test:deploy. Needs Linux, with micromamba and apt.
 
-import { cpSync, rmSync } from 'node:fs'
+import { cpSync, existsSync, rmSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, test } from 'vitest'
-import { tarballName } from '../../../scripts/platforms.mjs'
+import { BINARY, tarballName } from '../../../scripts/platforms.mjs'
 import { fromCondaForge, fromDebian } from '../../../scripts/toolchain.mjs'
 import { oldSysroot } from '../../../scripts/portable.mjs'
 import { root } from '../../support/helpers'
@@ -81,13 +81,16 @@ test('npm installs the binary of another platform when asked', async () => {
   expect(installedNames(other)).toEqual(['sandkeep', 'sandkeep-linux-arm64-musl'])
 })
 
-test.skipIf(process.env.SANDKEEP_PACKAGES)('a plain npm pack of the checkout works on this platform', async () => {
-  const plain = newProject()
-  await execute(root, ['npm', 'pack', '--pack-destination', plain])
-  await npmInstall(plain, '--ignore-scripts', tarballName())
-  expect(installedNames(plain)).toEqual(['sandkeep'])
-  expect(await node(plain, 'main.mjs')).toEqual(JOB_RESULT)
-})
+test.runIf(existsSync(join(root, 'npm', platform, BINARY)))(
+  'a plain npm pack of a built checkout works on this platform',
+  async () => {
+    const plain = newProject()
+    await execute(root, ['npm', 'pack', '--pack-destination', plain])
+    await npmInstall(plain, '--ignore-scripts', tarballName())
+    expect(installedNames(plain)).toEqual(['sandkeep'])
+    expect(await node(plain, 'main.mjs')).toEqual(JOB_RESULT)
+  },
+)
 
 describe('a standalone build of Next.js', () => {
   let post: (route: string) => Promise<unknown>
