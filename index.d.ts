@@ -711,6 +711,14 @@ export declare interface Primitives {
   null: null
 }
 
+/** Limits on all sandboxes together. Neither is set by default. */
+export declare interface ProcessLimits {
+  /** How many runs of this thread may go on at once. Others queue, and their timeouts have not started. */
+  maxRunning: number
+  /** How far the memories of all the process's guests may grow, together. The run that passes it gets `MEMORY_LIMIT`. */
+  maxMemoryBytes: number
+}
+
 /** A rule on the items of an array. The paths of its `rules` start from each item. */
 export declare interface Quantifier<Path extends string, Rules> {
   readonly param: Path
@@ -1011,6 +1019,9 @@ declare type Segments<Name extends string> = Name extends `${infer Head}/${infer
   : Name extends `${infer Head}.${infer Tail}`
     ? [Head, ...Segments<Tail>]
     : [Name]
+
+/** Sets limits on all sandboxes together. `Infinity` lifts one. */
+export declare function setProcessLimits(limits: Partial<ProcessLimits>): void
 
 declare type Shorthand<Table extends Record<Operator, unknown>> =
   | Table['eq']
