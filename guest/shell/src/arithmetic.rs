@@ -19,9 +19,16 @@ impl Interpreter {
     }
 }
 
+/// The value of a short decimal number, which is what most variables hold.
+fn plain_number(text: &[u8]) -> Option<i64> {
+    let is_plain =
+        text.len() < 18 && text.iter().all(u8::is_ascii_digit) && (text.len() == 1 || !text.starts_with(b"0"));
+    is_plain.then(|| text.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0')))
+}
+
 fn evaluate(shell: &mut Interpreter, text: &[u8], nesting: u32) -> Result<i64> {
-    if text.len() < 18 && text.iter().all(u8::is_ascii_digit) && (text.len() == 1 || !text.starts_with(b"0")) {
-        return Ok(text.iter().fold(0, |value, digit| value * 10 + i64::from(digit - b'0')));
+    if let Some(value) = plain_number(text) {
+        return Ok(value);
     }
     sandkeep_runtime::poll()?;
     let mut evaluator = Evaluator { shell, text, position: 0, skipping: false, nesting };
@@ -80,9 +87,10 @@ struct Evaluator<'a> {
 impl<'a> Evaluator<'a> {
     /// The text from the next token on.
     fn rest(&mut self) -> &'a [u8] {
-        let rest = self.text[self.position..].trim_ascii_start();
-        self.position = self.text.len() - rest.len();
-        rest
+        while matches!(self.text.get(self.position), Some(b' ' | b'\t' | b'\n')) {
+            self.position += 1;
+        }
+        &self.text[self.position..]
     }
 
     fn eat(&mut self, byte: u8) -> bool {
@@ -148,7 +156,9 @@ impl<'a> Evaluator<'a> {
     fn load(&mut self, place: Option<&Place>) -> Result<i64> {
         let Some(place) = place else { return Ok(0) };
         match self.shell.read(place) {
-            Some(text) => self.nested(|evaluator| evaluate(evaluator.shell, &text, evaluator.nesting)),
+            Some(text) => {
+                plain_number(&text).map_or_else(|| self.nested(|this| evaluate(this.shell, &text, this.nesting)), Ok)
+            }
             None if self.shell.options.has(NOUNSET)
                 && !self.shell.variable(place).is_some_and(|found| found.is_assigned()) =>
             {
@@ -278,6 +288,10 @@ impl<'a> Evaluator<'a> {
         let rest = self.rest();
         let token =
             &rest[..rest.iter().take_while(|byte| byte.is_ascii_alphanumeric() || b"#@_".contains(byte)).count()];
+        if let Some(value) = plain_number(token) {
+            self.position += token.len();
+            return Ok(value);
+        }
         let (base, digits) = match (token, token.split_once_str("#")) {
             ([b'0', b'x' | b'X', digits @ ..], None) => (16, digits),
             ([b'0', digits @ ..], None) => (8, digits),

@@ -80,6 +80,8 @@ pub struct Own {
     pub keeps_redirects: bool,
     /// The process substitution that `exec` has kept open, which would never end if `wait` waited for it.
     pub kept_substitution: Option<u32>,
+    /// The depth at which the one simple command of a job runs.
+    pub lone_depth: Option<u32>,
     /// A bit for each trap that is running.
     pub running_traps: u64,
     /// The status with which the `EXIT` trap began.

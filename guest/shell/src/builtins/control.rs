@@ -121,10 +121,7 @@ pub async fn exec(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
     };
     shell.traps = Rc::default();
     shell.publish_traps();
-    let mut process = shell.process();
-    if flags.has(b'c') {
-        process.env = Rc::default();
-    }
+    let process = if flags.has(b'c') { shell.process_with(Rc::default()) } else { shell.process() };
     let mut argv = flags.operands.to_vec();
     argv[0] = flags.value(b'a').unwrap_or(name).into();
     Err(Flow::Exit(shell.start_at(&path, argv, process).await))

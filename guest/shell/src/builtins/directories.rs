@@ -34,7 +34,7 @@ impl Interpreter {
 }
 
 /// Where an absolute path leads, with `..` taking off the name before it unless `is_physical`.
-fn destination(path: &str, is_physical: bool) -> std::result::Result<String, Errno> {
+fn destination(path: &str, cwd: &str, is_physical: bool) -> std::result::Result<String, Errno> {
     let check =
         |path: String| if fs::stat(&path)?.kind == FileKind::Directory { Ok(path) } else { Err(Errno::NotDirectory) };
     if is_physical {
@@ -43,7 +43,11 @@ fn destination(path: &str, is_physical: bool) -> std::result::Result<String, Err
     let mut names = Vec::new();
     for name in path.split('/').filter(|name| !matches!(*name, "" | ".")) {
         if name == ".." {
-            check(format!("/{}", names.join("/")))?;
+            // There is a way up from the working directory even after it has been removed.
+            let left = format!("/{}", names.join("/"));
+            if !format!("{cwd}/").starts_with(&format!("{left}/")) {
+                check(left)?;
+            }
             names.pop();
         } else {
             names.push(name);
@@ -56,7 +60,8 @@ fn destination(path: &str, is_physical: bool) -> std::result::Result<String, Err
 fn change(shell: &mut Interpreter, command: &BString, name: &[u8], is_physical: bool) -> Result<bool> {
     let is_anchored = matches!(name.split_str("/").next(), Some(b"" | b"." | b".."));
     let bases = shell.variables.value("CDPATH").filter(|_| !is_anchored).cloned().unwrap_or_default();
-    let reach = |path: &[u8]| destination(&shell.path(if path.is_empty() { b"." } else { path }), is_physical);
+    let reach =
+        |path: &[u8]| destination(&shell.path(if path.is_empty() { b"." } else { path }), &shell.cwd, is_physical);
     let searched =
         bases.split_str(":").filter(|base| !base.is_empty()).find_map(|base| reach(&[base, b"/", name].concat()).ok());
     let was_searched = searched.is_some();

@@ -8,7 +8,7 @@ use super::flags::Flags;
 use super::{BUILTINS, Role};
 use crate::interpreter::{Interpreter, Result};
 use crate::state::Attributes;
-use crate::state::options::Family;
+use crate::state::options::{Family, NOGLOB, NULLGLOB};
 use crate::syntax::{Parser, RESERVED_WORDS};
 
 fn builtin_names() -> Vec<&'static str> {
@@ -99,15 +99,15 @@ pub async fn compgen(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
             None => return shell.fail(2, format_args!("compgen: {}: invalid action name", action.as_bstr())),
         }
     }
-    for source in
-        flags.value(b'W').into_iter().flat_map(|list| list.fields_with(char::is_whitespace)).chain(flags.value(b'G'))
-    {
+    for (letter, option) in [(b'G', NULLGLOB), (b'W', NOGLOB)] {
+        let Some(source) = flags.value(letter) else { continue };
         let parsed = Parser::new(source, shell.line).whole_word().or_else(|error| shell.fail(1, error.message))?;
-        let before = names.len();
-        shell.expand_word(&parsed, &mut names).await?;
-        if flags.value(b'G') == Some(source)
-            && fs::link_stat(&shell.path(names.last().map_or(&[], |last| last.as_slice()))).is_err()
-        {
+        let (options, before) = (shell.options, names.len());
+        shell.options.set(option, true);
+        let result = shell.expand_list(&parsed, &mut names).await;
+        shell.options = options;
+        result?;
+        if letter == b'G' && names.last().is_some_and(|last| fs::link_stat(&shell.path(last)).is_err()) {
             names.truncate(before);
         }
     }

@@ -19,7 +19,7 @@ fn job_number(shell: &Interpreter, name: &[u8]) -> Option<u32> {
     let mut jobs = shell.own.jobs.visible().iter().rev();
     let found = match name {
         b"%" | b"%%" | b"%+" => jobs.next(),
-        b"%-" => jobs.take(2).last(),
+        b"%-" => jobs.clone().nth(1).or(jobs.next()),
         [b'%', b'?', text @ ..] => jobs.find(|(_, job)| command_text(job).contains_str(text)),
         [b'%', text @ ..] => match integer(text) {
             Some(wanted) => jobs.find(|(number, _)| i64::from(**number) == wanted),

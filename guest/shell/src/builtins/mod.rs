@@ -148,7 +148,7 @@ pub fn find(name: &[u8]) -> Option<&'static Builtin> {
 
 /// Reads an integer as builtins do: in decimal, with blanks around it.
 fn integer(text: &[u8]) -> Option<i64> {
-    str::from_utf8(text.trim_ascii()).ok()?.parse().ok()
+    str::from_utf8(text.trim_ascii_start()).ok()?.trim_end_matches([' ', '\t']).parse().ok()
 }
 
 #[cfg(test)]

@@ -42,7 +42,7 @@ impl Interpreter {
         })
     }
 
-    fn file_test(&mut self, letter: u8, path: &str) -> bool {
+    fn file_test(&self, letter: u8, path: &str) -> bool {
         if let Some(stream) = self.device(path) {
             let kind = if stream.is_pipe() {
                 b'p'

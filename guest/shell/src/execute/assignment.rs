@@ -86,8 +86,8 @@ impl Interpreter {
     }
 
     /// An array literal with its expansions done, as the text that `declare` takes.
-    pub async fn array_source(&mut self, elements: &[Element]) -> Result<Vec<u8>> {
-        let entries = self.expand_elements(elements, true).await?;
+    pub async fn array_source(&mut self, elements: &[Element], splits: bool) -> Result<Vec<u8>> {
+        let entries = self.expand_elements(elements, splits).await?;
         let source = |(key, append, value): &Entry| {
             let key =
                 key.as_ref().map(|key| format!("[{}]{}=", quoting::plain_single(key), if *append { "+" } else { "" }));
@@ -124,6 +124,7 @@ impl Interpreter {
                     ));
                     continue;
                 }
+                None if next == i64::MAX => return self.discard(format_args!("{}: no index is left", place.name)),
                 None => Key::Index(next),
             };
             if let Key::Index(index) = place.key {

@@ -1,5 +1,7 @@
 //! Redirections.
 
+use std::rc::Rc;
+
 use bstr::{BString, ByteSlice};
 use sandkeep_command::Stream;
 use sandkeep_runtime::Errno;
@@ -113,8 +115,8 @@ impl Interpreter {
     }
 
     /// The stream that an absolute path under `/dev` stands for.
-    pub fn device(&mut self, path: &str) -> Option<Stream> {
-        if path.starts_with("/dev/") { self.process().device(path) } else { None }
+    pub fn device(&self, path: &str) -> Option<Stream> {
+        if path.starts_with("/dev/") { self.process_with(Rc::default()).device(path) } else { None }
     }
 
     /// Opens a file as the redirection `operator` does.

@@ -154,7 +154,10 @@ impl Interpreter {
         let arguments = std::mem::replace(&mut self.arguments, Rc::new(argv[1..].iter().cloned().map(text).collect()));
         let loops = std::mem::take(&mut self.loops);
         let suspended = self.suspend_traps(function.attributes.has(Attributes::TRACED));
-        let result = self.run_command(&function.body).await;
+        let result = match self.announce_call().await {
+            Ok(()) => self.run_command(&function.body).await,
+            Err(flow) => Err(flow),
+        };
         let result = self.finish_call(result).await;
         // The `EXIT` trap runs where the shell ends, with that function's variables.
         if !matches!(result, Err(Flow::Exit(_))) {

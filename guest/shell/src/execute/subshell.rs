@@ -11,7 +11,7 @@ use crate::builtins::Builtin;
 use crate::interpreter::{Flow, Interpreter, Result};
 use crate::state::options::{ERRTRACE, FUNCTRACE};
 use crate::state::{Job, Run, Value, signals, text};
-use crate::syntax::{Chain, Command, List};
+use crate::syntax::{Chain, Command, Kind, List, Pipeline};
 
 /// How many background jobs, process substitutions and stages of pipelines may be running at once.
 pub const MAX_TASKS: usize = 4096;
@@ -98,8 +98,23 @@ impl Interpreter {
     fn run_body<'a>(&'a mut self, body: Body<'a>) -> BoxFuture<'a, Result<u8>> {
         match body {
             Body::List(list) => self.run_list(list),
-            Body::Chain(chain) => Box::pin(self.run_chain(chain)),
-            Body::Command(command) => self.run_command(command),
+            Body::Chain(chain) => match chain.as_slice() {
+                [(_, Pipeline { negated: false, timing: None, commands })] if commands.len() == 1 => {
+                    self.run_body(Body::Command(&commands[0]))
+                }
+                _ => Box::pin(self.run_chain(chain)),
+            },
+            // The process is already the subshell that the parentheses ask for, so signals for it reach its traps.
+            Body::Command(command) => match &command.kind {
+                Kind::Subshell(list) => Box::pin(async move {
+                    self.loops = 0;
+                    if self.redirect(&command.redirects).await?.is_some() { self.run_list(list).await } else { Ok(1) }
+                }),
+                _ => {
+                    self.own.lone_depth = Some(self.depth + 1);
+                    self.run_command(command)
+                }
+            },
             Body::Source(source) => self.run_source(source, self.line.max(1)),
             Body::Script(source, lines) => Box::pin(self.run_script(source, lines)),
             Body::Input(command) => Box::pin(self.print_input(command)),

@@ -45,6 +45,11 @@ impl Interpreter {
         if self.own.running_traps == 0 {
             self.current_command = Some(command.clone());
         }
+        self.announce_call().await
+    }
+
+    /// Runs the `DEBUG` trap, which a function that inherits it also does on entry.
+    pub(super) async fn announce_call(&mut self) -> Result {
         if self.traps.contains_key(&signals::DEBUG) { self.run_trap(signals::DEBUG).await } else { Ok(()) }
     }
 

@@ -51,6 +51,12 @@ impl Interpreter {
         Ok(fields)
     }
 
+    /// Adds the fields of a text whose blanks separate too, as those of `compgen -W` do.
+    pub async fn expand_list(&mut self, word: &Word, fields: &mut Vec<BString>) -> Result {
+        let pieces = self.expand_for(&word.parts, Context::Operand, Purpose::Fields).await?;
+        self.split_fields(pieces, fields)
+    }
+
     /// Adds a word's fields.
     pub async fn expand_word(&mut self, word: &Word, fields: &mut Vec<BString>) -> Result {
         if word.braces.is_empty() || !self.options.has(BRACEEXPAND) {
@@ -93,7 +99,7 @@ impl Interpreter {
         if !word.declares {
             return self.split_fields(pieces, fields);
         }
-        if matches!(word.parts.last(), Some(Part::Array(_))) {
+        if matches!(word.parts.last(), Some(Part::Array(_) | Part::Table(_))) {
             self.own.array_arguments.push(pieces.text.clone().into());
         }
         fields.push(pieces.text.into());
@@ -240,7 +246,9 @@ impl Interpreter {
                     let path = Box::pin(self.substitute_process(*writes, body)).await;
                     path.map(|path| pieces.push(path.as_bytes(), Span::Quoted)).map(|()| Vec::new())
                 }
-                Part::Array(elements) => Box::pin(self.array_source(elements)).await,
+                Part::Array(elements) | Part::Table(elements) => {
+                    Box::pin(self.array_source(elements, matches!(part, Part::Array(_)))).await
+                }
                 Part::Invalid(message) => self.discard(message),
                 _ => self.expand_parts(std::slice::from_ref(part), context, pieces).await.map(|()| Vec::new()),
             };

@@ -114,6 +114,10 @@ impl Interpreter {
         }
     }
 
+    fn exists(&mut self, source: &Source) -> bool {
+        matches!(source, Source::Variable(place) if self.variable(place).is_some())
+    }
+
     /// All that the variable at `place` holds.
     pub(super) fn whole(&mut self, place: &Place) -> Value {
         self.variable(place).unwrap_or_default().value
@@ -202,7 +206,9 @@ impl Interpreter {
                 }
             }
             (operation, _) => match (self.content(&source), operation) {
-                (Content::Unset, Operation::Length) if parameter.subscript.is_some() => count(0),
+                (Content::Unset, Operation::Length) if parameter.subscript.is_some() && self.exists(&source) => {
+                    count(0)
+                }
                 (Content::Unset, _) if self.options.has(NOUNSET) => {
                     return self.fatal(format_args!("{}: unbound variable", shown(parameter)));
                 }

@@ -88,7 +88,7 @@ impl Interpreter {
     }
 
     /// The text of a script, or why it cannot be read.
-    pub async fn read_script(&mut self, name: &[u8]) -> std::result::Result<Vec<u8>, String> {
+    pub async fn read_script(&self, name: &[u8]) -> std::result::Result<Vec<u8>, String> {
         let path = self.path(name);
         let content = match self.device(&path) {
             Some(stream) => Reader::new(stream).read_to_end().await.map_err(|_| sandkeep_runtime::Errno::Io),

@@ -6,7 +6,7 @@ mod invocation;
 use std::rc::Rc;
 
 use bstr::{BString, ByteSlice};
-use sandkeep_command::{BoxFuture, Command, Launcher, Process};
+use sandkeep_command::{BoxFuture, Command, Environment, Launcher, Process};
 use sandkeep_runtime::Errno;
 use sandkeep_runtime::fs::{self, File, FileKind, OpenOptions};
 
@@ -14,7 +14,7 @@ use crate::builtins::{self, Builtin, Role};
 use crate::commands::COMMANDS;
 use crate::execute::Body;
 use crate::interpreter::{DEFAULT_PATH, Function, Interpreter, Result, initial_variables};
-use crate::state::{Attributes, Run, text};
+use crate::state::{Attributes, Control, Run, text};
 use crate::syntax::{Parser, print};
 use crate::tool::Tools;
 
@@ -110,11 +110,13 @@ impl Run {
 struct Children {
     run: Rc<Run>,
     depth: u32,
+    /// The job that does nothing but run this program, and so passes its signals on if the program is a shell.
+    job: Option<Rc<Control>>,
 }
 
 impl Launcher for Children {
     fn launch(&self, argv: Vec<BString>, process: Process) -> BoxFuture<'static, u8> {
-        let deeper = Self { run: self.run.clone(), depth: self.depth + LAUNCH_DEPTH };
+        let deeper = Self { depth: self.depth + LAUNCH_DEPTH, ..self.clone() };
         Box::pin(async move {
             sandkeep_runtime::tick().await;
             let search_path =
@@ -144,10 +146,15 @@ impl Children {
             self.run.abort(message);
             return 1;
         }
-        process.launcher = Rc::new(self.clone());
+
         for _ in 0..=MAX_INTERPRETERS {
             match program {
-                Program::Command(command) => return command.run(argv.split_off(1), process).await,
+                Program::Command(command) => {
+                    // Of the commands that launch others, only `env` is replaced by what it launches.
+                    process.launcher =
+                        Rc::new(Self { job: self.job.clone().filter(|_| command.name == "env"), ..self.clone() });
+                    return command.run(argv.split_off(1), process).await;
+                }
                 Program::Builtin(builtin) => {
                     argv[0] = builtin.name.into();
                     return self.shell(process).live(Body::Builtin(builtin, &argv)).await;
@@ -173,6 +180,9 @@ impl Children {
     fn shell(&self, Process { descriptors, cwd, env, umask, .. }: Process) -> Box<Interpreter> {
         let mut shell = Box::new(Interpreter::new(self.run.clone(), initial_variables(&env, &cwd), descriptors, cwd));
         shell.depth = self.depth;
+        if let Some(job) = &self.job {
+            job.successor.replace(Some(shell.own.control.clone()));
+        }
         shell.umask = umask;
         for (name, value) in env.iter() {
             if let Some(name) = name.strip_prefix(b"BASH_FUNC_").and_then(|name| name.strip_suffix(b"%%"))
@@ -210,7 +220,7 @@ impl Launcher for Entrance {
     fn launch(&self, argv: Vec<BString>, process: Process) -> BoxFuture<'static, u8> {
         let run = Run::new(self.commands, self.tools.clone());
         Box::pin(async move {
-            let status = Children { run: run.clone(), depth: 0 }.launch(argv, process.clone()).await;
+            let status = Children { run: run.clone(), depth: 0, job: None }.launch(argv, process.clone()).await;
             run.settle(status != 0).await;
             match run.failure.take() {
                 Some(message) => report(&process, (1, message)).await,
@@ -222,7 +232,7 @@ impl Launcher for Entrance {
 
 impl Interpreter {
     fn children(&self) -> Children {
-        Children { run: self.run.clone(), depth: self.depth + LAUNCH_DEPTH }
+        Children { run: self.run.clone(), depth: self.depth + LAUNCH_DEPTH, job: None }
     }
 
     /// What a program inherits from this shell.
@@ -234,6 +244,11 @@ impl Interpreter {
             let source = print::function(b"", &function.body);
             Rc::make_mut(&mut env).insert(format!("BASH_FUNC_{name}%%").into(), source.trim_ascii_start().into());
         }
+        self.process_with(env)
+    }
+
+    /// This shell's process, with another environment.
+    pub fn process_with(&self, env: Rc<Environment>) -> Process {
         Process {
             umask: self.umask,
             descriptors: self.descriptors.clone(),
@@ -268,7 +283,8 @@ impl Interpreter {
                 }
                 self.finish_writes().await;
                 let process = self.process();
-                Ok(Box::pin(self.children().start(found, argv.to_vec(), process)).await)
+                let job = (self.own.lone_depth == Some(self.depth)).then(|| self.own.control.clone());
+                Ok(Box::pin(Children { job, ..self.children() }.start(found, argv.to_vec(), process)).await)
             }
             (Err(Errno::NotFound), Some(handler)) if !argv[0].contains(&b'/') => {
                 let argv = [&["command_not_found_handle".into()], argv].concat();

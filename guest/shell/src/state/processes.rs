@@ -109,6 +109,8 @@ pub struct Control {
     pub pending: Cell<u64>,
     /// Whether a run that fails kills the process, and does not wait for it.
     pub is_expendable: Cell<bool>,
+    /// The shell that has taken the process's place, and gets its signals.
+    pub successor: RefCell<Option<Rc<Control>>>,
     fatal: Cell<Option<u8>>,
     waker: Cell<Option<Waker>>,
 }
@@ -116,7 +118,9 @@ pub struct Control {
 impl Control {
     /// Delivers a signal. The caller then calls [`Run::notify`].
     pub fn signal(&self, signal: u8) {
-        if signal != signals::EXIT && signal != signals::KILL && self.trapped.get() & 1 << signal != 0 {
+        if let Some(successor) = self.successor.borrow().as_ref().filter(|_| signal != signals::KILL) {
+            successor.signal(signal);
+        } else if signal != signals::EXIT && signal != signals::KILL && self.trapped.get() & 1 << signal != 0 {
             self.pending.set(self.pending.get() | 1 << signal);
         } else if signals::is_fatal(signal) {
             self.fatal.set(Some(signal));

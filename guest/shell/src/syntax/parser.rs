@@ -233,6 +233,7 @@ impl Parser {
     /// Parses something one level deeper.
     pub(super) fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         if self.nesting >= MAX_NESTING {
+            self.reread_budget = 0;
             return Err(self.error(format!("syntax error: nested more than {MAX_NESTING} levels deep")));
         }
         self.nesting += 1;
@@ -249,8 +250,11 @@ impl Parser {
     /// Tries one reading of ambiguous text, and goes back if it does not fit.
     pub(super) fn attempt<T>(&mut self, parse: impl FnOnce(&mut Self) -> Result<Option<T>>) -> Result<Option<T>> {
         let (start, pending) = (self.position, self.pending.len());
-        if let Ok(Some(parsed)) = parse(self) {
-            return Ok(Some(parsed));
+        match parse(self) {
+            // No other reading would get past a limit.
+            Err(error) if self.reread_budget == 0 => return Err(error),
+            Ok(Some(parsed)) => return Ok(Some(parsed)),
+            _ => {}
         }
 
         self.position = start;

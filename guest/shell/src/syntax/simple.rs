@@ -31,7 +31,7 @@ impl Parser {
             if (words.is_empty() || follows_alias) && self.expand_aliases()? {
                 continue;
             }
-            let Some(word) = self.argument(words.first().and_then(Word::literal).unwrap_or_default())? else { break };
+            let Some(word) = self.argument(&words)? else { break };
             words.push(word);
         }
         self.after_blank_alias = None;
@@ -47,8 +47,9 @@ impl Parser {
         Ok(Command { kind: Kind::Simple { assignments, words }, redirects, line })
     }
 
-    /// A word after `command`, some of which take array literals.
-    fn argument(&mut self, command: &[u8]) -> Result<Option<Word>> {
+    /// The word after `earlier`. Some commands take array literals.
+    fn argument(&mut self, earlier: &[Word]) -> Result<Option<Word>> {
+        let command = earlier.first().and_then(Word::literal).unwrap_or_default();
         let start = self.position;
         let Some(mut word) = self.word()? else { return Ok(None) };
         let declares = matches!(command, b"declare" | b"typeset" | b"local" | b"export" | b"readonly" | b"alias");
@@ -56,7 +57,9 @@ impl Parser {
         word.declares = declares;
         if sign + 1 == word.source.len() && self.at("(") {
             if declares {
-                word.parts.push(Part::Array(self.array()?));
+                let mut flags = earlier.iter().skip(1).map_while(|word| word.literal()?.strip_prefix(b"-"));
+                let kind = if flags.any(|letters| letters.contains(&b'A')) { Part::Table } else { Part::Array };
+                word.parts.push(kind(self.array()?));
             } else if matches!(command, b"eval" | b"let") {
                 word.parts.extend(self.word_in(Mode::Regex)?.parts);
             }

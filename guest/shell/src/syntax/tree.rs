@@ -154,6 +154,8 @@ pub enum Part {
         body: Rc<List>,
     },
     Array(Vec<Element>),
+    /// An array literal after `declare -A`, whose words are not split.
+    Table(Vec<Element>),
     /// What fails with this message when it is expanded.
     Invalid(String),
 }
