@@ -7,8 +7,12 @@ import { announce, ask, installPackages, root, run } from './programs.mjs'
 /** Crates that link wasmtime. They are tested through the addon, which spares a second build of it. */
 const TESTED_THROUGH_THE_ADDON = ['engine', 'guest', 'host', 'node', 'precompile']
 
-const services = { 'redis-server': ['redis-server', ['--version']] }
-const missing = Object.keys(services).filter((name) => ask(...services[name]) === undefined)
+/** The servers that tests start on loopback. */
+const installed = {
+  'redis-server': ask('redis-server', ['--version']) !== undefined,
+  postgresql: ask('sh', ['-c', 'command -v postgres || ls /usr/lib/postgresql/*/bin/postgres']) !== undefined,
+}
+const missing = Object.keys(installed).filter((name) => !installed[name])
 if (missing.length > 0) await installPackages(missing)
 
 const declarations = () => readFileSync(join(root, 'index.d.ts'), 'utf8')

@@ -142,7 +142,11 @@ interface LangChainTool {
   invoke(input: never, config?: never): Promise<unknown>
 }
 
-type Imported<T extends LangChainTool> = T['schema'] extends StandardSchema ? Tool<SchemaOutput<T['schema']>> : Tool
+/** Asking for `name: string` would widen the names of tools that are defined within the call. */
+type Unnamed = Omit<LangChainTool, 'name'>
+type NameOf<T> = T extends { name: infer Name extends string } ? Name : never
+
+type Imported<T extends Unnamed> = T['schema'] extends StandardSchema ? Tool<SchemaOutput<T['schema']>> : Tool
 
 /** The outer call's id would turn a result into a message, and its name would mislabel the trace. */
 function nestedConfig({ signal, context }: ToolContext): never {
@@ -187,12 +191,12 @@ function importTool(original: LangChainTool, needsApproval: boolean): Tool {
  * LangChain tools as ours, with their schemas and types. They carry no approval flag, so pass the `interruptOn` that
  * `humanInTheLoopMiddleware` has: every tool that it names then needs approval.
  */
-export function fromTools<const T extends readonly LangChainTool[]>(
+export function fromTools<const T extends readonly Unnamed[]>(
   tools: T,
   { interruptOn = {} }: { interruptOn?: Readonly<Record<string, unknown>> } = {},
-): { [Each in T[number] as Each['name']]: Imported<Each> } {
+): { [Each in T[number] as NameOf<Each>]: Imported<Each> } {
   return byName(
-    tools.map((each) => [
+    (tools as readonly Unnamed[] as LangChainTool[]).map((each) => [
       each.name,
       importTool(each, Object.hasOwn(interruptOn, each.name) && Boolean(interruptOn[each.name])),
     ]),

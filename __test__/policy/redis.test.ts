@@ -1,26 +1,11 @@
-import { spawn } from 'node:child_process'
-import { once } from 'node:events'
-import { createServer } from 'node:net'
 import { Redis } from 'ioredis'
 import { createClient } from 'redis'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
 import { createMemoryStore, generateKeyPair, mintToken } from 'sandkeep'
 import { createRedisStore } from 'sandkeep/redis'
 import { inProcess } from '../support/helpers'
+import { startRedis } from '../support/servers'
 import { call, echo, Gate, inAnHour, seeded } from './gate'
-
-async function startRedis() {
-  const probe = createServer().listen(0, '127.0.0.1')
-  await once(probe, 'listening')
-  const { port } = probe.address()
-  await once(probe.close(), 'close')
-  const server = spawn('redis-server', ['--bind', '127.0.0.1', '--port', `${port}`, '--save', ''])
-  await new Promise((resolve, reject) => {
-    server.on('error', reject).on('exit', () => reject(new Error('redis-server did not start')))
-    server.stdout.on('data', (text) => `${text}`.includes('Ready to accept') && resolve(undefined))
-  })
-  return { url: `redis://127.0.0.1:${port}`, stop: () => server.kill() && once(server, 'exit') }
-}
 
 async function connect(url) {
   const client = await createClient({ url })
