@@ -28,7 +28,8 @@ const MAX_PATHS_LENGTH = 300
 
 const JAVASCRIPT =
   'JavaScript or TypeScript: top-level await works; print with console.log or return a value. Most Node globals exist, ' +
-  'with the modules fs, path, crypto, util and assert, but no fetch, child_process or npm packages.'
+  'with the modules fs, path, crypto, util and assert, but no fetch, child_process or npm packages. ' +
+  'Read CSV with csv.parse(text), which gives an object for each row, and not by splitting on commas.'
 const JAVASCRIPT_TOOLS =
   'Each tool is an async global, also on `tools`, that takes one object. Use Promise.all for independent calls. ' +
   'A failed or denied call throws an error with a `code` and a message that says what to change.'
