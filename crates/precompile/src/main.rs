@@ -96,7 +96,7 @@ fn main() -> Result<()> {
 
     let compile = |reservation| {
         let mut config = sandkeep_engine::config(reservation);
-        config.target(&triple)?.debug_symbols(false).native_unwind_info(triple.contains("windows"));
+        config.target(&triple)?.native_unwind_info(triple.contains("windows"));
         Engine::new(&config)?.precompile_module(&initialized)
     };
     let compiled = compile(Reservation::Full)?;
