@@ -58,6 +58,8 @@ test.each([
   ['a declaration', 'const n = await answer()'],
   ['a helper', 'function helper() { throw new Error("called") }'],
   ['a helper with a parameter', 'async function helper(id) { throw new Error("called") }'],
+  ['a helper in a constant', 'const helper = async () => { throw new Error("called") }'],
+  ['a generator', 'async function* pages() {}'],
   ['two helpers', 'async function a() { throw new Error("called") }\nasync function b() {}'],
   ['an assignment to a property', 'globalThis.rows = [1, 2]'],
   ['a timer', 'setTimeout(() => {}, 1)'],

@@ -19,6 +19,7 @@ describe('names', () => {
     ['tools["a/b"].c()', 'a.b.c'],
     ['const { b: { c } } = tools.a; c()', 'a.b.c'],
     ['globalThis["m" + "ail"]()', 'mail'],
+    ['globalThis.mail()', 'mail'],
     ['get_user()', 'get-user'],
     ['tools["get-user"]()', 'get-user'],
     ['tools.get_user()', 'get-user'],

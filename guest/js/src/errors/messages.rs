@@ -115,12 +115,13 @@ fn next_use(frame: Option<&Frame>, kind: SiteKind, name: &str) -> Option<u32> {
 }
 
 /// For a value that could not be taken apart, at a site of one of these kinds.
-fn not_taken_apart(frame: Option<&Frame>, kinds: [SiteKind; 2]) -> Option<Improved> {
+fn not_taken_apart(frame: Option<&Frame>, kinds: &[SiteKind]) -> Option<Improved> {
     let frame = failing(frame)?;
-    let site = frame.sites(&kinds).into_iter().next().or_else(|| frame.next_site(&kinds))?;
+    let site = frame.sites(kinds).into_iter().next().or_else(|| frame.next_site(kinds))?;
     let code = abridge(frame.subject(site));
     let message = match site.kind {
         SiteKind::Iteration => format!("{code} is not iterable"),
+        SiteKind::NestedIteration => format!("{code} is not iterable, or one of its items is not"),
         SiteKind::ArrayPattern => format!("The value for {code} is not iterable"),
         SiteKind::Destructuring => format!("Cannot destructure '{code}' as it is undefined or null."),
         _ => format!("Cannot destructure undefined or null into {code}"),
@@ -129,7 +130,8 @@ fn not_taken_apart(frame: Option<&Frame>, kinds: [SiteKind; 2]) -> Option<Improv
 }
 
 fn improve_type_error(ctx: &Ctx, message: &str, frame: Option<&Frame>) -> Option<Improved> {
-    let not_iterable = || not_taken_apart(frame, [SiteKind::Iteration, SiteKind::ArrayPattern]);
+    let not_iterable =
+        || not_taken_apart(frame, &[SiteKind::Iteration, SiteKind::NestedIteration, SiteKind::ArrayPattern]);
     for (start, verb, action) in
         [("cannot read property ", "read", "reading"), ("cannot set property ", "set", "setting")]
     {
@@ -156,7 +158,7 @@ fn improve_type_error(ctx: &Ctx, message: &str, frame: Option<&Frame>) -> Option
         "not a constructor" => not_callable(ctx, frame?, SiteKind::New, "a constructor"),
         "value is not iterable" => not_iterable(),
         "Cannot convert undefined or null to object" => {
-            not_taken_apart(frame, [SiteKind::Destructuring, SiteKind::ObjectPattern])
+            not_taken_apart(frame, &[SiteKind::Destructuring, SiteKind::ObjectPattern])
         }
         _ => None,
     }

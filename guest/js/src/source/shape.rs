@@ -28,13 +28,14 @@ struct Declared<'a> {
     name: &'a str,
     span: Span,
     parameters: &'a FormalParameters<'a>,
-    is_async: bool,
+    /// Whether it is an `async function` statement, which as a whole script is written to be run.
+    is_task: bool,
 }
 
-fn parameters<'a>(expression: &'a Expression<'a>) -> Option<(&'a FormalParameters<'a>, bool)> {
+fn parameters<'a>(expression: &'a Expression<'a>) -> Option<&'a FormalParameters<'a>> {
     match expression.without_parentheses() {
-        Expression::ArrowFunctionExpression(arrow) => Some((&arrow.params, arrow.r#async)),
-        Expression::FunctionExpression(function) => Some((&function.params, function.r#async)),
+        Expression::ArrowFunctionExpression(arrow) => Some(&arrow.params),
+        Expression::FunctionExpression(function) => Some(&function.params),
         _ => None,
     }
 }
@@ -61,21 +62,22 @@ fn declared_function<'a>(statement: &'a Statement<'a>) -> Option<Declared<'a>> {
         (_, Some(Declaration::FunctionDeclaration(function))) => function,
         (_, Some(Declaration::VariableDeclaration(variables))) => {
             let [declarator] = variables.declarations.as_slice() else { return None };
-            let (parameters, is_async) = parameters(declarator.init.as_ref()?)?;
+            let parameters = parameters(declarator.init.as_ref()?)?;
             let name = declarator.id.get_binding_identifier()?.name.as_str();
-            return Some(Declared { name, span: declarator.span, parameters, is_async });
+            return Some(Declared { name, span: declarator.span, parameters, is_task: false });
         }
         (Statement::ExportDefaultDeclaration(export), _) => match &export.declaration {
             ExportDefaultDeclarationKind::FunctionDeclaration(function) => function,
             other => {
-                let (parameters, is_async) = parameters(other.as_expression()?)?;
-                return Some(Declared { name: DEFAULT_EXPORT, span: export.span, parameters, is_async });
+                let parameters = parameters(other.as_expression()?)?;
+                return Some(Declared { name: DEFAULT_EXPORT, span: export.span, parameters, is_task: false });
             }
         },
         _ => return None,
     };
     let name = function.id.as_ref().map_or(DEFAULT_EXPORT, |id| id.name.as_str());
-    Some(Declared { name, span: function.span, parameters: &function.params, is_async: function.r#async })
+    let is_task = function.r#async && !function.generator;
+    Some(Declared { name, span: function.span, parameters: &function.params, is_task })
 }
 
 fn default_export<'a>(statement: &'a Statement<'a>) -> Option<&'a str> {
@@ -102,8 +104,9 @@ fn entry<'a>(statements: &[&'a Statement<'a>], survey: &Survey) -> Option<Ending
         Some(name) if named(name).is_none() => return Some(Ending::CallName(name, "")),
         Some(name) => named(name)?,
         None => {
-            let is_alone =
-                |function: &&Declared| statements.len() == 1 && (function.is_async || function.name == "run");
+            let is_alone = |function: &&Declared| {
+                statements.len() == 1 && (function.is_task || matches!(function.name, "run" | "handler"))
+            };
             named("main").or(functions.first().filter(is_alone)).filter(needs_nothing)?
         }
     };
@@ -175,7 +178,7 @@ pub fn ending<'a>(program: &'a Program<'a>, survey: &Survey) -> Ending<'a> {
         other => other,
     };
     match parameters(callee) {
-        Some((parameters, _)) => Ending::CallLast(statement, callee.span(), arguments(parameters)),
+        Some(parameters) => Ending::CallLast(statement, callee.span(), arguments(parameters)),
         None if is_effect(expression) => Ending::AsWritten,
         None => Ending::Value(statement, expression.span()),
     }

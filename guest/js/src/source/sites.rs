@@ -4,7 +4,7 @@ use std::cell::Cell;
 
 use oxc::allocator::Allocator;
 use oxc::ast::AstKind;
-use oxc::ast::ast::{AssignmentTarget, BindingPattern, Expression};
+use oxc::ast::ast::{AssignmentTarget, BindingPattern, Expression, ForStatementLeft};
 use oxc::ast_visit::Visit;
 use oxc::semantic::{ScopeFlags, ScopeId};
 use oxc::span::{GetSpan, SourceType, Span};
@@ -22,6 +22,8 @@ pub enum SiteKind {
     New,
     /// The subject is iterated.
     Iteration,
+    /// The subject is iterated, and so is each of its items.
+    NestedIteration,
     /// The subject is taken apart by an object pattern.
     Destructuring,
     /// The subject is an array pattern, and what it takes apart has no name.
@@ -101,7 +103,15 @@ impl<'a> Visit<'a> for Finder {
             }
             AstKind::TaggedTemplateExpression(it) => self.add_operand(Call, &it.tag, it.span),
             AstKind::NewExpression(it) => self.add(New, it.callee.span(), it.span, it.span.start),
-            AstKind::ForOfStatement(it) => self.add_operand(Iteration, &it.right, it.right.span()),
+            AstKind::ForOfStatement(it) => {
+                let is_nested = matches!(&it.left, ForStatementLeft::VariableDeclaration(left)
+                    if left.declarations.iter().any(|it| matches!(it.id, BindingPattern::ArrayPattern(_))));
+                self.add_operand(
+                    if is_nested { SiteKind::NestedIteration } else { Iteration },
+                    &it.right,
+                    it.right.span(),
+                );
+            }
             AstKind::SpreadElement(it) => self.add_operand(Iteration, &it.argument, it.span),
             AstKind::VariableDeclarator(it) => {
                 // In a nested pattern, any level may be the one that fails.

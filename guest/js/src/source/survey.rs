@@ -59,6 +59,10 @@ impl<'a> Survey<'a> {
         self.scopes.last() != Some(&true)
     }
 
+    fn note_reference(&mut self, name: &'a str, span: Span) {
+        self.references.entry(name).and_modify(|used| *used = used.merge(span)).or_insert(span);
+    }
+
     fn note_function(&mut self, span: Span, has_private_members: bool) {
         self.has_functions = true;
         if self.scopes.len() == 1 {
@@ -87,7 +91,16 @@ impl<'a> Visit<'a> for Survey<'a> {
     }
 
     fn visit_identifier_reference(&mut self, it: &IdentifierReference<'a>) {
-        self.references.entry(it.name.as_str()).and_modify(|used| *used = used.merge(it.span)).or_insert(it.span);
+        self.note_reference(it.name.as_str(), it.span);
+    }
+
+    fn visit_static_member_expression(&mut self, it: &StaticMemberExpression<'a>) {
+        // `globalThis.rows` reaches one global, whereas `globalThis` alone can reach every tool.
+        if it.object.is_specific_id("globalThis") {
+            self.note_reference(it.property.name.as_str(), it.span);
+        } else {
+            walk::walk_static_member_expression(self, it);
+        }
     }
 
     fn visit_simple_assignment_target(&mut self, it: &SimpleAssignmentTarget<'a>) {
