@@ -147,6 +147,9 @@ class Reader {
       seen.add(name)
       return `${name}`
     })
+    // The engine keeps an object's layout only while an object has it. These keep each one that a row passes through.
+    const keys = this.#layout.names.slice(0, 64).flatMap((name) => (name === undefined ? [] : [[name, '']]))
+    this.#layout.partialRows = keys.map((_, index) => Object.fromEntries(keys.slice(0, index + 1)))
   }
 
   #lineAt(offset) {
@@ -176,9 +179,13 @@ class Reader {
 }
 
 /** Like `parse`, but gives rows one by one, so that they need not all be in memory. */
-function* rows(input, options) {
+function rows(input, options) {
   const reader = new Reader(input, options)
-  for (let batch; (batch = reader.read(BATCH_ROWS)).length > 0;) yield* batch
+  function* batches() {
+    for (let batch; (batch = reader.read(BATCH_ROWS)).length > 0;) yield batch
+  }
+  // The engine's own iterator is cheaper than resuming a generator for each row.
+  return batches().flatMap((batch) => batch)
 }
 
 function fieldOf(value) {
@@ -194,17 +201,18 @@ function stringify(source, given) {
   if (typeof source !== 'object' || !source?.[Symbol.iterator])
     throw invalidType('rows', 'an array of objects or arrays', source)
   const records = Array.from(source)
-  const keys = new Set()
+  const keys = Object.create(null)
   let columns = [header, options.columns].find(Array.isArray)
   if (options.columns !== undefined && !Array.isArray(options.columns)) {
     throw invalidType('options.columns', 'an array of names', options.columns)
   }
-  for (const [index, record] of records.entries()) {
+  for (let index = 0; index < records.length; index++) {
+    const record = records[index]
     if (typeof record !== 'object' || record === null)
       throw invalidType(`rows[${index}]`, 'an object or an array', record)
-    if (!columns && !Array.isArray(record)) for (const key of Object.keys(record)) keys.add(key)
+    if (!columns && !Array.isArray(record)) Object.assign(keys, record)
   }
-  columns ??= [...keys]
+  columns ??= Object.keys(keys)
   const write = (table) => native.write(table, delimiterByte(delimiter), newline === '\r\n', Boolean(options.quoted))
   const fieldsOf = (record) =>
     Array.isArray(record) ? Array.from(record, fieldOf) : columns.map((key) => fieldOf(record[key]))

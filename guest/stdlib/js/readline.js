@@ -19,6 +19,8 @@ class Interface extends EventEmitter {
   #questions = []
   #prompt
   #stopReading
+  /** Takes many lines at once for a `for await` loop, which spares an event for each. */
+  #takeLines
 
   constructor(inputOrOptions, output) {
     super()
@@ -62,7 +64,8 @@ class Interface extends EventEmitter {
     const rest = lines.pop()
     if (lines.length > 0) lines[0] = this.#partial.splice(0).join('') + lines[0]
     this.#partial.push(rest)
-    for (let index = 0; index < lines.length; index++) this.#deliver(lines[index])
+    if (this.#takeLines && this.#questions.length === 0 && this.listenerCount('line') === 1) this.#takeLines(lines)
+    else for (let index = 0; index < lines.length; index++) this.#deliver(lines[index])
   }
 
   question(query, ...rest) {
@@ -109,10 +112,13 @@ class Interface extends EventEmitter {
       change?.resolve()
       change = undefined
     }
-    const onLine = (line) => {
-      if (lines.push(line) === MOST_WAITING) this.pause()
-      if (change) wake()
+    this.#takeLines = (more) => {
+      if (lines.length === 0) lines = more
+      else for (const line of more) lines.push(line)
+      if (lines.length >= MOST_WAITING) this.pause()
+      wake()
     }
+    const onLine = (line) => this.#takeLines([line])
     const onError = (error) => {
       failure = error
       wake()
