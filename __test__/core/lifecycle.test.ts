@@ -79,6 +79,16 @@ test('a tool that calls back into its own sandbox gets an error, also through an
   expect((await sandbox.run('return other()')).value).toContain('cannot wait for the sandbox')
 })
 
+test('sandboxes beyond the pool of instances work alike, limits included', async () => {
+  const sandboxes = Array.from({ length: 50 }, () => createSandbox({ limits: { cpuMs: 500 } }))
+  await Promise.all(sandboxes.map((sandbox, index) => sandbox.run(`const mine = ${index}`)))
+  const last = createSandbox({ limits: { cpuMs: 50 } })
+  expect((await last.run('for (;;) {}')).error.code).toBe('CPU_LIMIT')
+  const results = await Promise.all(sandboxes.map((sandbox) => sandbox.run('return mine')))
+  expect(results.map(({ value }) => value)).toEqual([...sandboxes.keys()])
+  await Promise.all([last, ...sandboxes].map((sandbox) => sandbox.dispose()))
+})
+
 test('nothing of one sandbox shows in another', async () => {
   const first = createSandbox()
   await first.run('globalThis.secret = 1; Array.prototype.map = null; fs.writeFileSync("/tmp/secret", "1")')

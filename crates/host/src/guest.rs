@@ -32,7 +32,7 @@ pub(crate) struct Loaded {
     pub linked: Linked,
     /// The pool's free slots.
     slots: Option<Semaphore>,
-    /// In the engine for instances beyond the pool.
+    /// In the engine for instances beyond the pool, which needs its own copy of the code.
     overflow: Arc<OnceLock<Result<Linked>>>,
     pub layout: Layout,
     /// The size of a new instance's memory, which no limit counts.
@@ -74,11 +74,12 @@ fn pool() -> PoolingAllocationConfig {
 impl Loaded {
     fn new(precompiled: Precompiled) -> Result<Self> {
         let reservation = affordable_reservation();
-        let pooled = (cfg!(target_os = "linux") && reservation == Reservation::Full)
-            .then(|| precompiled.load(reservation, |config| _ = config.allocation_strategy(pool())).ok())
-            .flatten();
+        let mut config = sandkeep_engine::config(reservation);
+        config.allocation_strategy(pool());
+        // Where the system refuses the pool, or code in place, every instance is mapped on demand.
+        let pooled = (reservation == Reservation::Full).then(|| precompiled.load_in_place(config).ok()).flatten();
         let slots = pooled.is_some().then(|| Semaphore::new(POOL_SLOTS as usize));
-        let module = pooled.map_or_else(|| precompiled.load(reservation, |_| {}), Ok)?;
+        let module = pooled.map_or_else(|| precompiled.load_copy(reservation), Ok)?;
         module.initialize_copy_on_write_image()?;
         let memory = module.get_export("memory").and_then(|export| export.memory().cloned());
 
@@ -106,7 +107,7 @@ impl Loaded {
     pub fn place(&self) -> Result<(&Linked, Option<SemaphorePermit<'_>>)> {
         match self.slots.as_ref().map(Semaphore::try_acquire) {
             Some(Err(_)) => {
-                let load = || imports::link(&self.precompiled.load(Reservation::Full, |_| {})?);
+                let load = || imports::link(&self.precompiled.load_copy(Reservation::Full)?);
                 let linked =
                     self.overflow.get_or_init(load).as_ref().map_err(|error| wasmtime::format_err!("{error:#}"))?;
                 Ok((linked, None))

@@ -2,8 +2,10 @@
 
 #![allow(unsafe_code, reason = "precompiled code is native code")]
 
+use std::borrow::Cow;
+
 use sandkeep_engine::Reservation;
-use wasmtime::{Config, Engine, Module, Result};
+use wasmtime::{Config, Engine, Module, Result, bail};
 
 /// What `sandkeep-precompile` wrote.
 #[derive(Clone, Copy)]
@@ -22,16 +24,20 @@ impl Precompiled {
         Self { code, small, layout }
     }
 
-    /// Loads the code for `reservation` into a new engine, whose other settings `adjust` may change.
-    pub(crate) fn load(self, reservation: Reservation, adjust: impl FnOnce(&mut Config)) -> Result<Module> {
-        let mut config = sandkeep_engine::config(reservation);
-        adjust(&mut config);
-        if reservation == Reservation::Full {
-            return system::load(config, self);
-        }
-        wasmtime::ensure!(!self.small.is_empty(), "address space is capped, and this is a quick build");
+    /// Loads the code for full reservations into a new engine. Only one engine at a time may load it this way.
+    pub(crate) fn load_in_place(self, config: Config) -> Result<Module> {
+        system::load_in_place(config, self)
+    }
+
+    /// Loads a copy of the code for `reservation` into a new engine.
+    pub(crate) fn load_copy(self, reservation: Reservation) -> Result<Module> {
+        let code = match reservation {
+            Reservation::Full => Cow::Borrowed(self.code),
+            Reservation::Small if self.small.is_empty() => bail!("address space is capped, and this is a quick build"),
+            Reservation::Small => Cow::Owned(zstd::decode_all(self.small)?),
+        };
         // SAFETY: `new` vouches for the bytes.
-        unsafe { Module::deserialize(&Engine::new(&config)?, zstd::decode_all(self.small)?) }
+        unsafe { Module::deserialize(&Engine::new(&sandkeep_engine::config(reservation))?, code) }
     }
 }
 
@@ -64,7 +70,7 @@ mod system {
     }
 
     /// Runs the code where the loader mapped it, so that only the pages in use are ever read from disk.
-    pub fn load(mut config: Config, precompiled: Precompiled) -> Result<Module> {
+    pub fn load_in_place(mut config: Config, precompiled: Precompiled) -> Result<Module> {
         let engine = Engine::new(config.with_custom_code_memory(Some(std::sync::Arc::new(InPlace))))?;
         // SAFETY: `Precompiled::new` vouches for the bytes, which are static and never change.
         unsafe { Module::deserialize_raw(&engine, precompiled.code.into()) }
@@ -94,12 +100,10 @@ mod system {
 
 #[cfg(not(target_os = "linux"))]
 mod system {
-    use super::{Config, Engine, Module, Precompiled, Reservation, Result};
+    use super::{Config, Module, Precompiled, Reservation, Result};
 
-    /// Copies the code, because a signed library's data cannot be made executable.
-    pub fn load(config: Config, precompiled: Precompiled) -> Result<Module> {
-        // SAFETY: `Precompiled::new` vouches for the bytes.
-        unsafe { Module::deserialize(&Engine::new(&config)?, precompiled.code) }
+    pub fn load_in_place(_: Config, _: Precompiled) -> Result<Module> {
+        wasmtime::bail!("a signed library's data cannot be made executable")
     }
 
     pub fn affordable_reservation() -> Reservation {
