@@ -46,12 +46,16 @@ export async function bundle() {
   const earlier = existsSync(dist('')) ? readdirSync(dist('')) : []
   for (const name of earlier.filter((file) => /\.m?js$/.test(file))) rmSync(dist(name))
 
-  await build({ ...common, entryPoints: ['src/core.ts'], format: 'cjs' })
+  // Compiling this file is the largest part of start-up.
+  await build({ ...common, entryPoints: ['src/core.ts'], format: 'cjs', minify: true })
 
   const names = (await exportedNames(['index'])).join(', ')
   const reexport = { js: `const { ${names} } = require('./core.js')\n\nmodule.exports = { ${names} }` }
   await build({ ...common, entryPoints: { index: 'src/preload.ts' }, format: 'iife', footer: reexport })
-  writeFileSync(dist('index.mjs'), `export { ${names} } from './index.js'\n`)
+  // Node takes milliseconds to start the lexer with which it imports CommonJS, but bundlers can follow only an import.
+  const required = `export const { ${names} } = createRequire(import.meta.url)('./index.js')`
+  writeFileSync(dist('index.mjs'), `import { createRequire } from 'node:module'\n\n${required}\n`)
+  writeFileSync(dist('bundled.mjs'), `export { ${names} } from './index.js'\n`)
 
   await bundleEdgeError()
 

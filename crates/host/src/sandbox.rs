@@ -1,8 +1,9 @@
 //! The handle to a sandbox, and the ways to make one.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
-use sandkeep_protocol::Setup;
+use sandkeep_protocol::{Language, Script, Setup};
 use sandkeep_vfs::{HostFolders, Options, Vfs};
 use serde::Deserialize;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -10,7 +11,7 @@ use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use crate::machine::Machine;
 use crate::owner::Direct;
 use crate::task::Task;
-use crate::{Error, Guest, Message, Response, Snapshot};
+use crate::{Error, Guest, Limits, Message, Reply, Response, RunRequest, Snapshot};
 
 /// What a sandbox does beyond running scripts.
 #[derive(Clone, Copy, Debug, Deserialize)]
@@ -107,6 +108,25 @@ impl Sandbox {
         });
         let lost = machine.lost.clone();
         Ok(Response::Restored(Self::spawn(Task::adopt(machine, config.features, run_origin).await?), lost, paused))
+    }
+
+    /// Runs a trivial script and throws it away, so that the first real one finds its code and a pooled slot mapped.
+    pub fn rehearse(guest: &'static Guest) {
+        let setup = Setup { cwd: "/".into(), ..Setup::default() };
+        let features = Features { records: false, may_pause: false, reports_changes: false };
+        let config = Config { setup, storage_bytes: 1 << 20, writable: Vec::new(), mounts: Vec::new(), features };
+        let Ok(sandbox) = Self::new(guest, config, []) else { return };
+        let script = Script { language: Language::JavaScript, source: "return 0".into(), cwd: None };
+        let limits = Limits { cpu_ms: 1000, timeout_ms: 1000, memory_bytes: 1 << 20, ..Limits::default() };
+        let sender = sandbox.0.clone();
+        // The reply holds the handle, since dropping that would abort the run.
+        let reply = Reply::new(
+            0,
+            Arc::new(move |_, _| {
+                let _held = &sandbox;
+            }),
+        );
+        _ = sender.send(Message::Run(Box::new(RunRequest { script, stdin: Vec::new(), limits }), false, reply));
     }
 
     pub(crate) fn spawn(task: Task) -> Self {

@@ -30,7 +30,10 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
 pub fn warm_up() {
     retain_current_module_for_unload_safety();
     // A failure shows again, with its reason, in the first sandbox.
-    _ = std::thread::Builder::new().spawn(|| (GUEST.build(), LazyLock::force(&RUNTIME)));
+    _ = std::thread::Builder::new().spawn(|| {
+        let _within = RUNTIME.enter();
+        Sandbox::rehearse(&GUEST);
+    });
 }
 
 type Wake = ThreadsafeFunction<(), (), Vec<Delivery>, Status, false, true>;

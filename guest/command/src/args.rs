@@ -43,6 +43,7 @@ pub struct Args {
     /// The flags and their values as they were typed.
     pub flag_words: Vec<BString>,
     pub(crate) wants_help: bool,
+    pub(crate) wants_version: bool,
     declared: &'static [Flag],
 }
 
@@ -117,6 +118,10 @@ impl Args {
             (Some(flag), ..) => flag,
             _ if name == b"--help" => {
                 self.wants_help = true;
+                return Ok(());
+            }
+            _ if name == b"--version" => {
+                self.wants_version = true;
                 return Ok(());
             }
             (None, Some(flag), None) => flag,

@@ -66,6 +66,7 @@ impl Command {
         let mut cx = Context::new(self, process);
         let result = match Args::parse(self.flags, self.syntax, arguments) {
             Ok(args) if args.wants_help => cx.out.write(self.help()).await,
+            Ok(args) if args.wants_version => cx.out.write(format!("{} (sandkeep)\n", self.name)).await,
             Ok(args) => {
                 cx.args = args;
                 (self.body)(&cx).await
