@@ -8,7 +8,8 @@ const MARKS = [1 / 64, 1 / 16, 1 / 4, 1, 4]
 
 const x = (ratio) => Math.round(LEFT + ((Math.log2(Math.max(ratio, 1 / 128)) + 7) / 10) * (WIDTH - LEFT))
 const plain = (text) => text.replace(/[`\\]/g, '').replace(/[<&]/g, (character) => `&#${character.charCodeAt(0)};`)
-const text = (left, top, anchor, content) => `<text x="${left}" y="${top}" text-anchor="${anchor}">${plain(content)}</text>`
+const text = (left, top, anchor, content) =>
+  `<text x="${left}" y="${top}" text-anchor="${anchor}">${plain(content)}</text>`
 const bottom = TOP + rows.length * ROW
 
 const grid = MARKS.map((mark) => {

@@ -4,6 +4,7 @@ import type { DescribeOptions } from './describe/describe'
 import { invalidOption, SandkeepError } from './errors'
 import { createFiles, type SandboxFiles } from './files'
 import { Gate, type CheckResult } from './gate/gate'
+import { newId } from './gate/ids'
 import { DELEGATE_GATE_OPTIONS, GATE_OPTIONS, type Tools } from './gate/options'
 import { resolveLimits } from './limits'
 import type { NativeBridge, NativeReport, NativeSandbox } from './native'
@@ -85,7 +86,6 @@ export class Sandbox<T extends Tools = Tools> {
   #turns: Promise<void> = Promise.resolve()
   #active: ActiveRun | undefined
   #pause: Pause | undefined
-  #runCount = 0
   #disposed = false
 
   /** @internal */
@@ -130,7 +130,7 @@ export class Sandbox<T extends Tools = Tools> {
     const begin = (scope: AsyncResource): Promise<RunResult> | RunResult => {
       if (this.#disposed || options.signal?.aborted) return refusedResult()
       this.#refuseWhilePaused()
-      const run = { runId: this.#gate.audit ? crypto.randomUUID() : `${++this.#runCount}`, language, code }
+      const run = { runId: newId(), language, code }
       return this.#attend(run, options, scope, (host, ticket) => this.#handle.run(host, ticket, request, stdin))
     }
     const { signal } = options
