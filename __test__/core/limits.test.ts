@@ -51,6 +51,7 @@ const runaways = [
   ],
   ['one allocation', 'try { new Uint8Array(1e9).fill(1) } catch {}', js, memory, 'MEMORY_LIMIT', false],
   ['allocation in the shell', 'x=a; while :; do x=$x$x; done', shell, memory, 'MEMORY_LIMIT', false],
+  ['a value that cannot cross', 'return 10n ** 20000n', js, {}, 'SCRIPT_ERROR', true],
   ['recursion', 'const f = () => f() + 1; f()', js, {}, 'SCRIPT_ERROR', true],
   ['recursion in jq', 'jq -n "def f: 1 + f; f"', shell, {}, /SCRIPT_ERROR|EXIT_STATUS|MEMORY_LIMIT/, false],
   ['recursion in the shell', 'f() { f; }; f', shell, {}, /SCRIPT_ERROR|EXIT_STATUS/, true],

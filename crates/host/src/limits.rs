@@ -40,6 +40,8 @@ pub(crate) enum Halt {
     CallInputs,
     LargeScript(usize),
     LargeValue(usize),
+    /// What is wrong with the script's value.
+    BadValue(String),
     MissingDirectory(String),
     Stalled,
     Aborted,
@@ -95,6 +97,7 @@ impl Halt {
                     "The returned value has {bytes} bytes, and the limit is {max_payload_bytes} (maxPayloadBytes). Write it to a file, and return a summary."
                 ),
             ),
+            Self::BadValue(problem) => ("SCRIPT_ERROR", format!("The script's value {problem}.")),
             Self::MissingDirectory(path) => {
                 ("SCRIPT_ERROR", format!("The working directory {path} is not a directory."))
             }

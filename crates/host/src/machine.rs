@@ -254,7 +254,7 @@ fn check_outcome(outcome: &mut Outcome, limits: &Limits) -> Result<(), Halt> {
     if outcome.value.len() as u64 > limits.max_payload_bytes {
         return Err(Halt::LargeValue(outcome.value.len()));
     }
-    value::check(&outcome.value).map_err(|problem| Halt::Fault(format!("the script's value {problem}")))?;
+    value::check(&outcome.value).map_err(Halt::BadValue)?;
     if let Some(error) = &mut outcome.error {
         if error.code != "SYNTAX_ERROR" && !CALL_CODES.contains(&error.code.as_str()) {
             error.code = "SCRIPT_ERROR".into();
