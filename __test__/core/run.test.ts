@@ -91,6 +91,15 @@ describe('tools', () => {
     expect((await sandbox.run('tool get_weather --city Tokyo | jq .temp', shell)).stdout).toBe('72\n')
   })
 
+  test('that a handler serves are globals too, where a pattern names their first segment', async () => {
+    const capabilities = ['ping', 'crm/**', 'fs.*', '*.any'].map((pattern) => ({ pattern }))
+    const sandbox = createSandbox({ toolHandler: (name) => name, capabilities })
+    const { value } = await sandbox.run(
+      'return [await ping(), await crm.people.find(), await tools.x.any(), fs.existsSync(".")]',
+    )
+    expect(value).toEqual(['ping', 'crm.people.find', 'x.any', true])
+  })
+
   test('show the object form when given a positional argument', async () => {
     const { error } = await createSandbox({ tools }).run('await get_weather("SF")')
     expect(error).toMatchObject({ code: 'INVALID_INPUT', message: expect.stringContaining('get_weather({') })

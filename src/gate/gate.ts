@@ -65,9 +65,10 @@ export class Gate {
     return this.#parts.sandboxId
   }
 
-  /** The names of the registered tools, granted or not. */
+  /** The names of the registered tools, granted or not, and the globals that lead to the handler. */
   get toolNames(): string[] {
-    return this.#parts.registry.names
+    const { registry, authority } = this.#parts
+    return [...registry.names, ...registry.globalsFor(authority.handlerPatterns(registry))]
   }
 
   /** Whether a handler serves names beyond {@link toolNames}. */

@@ -10,7 +10,7 @@ const GLOBALS = new Set<string>(RESERVED_GLOBALS)
 export interface NamedTool {
   readonly name: string
   readonly tool: Tool
-  /** Set if the handler serves it. Such a tool has no global, and no second spelling. */
+  /** Set if the handler serves it. Such a tool has no second spelling. */
   readonly isServed?: true
 }
 
@@ -46,6 +46,12 @@ export class Registry {
     const named = { name, tool: typeof definition === 'function' ? { execute: definition } : definition }
     this.#byPath.set(path, named)
     this.tools.push(named)
+  }
+
+  /** The globals through which scripts reach the handler's tools: the first segment of each pattern, where it is free. */
+  globalsFor(handlerPatterns: readonly string[]): string[] {
+    const roots = new Set(handlerPatterns.map((pattern) => pattern.split(/[./]/)[0] ?? ''))
+    return [...roots].filter((root) => root === identifierPath(root) && !GLOBALS.has(root) && !this.find(root))
   }
 
   /** The registered tool that a name means. */
