@@ -5,6 +5,7 @@ import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { createSandbox, restoreSandbox } from 'sandkeep'
 import { transactions } from '../examples/sales.mjs'
+import { root } from '../scripts/programs.mjs'
 import { format, median, medianTime, time } from './timing.mjs'
 
 const row = (title, value, unit = 'ms') => console.log(`| ${title} | ${format(value)} ${unit} |`)
@@ -21,6 +22,12 @@ const firstResult = fileURLToPath(new URL('first-result.mjs', import.meta.url))
 row(
   'Import to first result',
   median(Array.from({ length: 21 }, () => Number(execFileSync(process.execPath, [firstResult, 'sandkeep'])))),
+)
+const required = `const started = process.hrtime.bigint()
+  require('sandkeep').createSandbox().run('return 1 + 1').then(() => console.log(Number(process.hrtime.bigint() - started) / 1e6))`
+row(
+  'The same with `require`',
+  median(Array.from({ length: 21 }, () => Number(execFileSync(process.execPath, ['-e', required], { cwd: root })))),
 )
 row('Create, run `return 1 + 1`, dispose', await medianTime(() => once({}, 'return 1 + 1')))
 

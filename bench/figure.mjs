@@ -2,7 +2,7 @@
 
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
-import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
+import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
@@ -29,7 +29,7 @@ function startUp() {
   return medianTime(() => execFileSync(process.execPath, [script, engine]), 2000)
 }
 
-/** The resident memory that each further waiting sandbox adds. */
+/** The KiB that each further waiting sandbox adds. Unlike RSS, Linux's PSS counts a shared page once. */
 async function footprint() {
   const count = engine === 'run' ? 4 : 200
   let arrived
@@ -38,10 +38,10 @@ async function footprint() {
     for (let index = 0; index < count; index++)
       await new Promise((resolve, reject) => ((arrived = resolve), evaluate(code).catch(reject)))
     globalThis.gc()
-    return process.memoryUsage.rss()
+    return Number(/^Pss: +(\d+)/m.exec(readFileSync('/proc/self/smaps_rollup', 'utf8'))[1])
   }
   const before = await residentAfterMore()
-  return ((await residentAfterMore()) - before) / count / 1024
+  return ((await residentAfterMore()) - before) / count
 }
 
 console.log(await ({ start: startUp, waiting: footprint }[name] ?? speed)())
