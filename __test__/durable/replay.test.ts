@@ -93,3 +93,12 @@ test('a sandbox that is not recorded, and bytes that are not a whole recording, 
   ]
   for (const bad of damaged) await expect(replay(bad)).rejects.toMatchObject({ code: 'INVALID_RECORDING' })
 })
+
+test('a journal past its limit is refused whole, and the sandbox goes on', async () => {
+  const sandbox = createSandbox({ record: true })
+  const content = Buffer.alloc(32 << 20)
+  for (let round = 0; round < 9; round++) await sandbox.fs.writeFile('big', content)
+  await expect(sandbox.recording()).rejects.toThrow('grew past its limit')
+  expect((await sandbox.run('return fs.statSync("big").size')).value).toBe(content.length)
+  await sandbox.dispose()
+})
