@@ -15,6 +15,9 @@ use crate::{Error, Precompiled, imports};
 /// of a short-lived sandbox. Further instances are mapped on demand.
 const POOL_SLOTS: u32 = 32;
 
+/// With more instances than this, idle ones are packed away early, which keeps slots free for those that have work.
+const UNCROWDED_INSTANCES: usize = POOL_SLOTS as usize / 2;
+
 /// How much of a slot's changed memory is reset by copying, and stays resident.
 const KEPT_RESIDENT_BYTES: usize = 1 << 20;
 
@@ -32,6 +35,8 @@ pub(crate) struct Loaded {
     pub linked: Linked,
     /// The pool's free slots.
     slots: Option<Semaphore>,
+    /// Each instance holds a clone, so this counts them.
+    instances: Arc<()>,
     /// In the engine for instances beyond the pool, which needs its own copy of the code.
     overflow: Arc<OnceLock<Result<Linked>>>,
     pub layout: Layout,
@@ -40,6 +45,12 @@ pub(crate) struct Loaded {
     /// The mutable part of a new instance's memory, against which changed pages are found.
     pub pristine: tokio::sync::OnceCell<Vec<u8>>,
     pub ticker: Ticker,
+}
+
+/// What an instance must hold until its store is dropped.
+pub(crate) struct Place {
+    pub slot: Option<SemaphorePermit<'static>>,
+    _counted: Arc<()>,
 }
 
 impl Guest {
@@ -95,6 +106,7 @@ impl Loaded {
             precompiled,
             linked: imports::link(&module)?,
             slots,
+            instances: Arc::default(),
             overflow,
             layout: postcard::from_bytes(precompiled.layout)?,
             initial_bytes: memory.map_or(0, |memory| memory.minimum() * memory.page_size()),
@@ -103,16 +115,21 @@ impl Loaded {
         })
     }
 
-    /// What to make a new instance from, with the slot of the pool that it must hold until its store is dropped.
-    pub fn place(&self) -> Result<(&Linked, Option<SemaphorePermit<'_>>)> {
+    pub fn is_crowded(&self) -> bool {
+        Arc::strong_count(&self.instances) - 1 > UNCROWDED_INSTANCES
+    }
+
+    /// What to make a new instance from, and its place.
+    pub fn place(&'static self) -> Result<(&'static Linked, Place)> {
+        let place = |slot| Place { slot, _counted: self.instances.clone() };
         match self.slots.as_ref().map(Semaphore::try_acquire) {
             Some(Err(_)) => {
                 let load = || imports::link(&self.precompiled.load_copy(Reservation::Full)?);
                 let linked =
                     self.overflow.get_or_init(load).as_ref().map_err(|error| wasmtime::format_err!("{error:#}"))?;
-                Ok((linked, None))
+                Ok((linked, place(None)))
             }
-            slot => Ok((&self.linked, slot.and_then(Result::ok))),
+            slot => Ok((&self.linked, place(slot.and_then(Result::ok)))),
         }
     }
 }

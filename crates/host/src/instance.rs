@@ -6,12 +6,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use cpu_time::ThreadTime;
 use sandkeep_protocol::{Input, Output};
 use sandkeep_vfs::Vfs;
-use tokio::sync::SemaphorePermit;
 use wasmtime::{InstancePre, Memory, Result, Store, Trap, TypedFunc, UpdateDeadline, ensure, format_err};
 
 use crate::calls::Calls;
 use crate::door::Door;
-use crate::guest::Loaded;
+use crate::guest::{Loaded, Place};
 use crate::imports::slice;
 use crate::limits::Halt;
 use crate::native_code::prefer_huge_pages;
@@ -25,14 +24,25 @@ const MAX_MEMORY_BYTES: usize = 4 << 30;
 /// A heap gets huge pages only beyond this size.
 const SMALL_HEAP_BYTES: usize = 2 << 20;
 
-/// A world, and the guest's instance in it. The instance is made on first use and can be thrown away.
+/// An instance that has grown further is never packed, since that would take long and save little.
+const MAX_PACKED_BYTES: u64 = 4 << 20;
+
+/// All that remains of an instance while it is packed away.
+struct Packed {
+    pages: Pages,
+    /// Kept, so that the process's cap cannot refuse to bring the instance back.
+    share: Share,
+}
+
+/// A world, and the guest's instance in it. The instance is made on first use, and can be thrown or packed away.
 pub(crate) struct Instance {
     pub guest: &'static Loaded,
     /// `None` only while it is being replaced.
     store: Option<Store<World>>,
     step: Option<TypedFunc<u32, u64>>,
     /// Declared after the store, so that it is dropped after it.
-    slot: Option<SemaphorePermit<'static>>,
+    place: Option<Place>,
+    packed: Option<Packed>,
 }
 
 fn new_store(linked: &InstancePre<World>, world: World) -> Store<World> {
@@ -47,7 +57,7 @@ fn new_store(linked: &InstancePre<World>, world: World) -> Store<World> {
 
 impl Instance {
     pub fn new(guest: &'static Loaded, world: World) -> Self {
-        Self { guest, store: Some(new_store(&guest.linked, world)), step: None, slot: None }
+        Self { guest, store: Some(new_store(&guest.linked, world)), step: None, place: None, packed: None }
     }
 
     /// An instance whose world has these files, and reaches nobody.
@@ -63,25 +73,22 @@ impl Instance {
         self.store().data_mut()
     }
 
-    /// Whether the guest has been instantiated, and so may hold variables.
-    pub fn is_live(&self) -> bool {
-        self.step.is_some()
-    }
-
     /// Throws the guest's instance away, and keeps the world.
     pub fn discard(&mut self) {
         self.replace_store(&self.guest.linked);
+        self.packed = None;
     }
 
     fn replace_store(&mut self, linked: &InstancePre<World>) {
         let world = self.store.take().map(|store| World { memory: None, share: Share::default(), ..store.into_data() });
-        (self.store, self.step, self.slot) = (world.map(|world| new_store(linked, world)), None, None);
+        (self.store, self.step, self.place) = (world.map(|world| new_store(linked, world)), None, None);
     }
 
     /// How far the memory has grown.
     pub fn grown_bytes(&mut self) -> u64 {
-        let size = self.world().memory.map_or(0, |memory| memory.data_size(self.store()));
-        (size as u64).saturating_sub(self.guest.initial_bytes)
+        let live = self.world().memory.map(|memory| memory.data_size(self.store()) as u64);
+        let size = live.or(self.packed.as_ref().map(|packed| packed.pages.memory_bytes));
+        size.unwrap_or(0).saturating_sub(self.guest.initial_bytes)
     }
 
     /// Lets the memory grow to this many bytes beyond a new instance's.
@@ -94,10 +101,10 @@ impl Instance {
             return Ok(live);
         }
         let guest = self.guest;
-        let (linked, slot) = guest.place()?;
+        let (linked, place) = guest.place()?;
         self.replace_store(linked);
-        let is_pooled = slot.is_some();
-        self.slot = slot;
+        let is_pooled = place.slot.is_some();
+        self.place = Some(place);
         let store = self.store();
         store.set_epoch_deadline(1);
         let instance = linked.instantiate_async(&mut *store).await?;
@@ -130,6 +137,9 @@ impl Instance {
     }
 
     async fn try_step(&mut self, input: Input) -> Result<Output> {
+        if let Some(packed) = self.packed.take() {
+            Box::pin(self.unpack(packed)).await?;
+        }
         let (step, memory) = self.instantiate().await?;
         let _ticking = self.guest.ticker.keep_ticking();
         let store = self.store();
@@ -162,7 +172,9 @@ impl Instance {
 
     /// The pages that differ from a new instance's; `None` if there is no instance.
     pub async fn capture(&mut self) -> Result<Option<Pages>> {
-        let Some(memory) = self.world().memory else { return Ok(None) };
+        let Some(memory) = self.world().memory else {
+            return Ok(self.packed.as_ref().map(|packed| packed.pages.clone()));
+        };
         let (guest, start) = (self.guest, first_mutable(&self.guest.layout));
         let world = self.world();
         let mut spare = guest.pristine.get().is_none().then(|| Self::detached(guest, world.files.clone(), &world.door));
@@ -178,7 +190,34 @@ impl Instance {
 
     /// Makes a new instance whose memory is what `pages` were captured from.
     pub async fn restore(&mut self, pages: &Pages) -> Result<()> {
-        ensure!(!self.is_live(), "there is an instance already");
+        ensure!(self.step.is_none() && self.packed.is_none(), "there is an instance already");
+        self.fill(pages).await
+    }
+
+    /// Whether there is an instance that is worth packing away.
+    pub fn can_pack(&mut self) -> bool {
+        self.step.is_some() && self.grown_bytes() <= MAX_PACKED_BYTES
+    }
+
+    /// Keeps only what the instance has changed, and frees the rest until the next step. The guest cannot tell.
+    pub async fn pack(&mut self) {
+        // An instance that cannot be packed stays as it is.
+        let Ok(Some(pages)) = self.capture().await else { return };
+        let share = std::mem::take(&mut self.world().share);
+        self.discard();
+        self.packed = Some(Packed { pages, share });
+    }
+
+    async fn unpack(&mut self, Packed { pages, share }: Packed) -> Result<()> {
+        let limit = self.world().meter.max_memory_bytes;
+        self.world().is_unpacking = true;
+        let filled = self.fill(&pages).await;
+        let world = self.world();
+        (world.meter.max_memory_bytes, world.share, world.is_unpacking) = (limit, share, false);
+        filled
+    }
+
+    async fn fill(&mut self, pages: &Pages) -> Result<()> {
         let growth = pages.memory_bytes.saturating_sub(self.guest.initial_bytes);
         self.limit_memory(growth);
         let (_, memory) = self.instantiate().await?;

@@ -28,6 +28,7 @@ mod run;
 mod sandbox;
 mod task;
 mod ticker;
+mod waiting;
 mod world;
 
 pub use calls::{CallOutcome, CallStatus, Decision, Dispatch};

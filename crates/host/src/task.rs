@@ -11,6 +11,7 @@ use crate::journal::{Journal, MAX_JOURNAL_BYTES, Recorder};
 use crate::limits::Halt;
 use crate::machine::Machine;
 use crate::sandbox::Features;
+use crate::waiting::Waiting;
 use crate::world::Audience;
 use crate::{
     Decision, Error, Event, Message, Printed, Recording, Reply, Report, Response, RunRequest, Sandbox, Snapshot,
@@ -23,6 +24,7 @@ pub(crate) struct Task {
     pub run_origin: Option<Origin>,
     /// How the sandbox began, if it is recorded.
     pub recording_origin: Option<Arc<Image>>,
+    waiting: Waiting,
 }
 
 /// The time that counts against a run's timeout.
@@ -64,8 +66,8 @@ impl Task {
                 }
                 Message::Run(request, streams, reply) => self.run(*request, streams, reply).await,
                 Message::Resume(decisions, streams, reply) => self.resume(decisions, streams, reply).await,
-                Message::Snapshot(key, state, reply) => reply.finish(self.snapshot(&key, state).await),
-                Message::Fork(reply) => reply.finish(self.fork().await),
+                Message::Snapshot(key, state, reply) => reply.finish(Box::pin(self.snapshot(&key, state)).await),
+                Message::Fork(reply) => reply.finish(Box::pin(self.fork()).await),
                 Message::Recording(reply) => reply.finish(self.recording()),
                 // What is left is late news for a run that has ended.
                 message => _ = self.machine.world().serve(message),
@@ -74,10 +76,9 @@ impl Task {
     }
 
     async fn next_message(&mut self) -> Option<Message> {
-        let world = self.machine.world();
-        match world.deferred.pop_front() {
+        match self.machine.world().deferred.pop_front() {
             Some(message) => Some(message),
-            None => world.inbox.as_mut()?.recv().await,
+            None => self.waiting.for_message(&mut self.machine.instance, None).await,
         }
     }
 
@@ -196,21 +197,15 @@ impl Task {
 
     /// Waits for a message, the timeout or `wake_at`.
     async fn wait(&mut self, wake_at: Option<Instant>) {
-        let world = self.machine.world();
-        let until = wake_at.into_iter().chain(world.meter.deadline).min();
-        let Some(inbox) = &mut world.inbox else { return world.abandon() };
-        let received = match until {
-            Some(until) => tokio::time::timeout_at(until.into(), inbox.recv()).await,
-            None => Ok(inbox.recv().await),
+        let until = wake_at.into_iter().chain(self.machine.world().meter.deadline).min();
+        let message = if self.machine.run().calls.any_unsettled() {
+            self.waiting.for_answer(&mut self.machine.instance, until).await
+        } else {
+            self.waiting.for_message(&mut self.machine.instance, until).await
         };
-        match received {
-            Ok(Some(message)) => {
-                let unserved = world.serve(message);
-                world.deferred.extend(unserved);
-            }
-            Ok(None) => world.abandon(),
-            Err(_) => {}
-        }
+        let world = self.machine.world();
+        let unserved = message.and_then(|message| world.serve(message));
+        world.deferred.extend(unserved);
     }
 
     async fn snapshot(&mut self, key: &[u8], state: String) -> Result<Response, Error> {
@@ -234,7 +229,7 @@ impl Task {
             recording_origin = Some(Arc::new(machine.image(run_origin.as_mut()).await?));
             machine.world().door.recording = Some(Recorder::new(Journal::default()));
         }
-        Ok(Self { machine, features, run_origin, recording_origin })
+        Ok(Self { machine, features, run_origin, recording_origin, waiting: Waiting::default() })
     }
 
     fn recording(&mut self) -> Result<Response, Error> {

@@ -66,6 +66,8 @@ pub(crate) struct World {
     pub last_words: Vec<u8>,
     pub memory: Option<wasmtime::Memory>,
     pub share: Share,
+    /// Whether the memory is growing back to a size that its share covers already.
+    pub is_unpacking: bool,
 }
 
 impl World {
@@ -83,6 +85,7 @@ impl World {
             last_words: Vec::new(),
             memory: None,
             share: Share::default(),
+            is_unpacking: false,
         }
     }
 
@@ -234,6 +237,7 @@ impl wasmtime::ResourceLimiter for World {
         }
         // The first request is for the image that all instances share.
         if current > 0
+            && !self.is_unpacking
             && let Err(most) = self.share.grow(desired.saturating_sub(current) as u64)
         {
             return self.run_out(Halt::ProcessMemory(Some(most)));
