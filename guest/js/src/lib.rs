@@ -6,6 +6,7 @@
 
 mod errors;
 mod event_loop;
+mod json;
 mod modules;
 mod natives;
 mod node;

@@ -130,6 +130,8 @@ fn boot_natives<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
 fn language_natives<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
     native.set("random", quickjs::random_function(ctx)?)?;
     native.set("sort", Function::new(ctx.clone(), sorting::sort)?)?;
+    native.set("parseJson", Function::new(ctx.clone(), crate::json::parse)?)?;
+    native.set("writeJson", Function::new(ctx.clone(), crate::json::stringify)?)?;
     native.set("explainJson", Function::new(ctx.clone(), errors::explain_json)?)?;
     native.set("prepareStack", Function::new(ctx.clone(), errors::prepare_stack)?)
 }

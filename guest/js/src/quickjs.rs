@@ -1,6 +1,8 @@
-//! The parts of QuickJS's C interface that rquickjs does not wrap. All of this crate's `unsafe` is here.
+//! The parts of QuickJS's C interface that rquickjs does not wrap. All of this crate's `unsafe` is in this module.
 
 #![allow(unsafe_code, reason = "these are foreign functions")]
+
+pub mod data;
 
 use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::marker::PhantomData;

@@ -9,36 +9,12 @@ use rquickjs::function::This;
 use rquickjs::{Array, Atom, Coerced, Ctx, Exception, IntoAtom, Object, Result, Type, TypedArray, Value};
 use sandkeep_runtime::protocol::value::ESCAPE;
 
+use crate::json::{self, Style, write_characters};
 use crate::quickjs;
 use crate::realm::Realm;
 
 /// How deeply a value that crosses may nest.
 const MAX_DEPTH: usize = 256;
-
-/// About how much heap one byte of JSON becomes.
-const HEAP_PER_JSON_BYTE: usize = 12;
-
-/// Appends a string to JSON text, without its quotes. A lone surrogate becomes an escape.
-fn write_characters(json: &mut Vec<u8>, mut text: &[u8]) {
-    while let Some(index) = text.iter().position(|&byte| byte < b' ' || matches!(byte, b'"' | b'\\' | 0xed)) {
-        json.extend_from_slice(&text[..index]);
-        let mut length = 1;
-        match text[index..] {
-            [0xed, high @ 0xa0..=0xbf, low, ..] => {
-                _ = write!(json, "\\u{:04x}", 0xd000 | (u32::from(high & 0x3f) << 6) | u32::from(low & 0x3f));
-                length = 3;
-            }
-            [0xed, ..] => json.push(0xed),
-            [byte, ..] => match b"\"\\\n\r\t\x08\x0c".iter().position(|&short| short == byte) {
-                Some(short) => json.extend([b'\\', b"\"\\nrtbf"[short]]),
-                None => _ = write!(json, "\\u{byte:04x}"),
-            },
-            [] => {}
-        }
-        text = &text[index + length..];
-    }
-    json.extend_from_slice(text);
-}
 
 /// Appends a string to JSON text.
 pub fn write_string(json: &mut Vec<u8>, string: rquickjs::String) -> Result<()> {
@@ -156,6 +132,9 @@ impl<'js> Encoder<'_, 'js> {
 
 /// Writes a value. If it cannot cross, the error's message begins with `complaint`.
 pub fn encode(value: Value, complaint: &str) -> Result<String> {
+    if let Some(json) = json::write(&value, Style::Crossing) {
+        return Ok(String::from_utf8(json)?);
+    }
     let ctx = value.ctx().clone();
     let plain_class = quickjs::class_id(&ctx.globals());
     let mut encoder = Encoder { json: Vec::new(), ancestors: Vec::new(), plain_class, complaint };
@@ -168,10 +147,10 @@ pub fn decode<'js>(ctx: &Ctx<'js>, text: String) -> Result<Value<'js>> {
     if text.is_empty() {
         return Ok(Value::new_undefined(ctx.clone()));
     }
-    let realm = Realm::current();
-    // JSON has no cycles, so looking for them as it grows would be wasted.
-    realm.defer_collection(text.len().saturating_mul(HEAP_PER_JSON_BYTE));
-    if text.contains(ESCAPE) { realm.call(ctx, ("internal/values", "parse"), (text,)) } else { ctx.json_parse(text) }
+    if text.contains(ESCAPE) {
+        return Realm::current().call(ctx, ("internal/values", "parse"), (text,));
+    }
+    json::read(ctx, &text).map_or_else(|| ctx.json_parse(text), Ok)
 }
 
 /// The bytes that base64 stands for.

@@ -61,13 +61,20 @@ const sorting = {
 }
 for (const name in sorting) define(Array.prototype, name, sorting[name])
 
-const { parse: parseJson } = JSON
+const { parse: parseJson, stringify: writeJson } = JSON
 define(JSON, 'parse', function parse(text, reviver) {
   const json = `${text}`
+  const value = typeof reviver === 'function' ? undefined : native.parseJson(json)
+  if (value !== undefined) return value
   try {
     return parseJson(json, reviver)
   } catch (error) {
     if (error instanceof SyntaxError) error.message = native.explainJson(json.toWellFormed()) ?? error.message
     throw error
   }
+})
+define(JSON, 'stringify', function stringify(value, replacer, space) {
+  const indent = space ?? 0
+  const isOrdinary = (replacer ?? null) === null && typeof indent === 'number' && indent === (indent & 7)
+  return (isOrdinary && native.writeJson(value, indent)) || writeJson(value, replacer, space)
 })
