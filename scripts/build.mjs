@@ -1,7 +1,7 @@
 // Builds the package: node scripts/build.mjs [guest] [precompile] [addon] [js] [types]. With no stage named, all of them.
 
 import { join } from 'node:path'
-import { compileGuest, copyAddon, precompile, sharedMusl, targetFolder } from './compile.mjs'
+import { compileGuest, copyAddon, precompile, sharedMusl, symbolsOf, targetFolder } from './compile.mjs'
 import { BINARY, hostPlatform } from './platforms.mjs'
 import { announce, needPackage, root, run } from './programs.mjs'
 
@@ -12,7 +12,8 @@ const stages = {
 
   async addon() {
     announce('Compiling the addon (about 10 minutes the first time)')
-    await run('cargo', ['build', '--release', '-p', 'sandkeep-node'], sharedMusl(hostPlatform()))
+    const symbols = symbolsOf('release', 'sandkeep-node')
+    await run('cargo', ['build', '--release', '-p', 'sandkeep-node', ...symbols], sharedMusl(hostPlatform()))
     copyAddon(join(targetFolder, 'release'), join(root, 'npm', hostPlatform(), BINARY))
   },
 

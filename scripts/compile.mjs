@@ -8,10 +8,17 @@ import { GUEST_TARGET, guestToolchain } from './toolchain.mjs'
 
 export const targetFolder = resolve(root, process.env.CARGO_TARGET_DIR ?? 'target')
 
+/** The arguments with which cargo leaves a package its symbols, in a build for a profiler. */
+export function symbolsOf(profile, name) {
+  const setting = `profile.${profile}.package.${name}.strip="debuginfo"`
+  return process.env.SANDKEEP_PROFILE_BUILD === undefined ? [] : ['--config', setting]
+}
+
 export async function compileGuest() {
   const { args, env } = await guestToolchain()
   announce('Compiling the guest to WebAssembly (about 10 minutes the first time, on two cores)')
-  await run('cargo', ['build', '-p', 'sandkeep-guest', '--profile', 'guest', '--target', GUEST_TARGET, ...args], env)
+  const profile = ['--profile', 'guest', ...symbolsOf('guest', 'sandkeep-guest')]
+  await run('cargo', ['build', '-p', 'sandkeep-guest', ...profile, '--target', GUEST_TARGET, ...args], env)
 }
 
 function isNewer(outputs, inputs) {

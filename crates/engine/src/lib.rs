@@ -42,7 +42,7 @@ pub fn config(reservation: Reservation) -> Config {
         .async_stack_size(WASM_STACK_BYTES + HOST_STACK_BYTES)
         .wasm_backtrace_max_frames(None)
         .generate_address_map(false)
-        .debug_symbols(false)
+        .debug_symbols(option_env!("SANDKEEP_PROFILE_BUILD").is_some())
         // Mach ports do not survive the `fork` with which Node starts child processes.
         .macos_use_mach_ports(false);
     if reservation == Reservation::Small {
