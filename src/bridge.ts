@@ -1,5 +1,6 @@
 // Turns the host's operations into promises.
 
+import { setImmediate } from 'node:timers'
 import { SandkeepError, type SandkeepErrorCode } from './errors'
 import { native, type NativeBridge, type NativeEvent, type RunEvent } from './native'
 
@@ -18,7 +19,26 @@ function close(ticket: number): void {
   if (operations.size === 0) bridge().keepAlive(false)
 }
 
+/** About 100 µs of an idle event loop. */
+const WAKEFUL_TURNS = 64
+
+let turnsLeft = 0
+let isWakeful = false
+let hasSpareCore: boolean | undefined
+
+function turn(): void {
+  isWakeful = turnsLeft-- > 0
+  if (isWakeful) setImmediate(turn)
+}
+
+/** Keeps the event loop from sleeping for a moment. Waking its thread takes longer than a guest's quick step. */
+export function expectEvent(): void {
+  turnsLeft = WAKEFUL_TURNS
+  if (!isWakeful && (hasSpareCore ??= bridge().hasSpareCore())) turn()
+}
+
 function receive(events: NativeEvent[]): void {
+  turnsLeft = 0
   for (const event of events) {
     const operation = operations.get(event.ticket)
     if (event.type !== 'done' && event.type !== 'failed') {
@@ -59,6 +79,7 @@ export function perform<Response>(
     operations.set(ticket, { resolve, reject, onEvent })
     try {
       start(bridge(), ticket)
+      expectEvent()
     } catch (error) {
       close(ticket)
       reject(fromHost(error))

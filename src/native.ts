@@ -56,6 +56,7 @@ export type NativeEvent = { ticket: number } & (
 /** The way into the host for one Node environment. */
 export interface NativeBridge {
   keepAlive(wanted: boolean): void
+  hasSpareCore(): boolean
   limitMemory(bytes: number): void
   guestBuild(): string
   createSandbox(config: string, paths: string[], contents: Uint8Array[]): NativeSandbox

@@ -2,7 +2,7 @@
 
 import { AsyncLocalStorage, type AsyncResource } from 'node:async_hooks'
 import { StringDecoder } from 'node:string_decoder'
-import { perform } from './bridge'
+import { expectEvent, perform } from './bridge'
 import { invalidOption } from './errors'
 import type { Gate } from './gate/gate'
 import type { GateCall, GateOutcome, GateRun } from './gate/types'
@@ -188,7 +188,10 @@ export class ActiveRun implements GateRun {
   }
 
   #settle(request: number, outcome: Promise<GateOutcome>): void {
-    const settle = (kind: string, text: string): void => this.#handle.settle(this.#ticket, request, kind, text)
+    const settle = (kind: string, text: string): void => {
+      this.#handle.settle(this.#ticket, request, kind, text)
+      expectEvent()
+    }
     outcome.then(
       (settled) => {
         if (settled.kind === 'error') settle(settled.code, settled.message)

@@ -1,11 +1,12 @@
-let count = 0
-
 const randomDigits = (): string => Math.random().toString(36).slice(2, 12)
+
+const ofThisThread = randomDigits() + randomDigits()
+let count = 0
 
 /**
  * An id that is unique across processes. It need not be hard to guess, and loading `node:crypto` for it would take
  * longer than all the rest of start-up.
  */
 export function newId(): string {
-  return `${Date.now().toString(36)}-${randomDigits()}${randomDigits()}-${(count++).toString(36)}`
+  return `${Date.now()}-${ofThisThread}-${count++}`
 }

@@ -198,11 +198,7 @@ impl Task {
     /// Waits for a message, the timeout or `wake_at`.
     async fn wait(&mut self, wake_at: Option<Instant>) {
         let until = wake_at.into_iter().chain(self.machine.world().meter.deadline).min();
-        let message = if self.machine.run().calls.any_unsettled() {
-            self.waiting.for_answer(&mut self.machine.instance, until).await
-        } else {
-            self.waiting.for_message(&mut self.machine.instance, until).await
-        };
+        let message = self.waiting.for_message(&mut self.machine.instance, until).await;
         let world = self.machine.world();
         let unserved = message.and_then(|message| world.serve(message));
         world.deferred.extend(unserved);

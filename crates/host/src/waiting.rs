@@ -1,4 +1,4 @@
-//! How a sandbox waits: on its thread for an answer that is about to come, and packed away for one that is not.
+//! How a sandbox waits: on its thread for a message that is about to come, and packed away for one that is not.
 
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -9,19 +9,19 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use crate::Message;
 use crate::instance::Instance;
 
-/// How long a thread looks for an answer before it sleeps. Waking it costs more than all the rest of a quick call.
+/// How long a thread looks for a message before it sleeps. Waking it costs more than all the rest of a quick call.
 const SPIN: Duration = Duration::from_micros(100);
 
 /// How long an idle instance stays in memory at most.
 const MAX_PATIENCE: Duration = Duration::from_secs(5);
 
-/// Whether a thread is spinning. One event loop answers all of them, so a second would gain nothing.
+/// Whether a thread is spinning. One event loop feeds all of them, so a second would gain nothing.
 static SPINNING: AtomicBool = AtomicBool::new(false);
 
 /// What a sandbox has learned from its waits.
 #[derive(Default)]
 pub(crate) struct Waiting {
-    /// Whether the last answer took too long for spinning to be of use.
+    /// Whether the last message took too long for spinning to be of use.
     is_slow: bool,
     /// How long the instance stays in memory while the process is crowded. It grows each time that packing proves
     /// hasty, so that a busy sandbox is packed only a few times.
@@ -29,11 +29,11 @@ pub(crate) struct Waiting {
 }
 
 fn spin(inbox: &UnboundedReceiver<Message>, until: Instant) {
-    if SPINNING.swap(true, Relaxed) {
+    let runtime = Handle::current().metrics();
+    if runtime.num_workers() == 1 || SPINNING.swap(true, Relaxed) {
         return;
     }
-    let runtime = Handle::current().metrics();
-    while inbox.is_empty() && runtime.global_queue_depth() == 0 && Instant::now() < until {
+    while inbox.is_empty() && !inbox.is_closed() && runtime.global_queue_depth() == 0 && Instant::now() < until {
         // The event loop may need this very core.
         std::thread::yield_now();
     }
@@ -58,19 +58,18 @@ async fn receive(instance: &mut Instance, until: Option<Instant>) -> Option<Mess
 }
 
 impl Waiting {
-    /// Like [`Self::for_message`], when that is likely to be a tool's answer.
-    pub async fn for_answer(&mut self, instance: &mut Instance, until: Option<Instant>) -> Option<Message> {
+    /// The next message; `None` if `until` comes first or the handle has been dropped.
+    pub async fn for_message(&mut self, instance: &mut Instance, until: Option<Instant>) -> Option<Message> {
         let started = Instant::now();
         if let Some(inbox) = instance.world().inbox.as_ref().filter(|_| !self.is_slow) {
             spin(inbox, started + SPIN);
         }
-        let message = self.for_message(instance, until).await;
+        let message = self.sleep(instance, until).await;
         self.is_slow = started.elapsed() > 4 * SPIN;
         message
     }
 
-    /// The next message; `None` if `until` comes first or the handle has been dropped.
-    pub async fn for_message(&mut self, instance: &mut Instance, until: Option<Instant>) -> Option<Message> {
+    async fn sleep(&mut self, instance: &mut Instance, until: Option<Instant>) -> Option<Message> {
         if let Some(message) = instance.world().inbox.as_mut().and_then(|inbox| inbox.try_recv().ok()) {
             return Some(message);
         }

@@ -74,6 +74,12 @@ impl Bridge {
         if wanted { wake.refer(&env) } else { wake.unref(&env) }
     }
 
+    /// Whether guests can run while the event loop does.
+    #[napi(catch_unwind)]
+    pub fn has_spare_core(&self) -> bool {
+        RUNTIME.metrics().num_workers() > 1
+    }
+
     pub(crate) fn reply(&self, ticket: u32) -> Reply {
         Reply::new(ticket, self.sink.clone())
     }
