@@ -4,6 +4,7 @@ use std::io::Write;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use bstr::ByteSlice;
 use rquickjs::atom::PredefinedAtom;
 use rquickjs::function::This;
 use rquickjs::{Array, Atom, Coerced, Ctx, Exception, IntoAtom, Object, Result, Type, TypedArray, Value};
@@ -147,7 +148,7 @@ pub fn decode<'js>(ctx: &Ctx<'js>, text: String) -> Result<Value<'js>> {
     if text.is_empty() {
         return Ok(Value::new_undefined(ctx.clone()));
     }
-    if text.contains(ESCAPE) {
+    if text.as_bytes().contains_str(ESCAPE) {
         return Realm::current().call(ctx, ("internal/values", "parse"), (text,));
     }
     json::read(ctx, &text).map_or_else(|| ctx.json_parse(text), Ok)

@@ -3,6 +3,7 @@
 #![cfg(target_arch = "wasm32")]
 #![allow(unsafe_code, reason = "exports and imports are foreign functions")]
 
+mod compare;
 mod heap;
 
 use std::cell::{OnceCell, RefCell};
