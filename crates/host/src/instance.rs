@@ -147,7 +147,8 @@ impl Instance {
         drop(input);
         let length = u32::try_from(store.data().outgoing.len())?;
         let cpu_ns = store.data().meter.cpu_ns.clone();
-        store.set_epoch_deadline(1);
+        // The next tick may be about to fall, and a short step should not lose its turn to that.
+        store.set_epoch_deadline(2);
         let location = {
             let mut call = pin!(step.call_async(&mut *store, length));
             // A guest moves between threads only where it yields, so each poll is timed on its own thread.

@@ -114,6 +114,7 @@ impl Task {
         let (printed, changes) = (streams.then(Printed::default), self.features.reports_changes.then(HashSet::new));
         self.machine.world().audience = Some(Audience { reply, events: Vec::new(), printed, changes });
         let report = self.drive().await;
+        self.waiting.rest();
         let world = self.machine.world();
         world.flush();
         if let Some(audience) = world.audience.take() {

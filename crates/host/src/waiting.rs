@@ -24,7 +24,7 @@ pub(crate) struct Waiting {
     /// Whether the last message took too long for spinning to be of use.
     is_slow: bool,
     /// How long the instance stays in memory while the process is crowded. It grows each time that packing proves
-    /// hasty, so that a busy sandbox is packed only a few times.
+    /// hasty, so that a busy run is packed only a few times.
     patience: Duration,
 }
 
@@ -58,6 +58,11 @@ async fn receive(instance: &mut Instance, until: Option<Instant>) -> Option<Mess
 }
 
 impl Waiting {
+    /// Notes that a run has ended or paused. What comes next is usually a long way off.
+    pub fn rest(&mut self) {
+        self.patience = Duration::ZERO;
+    }
+
     /// The next message; `None` if `until` comes first or the handle has been dropped.
     pub async fn for_message(&mut self, instance: &mut Instance, until: Option<Instant>) -> Option<Message> {
         let started = Instant::now();

@@ -19,8 +19,8 @@ use crate::{Result, parse, throw};
 static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     retain_current_module_for_unload_safety();
     let mut builder = Builder::new_multi_thread();
-    // One poll of a busy guest lasts a whole tick, so new work and timers are looked for after each.
-    builder.enable_time().global_queue_interval(1).event_interval(2).thread_name("sandkeep");
+    // One poll of a busy guest lasts a whole tick, so new work and timers take every other turn.
+    builder.enable_time().global_queue_interval(2).event_interval(2).thread_name("sandkeep");
     builder.build().expect("tokio's threads start")
 });
 
