@@ -11,6 +11,12 @@ import { root } from './programs.mjs'
 
 const dist = (name) => join(root, 'dist', name)
 
+const COMMONJS_NAMES = `import { createRequire } from 'node:module'
+
+const require = createRequire(import.meta.url);
+const __dirname = import.meta.dirname;
+`
+
 const common = {
   absWorkingDir: root,
   outdir: 'dist',
@@ -50,11 +56,11 @@ export async function bundle() {
   await build({ ...common, entryPoints: ['src/core.ts'], format: 'cjs', minify: true })
 
   const names = (await exportedNames(['index'])).join(', ')
-  const reexport = { js: `const { ${names} } = require('./core.js')\n\nmodule.exports = { ${names} }` }
-  await build({ ...common, entryPoints: { index: 'src/preload.ts' }, format: 'iife', footer: reexport })
+  const preload = await build({ ...common, entryPoints: ['src/preload.ts'], format: 'cjs', minify: true, write: false })
+  const entry = `(() => {\n${preload.outputFiles[0].text}})()\n\nconst { ${names} } = require('./core.js')\n`
+  writeFileSync(dist('index.js'), `${entry}\nmodule.exports = { ${names} }\n`)
   // Node takes milliseconds to start the lexer with which it imports CommonJS, but bundlers can follow only an import.
-  const required = `export const { ${names} } = createRequire(import.meta.url)('./index.js')`
-  writeFileSync(dist('index.mjs'), `import { createRequire } from 'node:module'\n\n${required}\n`)
+  writeFileSync(dist('index.mjs'), `${COMMONJS_NAMES}\n${entry}\nexport { ${names} }\n`)
   writeFileSync(dist('bundled.mjs'), `export { ${names} } from './index.js'\n`)
 
   await bundleEdgeError()
