@@ -18,13 +18,13 @@ const stages = {
   },
 
   async js() {
-    await needPackage('esbuild')
+    await installing
     announce('Bundling the TypeScript')
     await (await import('./bundle.mjs')).bundle()
   },
 
   async types() {
-    await needPackage('@microsoft/api-extractor')
+    await installing
     announce('Declaring the types')
     await (await import('./declarations.mjs')).declareTypes()
   },
@@ -33,4 +33,9 @@ const stages = {
 const named = process.argv.slice(2)
 const unknown = named.find((name) => !Object.hasOwn(stages, name))
 if (unknown) throw new Error(`There is no stage named ${unknown}.`)
-for (const name of named.length > 0 ? named : Object.keys(stages)) await stages[name]()
+const wanted = named.length > 0 ? named : Object.keys(stages)
+
+// This mostly waits for the network, so it goes on beside the compilers. The stage that needs it reports a failure.
+const installing = wanted.includes('js') || wanted.includes('types') ? needPackage('esbuild') : undefined
+installing?.catch(() => {})
+for (const name of wanted) await stages[name]()

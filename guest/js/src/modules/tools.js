@@ -49,9 +49,8 @@ function takesOtherInput(schema) {
 /** Whether the arguments are those of `inputs.map(tool)`. */
 const isMapped = (values) => values.length === 3 && isArray(values[2]) && values[2][values[1]] === values[0]
 
-function call(path, registered, values) {
+function call(path, registered, values, frames) {
   const tool = registered ?? path
-  const frames = native.captureFrames()
   return new Promise((resolve, reject) => {
     const refuse = (code, message) => reject(failure(tool, code, message, frames))
     const settle = (answer) => (answer.code ? refuse(answer.code, answer.message) : resolve(answer.value))
@@ -96,7 +95,7 @@ function at(path) {
     key in target && (registered !== undefined || (key !== 'call' && key !== 'name') || !native.hasHandler())
   const node = new Proxy(target, {
     __proto__: null,
-    apply: (_target, _this, values) => call(path, registered, values),
+    apply: (_target, _this, values) => call(path, registered, values, native.captureFrames()),
     has: (_target, key) => isMember(key) || key in target,
     ownKeys: () => [...new Set([...native.members(path), ...Reflect.ownKeys(target)])],
     getOwnPropertyDescriptor: (_target, key) =>
