@@ -26,6 +26,9 @@ const common = {
   packages: 'external',
 }
 
+/** Node prints the whole line that an uncaught error came from, so lines stay short. */
+const minified = { format: 'cjs', minify: true, lineLimit: 120 }
+
 const leaveOutCore = {
   name: 'leave-out-core',
   setup: (bundler) =>
@@ -53,10 +56,10 @@ export async function bundle() {
   for (const name of earlier.filter((file) => /\.m?js$/.test(file))) rmSync(dist(name))
 
   // Compiling this file is the largest part of start-up.
-  await build({ ...common, entryPoints: ['src/core.ts'], format: 'cjs', minify: true })
+  await build({ ...common, entryPoints: ['src/core.ts'], ...minified })
 
   const names = (await exportedNames(['index'])).join(', ')
-  const preload = await build({ ...common, entryPoints: ['src/preload.ts'], format: 'cjs', minify: true, write: false })
+  const preload = await build({ ...common, entryPoints: ['src/preload.ts'], ...minified, write: false })
   const entry = `(() => {\n${preload.outputFiles[0].text}})()\n\nconst { ${names} } = require('./core.js')\n`
   writeFileSync(dist('index.js'), `${entry}\nmodule.exports = { ${names} }\n`)
   // Node takes milliseconds to start the lexer with which it imports CommonJS, but bundlers can follow only an import.
