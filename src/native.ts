@@ -2,6 +2,7 @@
 
 import { loadAddon } from './addon'
 import type { PolicyAddon } from './policy/native'
+import type { CallErrorCode } from './result'
 
 /** A run's result, before its values are decoded. */
 export interface NativeReport {
@@ -10,6 +11,8 @@ export interface NativeReport {
   stdout: string
   stderr: string
   details: string
+  /** The inputs that `details` leaves out, one after another. */
+  shelf?: Buffer
 }
 
 /** What the host does with a path. */
@@ -44,6 +47,7 @@ export type RunEvent =
       input: string
       decision?: { approved: boolean; shown: string }
     }
+  | { type: 'refused'; id: string; tool: string; code: CallErrorCode; message: string }
   | { type: 'catalog'; request: number; name: string }
   | { type: 'printed'; bytes: Buffer; switches: number[] }
   | { type: 'changed'; operation: string; path: string }

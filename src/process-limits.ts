@@ -8,7 +8,7 @@ import { checkKeys, show } from './validate'
 export interface ProcessLimits {
   /** How many runs of this thread may go on at once. Others queue, and their timeouts have not started. */
   maxRunning: number
-  /** How far the memories of all the process's guests may grow, together. The run that passes it gets `MEMORY_LIMIT`. */
+  /** The memory of all the process's guests and files together. The run that passes it gets `MEMORY_LIMIT`. */
   maxMemoryBytes: number
 }
 

@@ -4,11 +4,17 @@ import type { NativeReport } from './native'
 import type { Call, RunError, RunResult } from './result'
 import { decodeValue } from './values'
 
+type ReportedCall = Omit<Call, 'input'> & {
+  input: string
+  shown: string | null
+  shelved?: { start: number; end: number }
+}
+
 type Details = [
   paused: boolean,
   exitCode: number,
   error: (Pick<RunError, 'code' | 'message'> & { line: number | null; column: number | null }) | null,
-  calls: (Omit<Call, 'input'> & { input: string; shown: string | null })[],
+  calls: ReportedCall[],
   truncated: boolean,
   stateReset: boolean,
   stats: { duration_ns: number; cpu_ns: number; memory_bytes: number; bytes_processed: number },
@@ -16,8 +22,25 @@ type Details = [
 
 const toMs = (nanoseconds: number): number => Math.round(nanoseconds / 1000) / 1000
 
+/** A shelved input stays off the heap until it is read: parsed, all of a run's inputs could overfill that. */
+function toCall({ id, tool, input, status, shelved }: ReportedCall, shelf: Buffer | undefined): Call {
+  if (!shelved || !shelf) return { id, tool, input: decodeValue(input), status }
+  let read: { input: unknown } | undefined
+  return {
+    id,
+    tool,
+    get input() {
+      return (read ??= { input: decodeValue(shelf.toString('utf8', shelved.start, shelved.end)) }).input
+    },
+    set input(value) {
+      read = { input: value }
+    },
+    status,
+  }
+}
+
 /** Decodes a report. */
-export function toResult({ output, value, stdout, stderr, details }: NativeReport): RunResult {
+export function toResult({ output, value, stdout, stderr, details, shelf }: NativeReport): RunResult {
   const [paused, exitCode, error, calls, truncated, stateReset, stats] = JSON.parse(details) as Details
   const result: RunResult = {
     status: paused ? 'paused' : error ? 'error' : 'ok',
@@ -26,7 +49,7 @@ export function toResult({ output, value, stdout, stderr, details }: NativeRepor
     stdout,
     stderr,
     exitCode,
-    calls: calls.map(({ id, tool, input, status }) => ({ id, tool, input: decodeValue(input), status })),
+    calls: calls.map((call) => toCall(call, shelf)),
     truncated,
     stateReset,
     stats: {

@@ -160,6 +160,8 @@ export class ActiveRun implements GateRun {
           event.request,
           this.#gate.catalog(event.name || undefined).then((value) => ({ kind: 'ok', value })),
         )
+      case 'refused':
+        return this.#gate.audit?.callRefused(this.id, event)
       case 'changed':
         return this.#gate.audit?.fileWritten({ runId: this.id, path: event.path, operation: event.operation })
       case 'printed': {

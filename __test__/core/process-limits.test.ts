@@ -1,6 +1,7 @@
 import { setTimeout } from 'node:timers/promises'
-import { createSandbox, setProcessLimits } from 'sandkeep'
+import { createSandbox, replay, setProcessLimits } from 'sandkeep'
 import { afterEach, expect, test } from 'vitest'
+import { shell } from '../support/helpers'
 
 afterEach(() => setProcessLimits({ maxRunning: Infinity, maxMemoryBytes: Infinity }))
 
@@ -30,4 +31,32 @@ test('maxMemoryBytes bounds all guests together, and what one frees another can 
   })
   await first.run('new Uint8Array(1e9)')
   expect((await second.run(hoard)).value).toBe('held')
+  await Promise.all([first.dispose(), second.dispose()])
+})
+
+test('maxMemoryBytes counts files, and what forks share once', async () => {
+  setProcessLimits({ maxMemoryBytes: 100e6 })
+  const first = createSandbox({ files: { data: new Uint8Array(60e6) } })
+  const [second, third] = [await first.fork(), await first.fork()]
+  expect((await second.run('head -c 20000000 data > part', shell)).status).toBe('ok')
+  expect((await third.run('cat data > copy', shell)).error).toMatchObject({
+    code: 'MEMORY_LIMIT',
+    message: expect.stringContaining('maxMemoryBytes'),
+  })
+  await third.fs.rm('copy')
+  await second.fs.rm('part')
+  expect((await third.run('head -c 20000000 data > part', shell)).status).toBe('ok')
+  await Promise.all([first, second, third].map((sandbox) => sandbox.dispose()))
+})
+
+test('a run that its files took past maxMemoryBytes replays alike without it', async () => {
+  setProcessLimits({ maxMemoryBytes: 30e6 })
+  const sandbox = createSandbox({ record: true })
+  const results = [await sandbox.run('yes > big', shell), await sandbox.run('wc -c big', shell)]
+  setProcessLimits({ maxMemoryBytes: Infinity })
+  expect(results[0].error.code).toBe('MEMORY_LIMIT')
+  expect((await replay(await sandbox.recording())).map(({ output }) => output)).toEqual(
+    results.map(({ output }) => output),
+  )
+  await sandbox.dispose()
 })

@@ -108,6 +108,13 @@ export class Audit {
     )
   }
 
+  /** Reports a call that the host kept from the gate, and whose input nobody has parsed. */
+  callRefused(runId: string, { id, tool, code, message }: { id: string; tool: string } & Omit<Failure, 'kind'>): void {
+    const call = this.callStarted(runId, id, tool)
+    call.decided({ kind: 'error', code, message }, undefined)
+    call.closed(code)
+  }
+
   /** Sends an event. Each listener gets its own, so that none can change what another, or the tool, sees. */
   emit(report: () => Report<AuditEvent>): void {
     if (this.#listeners.length === 0) return

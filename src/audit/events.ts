@@ -40,7 +40,7 @@ export interface RunEndEvent extends EventHeader {
 export interface CallDecisionEvent extends CallEventHeader {
   type: 'call.decision'
   decision: 'allow' | 'ask' | 'deny'
-  /** As it was judged: after the schema, if it got that far. */
+  /** As it was judged: after the schema, if it got that far. Undefined if it was too large or too deep to be read. */
   input: unknown
   /** The capabilities that let the call through, or the patterns that stopped it. */
   rules: DecidingRule[]

@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write;
 use std::sync::Arc;
 
-use sandkeep_protocol::{Answer, CallError, Request, RequestKind, value};
+use sandkeep_protocol::{Answer, CallError, Request, RequestKind};
 use serde::{Deserialize, Serialize};
 
 use crate::limits::Halt;
+use crate::weight::{self, USUAL_WEIGHT};
 use crate::{CallReport, Limits};
 
 /// How many more catalog requests than calls a run may make.
@@ -67,6 +68,17 @@ pub struct Dispatch {
     pub decision: Option<(bool, Arc<str>)>,
 }
 
+/// A call that was too large or too deep to be shown to the gate.
+#[derive(Clone, Debug)]
+pub struct Refusal {
+    /// The call's id.
+    pub id: String,
+    /// The tool's name, as the script wrote it.
+    pub tool: Arc<str>,
+    /// What the script is told.
+    pub error: CallError,
+}
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 struct Call {
     id: String,
@@ -76,6 +88,8 @@ struct Call {
     status: Option<CallStatus>,
     shown: Option<Arc<str>>,
     approved: Option<bool>,
+    #[serde(skip)]
+    weight: u64,
 }
 
 /// The requests of one run. A request's id is its index.
@@ -90,6 +104,14 @@ pub(crate) struct Calls {
     tool_calls: u64,
     input_bytes: u64,
     id_prefix: String,
+    /// Refusals that the audience has not been told of yet.
+    #[serde(skip)]
+    pub refusals: Vec<Refusal>,
+    /// The application holds the inputs of calls in flight and of pending ones, so each kind has a bound.
+    #[serde(skip)]
+    weight_in_flight: u64,
+    #[serde(skip)]
+    weight_pending: u64,
 }
 
 fn failure(code: &str, message: String) -> CallError {
@@ -110,6 +132,11 @@ impl Calls {
         limits.max_tool_calls.saturating_mul(2).saturating_add(SPARE_CATALOG_REQUESTS)
     }
 
+    /// Whether a run may make this many requests, of which `tool_calls` are calls.
+    pub fn allows(requests: u64, tool_calls: u64, limits: &Limits) -> bool {
+        tool_calls <= limits.max_tool_calls && requests <= Self::capacity(limits)
+    }
+
     /// Checks a request from the guest, and queues or refuses it.
     pub fn accept(&mut self, Request { id: request, kind }: Request, limits: &Limits) -> Result<(), Halt> {
         if request as usize != self.all.len() {
@@ -120,44 +147,53 @@ impl Calls {
             RequestKind::Catalog(name) => (None, name.unwrap_or_default()),
         };
         self.tool_calls += u64::from(tool.is_some());
-        if self.tool_calls > limits.max_tool_calls || self.all.len() as u64 >= Self::capacity(limits) {
+        if !Self::allows(u64::from(request) + 1, self.tool_calls, limits) {
             return Err(Halt::Calls);
         }
-        let name = tool.as_mut().unwrap_or(&mut input);
-        let refusal = if name.len() > MAX_NAME_BYTES {
-            name.truncate(name.floor_char_boundary(64));
-            Some(failure("UNKNOWN_TOOL", format!("No tool has a name longer than {MAX_NAME_BYTES} bytes.")))
-        } else {
-            tool.as_ref().and_then(|tool| check_input(tool, &input, limits).err())
-        };
-        if refusal.is_some() {
-            input = String::new();
-        }
-        self.input_bytes += input.len() as u64;
+        // A refused input counts too, since reading it was work that no other limit counts.
+        self.input_bytes += (input.len() + tool.as_ref().map_or(0, String::len)) as u64;
         if self.input_bytes > limits.memory_bytes {
             return Err(Halt::CallInputs);
         }
-        self.all.push(Call {
+        let name = tool.as_mut().unwrap_or(&mut input);
+        let checked = if name.len() > MAX_NAME_BYTES {
+            name.truncate(name.floor_char_boundary(64));
+            Err(failure("UNKNOWN_TOOL", format!("No tool has a name longer than {MAX_NAME_BYTES} bytes.")))
+        } else {
+            tool.as_ref().map_or(Ok(0), |tool| check_input(tool, &input, limits))
+        };
+        let mut call = Call {
             id: format!("{}_{}", self.id_prefix, self.tool_calls),
             tool: tool.map(Arc::from),
-            input: input.into(),
-            status: refusal.is_some().then_some(CallStatus::Denied),
+            input: if checked.is_ok() { input.into() } else { "".into() },
+            status: None,
             shown: None,
             approved: None,
-        });
-        match refusal {
-            Some(error) => self.answers.push(Answer { id: request, result: Err(error) }),
-            None => self.queue.push_back(request),
+            weight: 0,
+        };
+        match checked {
+            Ok(weight) => {
+                call.weight = weight;
+                self.queue.push_back(request);
+            }
+            Err(error) => {
+                call.status = Some(CallStatus::Denied);
+                let refusal = call.tool.clone().map(|tool| Refusal { id: call.id.clone(), tool, error: error.clone() });
+                self.refusals.extend(refusal);
+                self.answers.push(Answer { id: request, result: Err(error) });
+            }
         }
+        self.all.push(call);
         Ok(())
     }
 
-    /// Takes the next queued request, if fewer than `most` are in flight.
+    /// Takes the next queued request, if fewer than `most` are in flight and their inputs leave room.
     pub fn dispatch(&mut self, most: u64) -> Option<Dispatch> {
-        let request = self.queue.pop_front_if(|_| self.in_flight < most)?;
+        let request = self.queue.pop_front_if(|_| self.in_flight < most && self.weight_in_flight < USUAL_WEIGHT)?;
         let call = self.all.get_mut(request as usize)?;
         call.status = Some(CallStatus::Unknown);
         self.in_flight += 1;
+        self.weight_in_flight += call.weight;
         let decision = call.approved.take().zip(call.shown.take());
         Some(Dispatch { request, id: call.id.clone(), tool: call.tool.clone(), input: call.input.clone(), decision })
     }
@@ -167,6 +203,7 @@ impl Calls {
         let in_flight = self.all.get_mut(request as usize).filter(|call| call.status == Some(CallStatus::Unknown));
         let Some(call) = in_flight else { return false };
         self.in_flight = self.in_flight.saturating_sub(1);
+        self.weight_in_flight -= call.weight;
         let (status, result) = match outcome {
             CallOutcome::Returned(value) => (CallStatus::Ok, Ok(value)),
             CallOutcome::Failed(error) if error.code == "TOOL_FAILED" => (CallStatus::Failed, Err(error)),
@@ -174,6 +211,7 @@ impl Calls {
             CallOutcome::Ask(shown) => {
                 (call.status, call.shown) = (Some(CallStatus::Pending), Some(shown.into()));
                 self.pending.insert(call.id.clone(), request);
+                self.weight_pending += call.weight;
                 return true;
             }
         };
@@ -182,7 +220,7 @@ impl Calls {
         true
     }
 
-    /// Replaces a tool's result that is too large for the guest.
+    /// Replaces a tool's result that is too large for the guest, and a wait for approval that has no room.
     pub fn bound(&self, request: u32, outcome: CallOutcome, limits: &Limits) -> CallOutcome {
         let limit = limits.max_payload_bytes;
         match (outcome, self.all.get(request as usize).and_then(|call| call.tool.as_ref())) {
@@ -192,6 +230,11 @@ impl Calls {
                     "{tool} ran, but its result has {bytes} bytes, and the limit is {limit} (maxPayloadBytes). Ask for less at once."
                 );
                 CallOutcome::Failed(failure("TOOL_FAILED", message))
+            }
+            (CallOutcome::Ask(_), Some(tool)) if self.weight_pending >= USUAL_WEIGHT => {
+                let message =
+                    format!("{tool} needs approval, and too much input waits for that. Await the other calls first.");
+                CallOutcome::Failed(failure("APPROVAL_DENIED", message))
             }
             (outcome, _) => outcome,
         }
@@ -208,6 +251,7 @@ impl Calls {
                 && let Some(call) = self.all.get_mut(request as usize)
             {
                 call.approved = Some(decision.approved);
+                self.weight_pending -= call.weight;
                 self.queue.push_back(request);
             }
         }
@@ -236,18 +280,20 @@ impl Calls {
                 .status
                 .map(|status| if ended && status == CallStatus::Pending { CallStatus::Denied } else { status })?;
             let shown = call.shown.clone().filter(|_| status == CallStatus::Pending);
-            Some(CallReport { id: call.id.clone(), tool: call.tool.clone()?, input: call.input.clone(), status, shown })
+            let (id, tool, input) = (call.id.clone(), call.tool.clone()?, call.input.clone());
+            Some(CallReport { id, tool, input, shelved: None, status, shown })
         };
         self.all.iter().filter_map(report).collect()
     }
 }
 
-fn check_input(tool: &str, input: &str, limits: &Limits) -> Result<(), CallError> {
+/// Gives the input's weight.
+fn check_input(tool: &str, input: &str, limits: &Limits) -> Result<u64, CallError> {
     let (bytes, limit) = (input.len(), limits.max_payload_bytes);
     let problem = if bytes as u64 > limit {
         Err(format!("has {bytes} bytes, and the limit is {limit} (maxPayloadBytes)"))
     } else {
-        value::check(input)
+        weight::check(input, limits)
     };
     problem.map_err(|problem| failure("INVALID_INPUT", format!("The input of {tool} {problem}.")))
 }

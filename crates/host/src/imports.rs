@@ -4,13 +4,15 @@
 use sandkeep_engine::WASI;
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle, STDERR, STDIN, STDOUT};
-use sandkeep_vfs::Actor;
+use sandkeep_vfs::{Actor, ENTRY_BYTES};
 use wasmtime::{Caller, InstancePre, Linker, Module, Result, ensure, format_err};
 use wasmtime_wasi::p1::wasi_snapshot_preview1 as wasi;
 use wiggle::GuestMemory;
 
 use crate::Printed;
+use crate::calls::Calls;
 use crate::limits::Halt;
+use crate::process::check_room;
 use crate::world::World;
 
 const MODULE: &str = "sandkeep";
@@ -24,6 +26,7 @@ type Guest<'a> = Caller<'a, World>;
 pub(crate) fn link(module: &Module) -> Result<InstancePre<World>> {
     let mut linker = Linker::new(module.engine());
     linker.func_wrap(MODULE, "should_stop", |mut guest: Guest| Ok(u32::from(enter(guest.data_mut())?.is_err())))?;
+    linker.func_wrap(MODULE, "requests_made", requests_made)?;
     linker.func_wrap(MODULE, "receive_into", receive_into)?;
     linker.func_wrap(MODULE, "file_request", file_request)?;
     linker.func_wrap(MODULE, "file_read", file_read)?;
@@ -61,9 +64,28 @@ fn enter(world: &mut World) -> Result<Result<(), Errno>> {
     Ok(if world.is_halted() { Err(Errno::Canceled) } else { Ok(()) })
 }
 
+/// Halts a live run whose files would pass the process's cap. It comes before [`enter`], so that a replay refuses the
+/// same import.
+fn make_room(world: &mut World, bytes: u64) {
+    if world.door.playback.is_none()
+        && let Err(most) = check_room(bytes)
+    {
+        world.halt(Halt::ProcessMemory(Some(most)));
+    }
+}
+
 /// A count, or an error as its index in [`Errno::ALL`] with all bits flipped.
 fn status(result: Result<usize, Errno>) -> i32 {
     result.map_or_else(|errno| !(errno as i32), |count| count as i32)
+}
+
+/// Halts a run that has queued too many requests, without waiting for its step to end. This is a courtesy: the requests
+/// themselves are counted when they come.
+fn requests_made(mut guest: Guest, requests: u32, tool_calls: u32) {
+    let world = guest.data_mut();
+    if world.run.as_ref().is_some_and(|run| !Calls::allows(requests.into(), tool_calls.into(), &run.limits)) {
+        world.halt(Halt::Calls);
+    }
 }
 
 fn receive_into(mut guest: Guest, buffer: u32) -> Result<()> {
@@ -76,6 +98,9 @@ fn receive_into(mut guest: Guest, buffer: u32) -> Result<()> {
 fn file_request(mut guest: Guest, address: u32, length: u32) -> Result<u32> {
     let (memory, world) = parts(&mut guest)?;
     let request: FsRequest = postcard::from_bytes(slice(memory, address, length as usize)?)?;
+    if may_grow(request) {
+        make_room(world, u64::from(length) + ENTRY_BYTES);
+    }
     let response: Result<FsResponse, Errno> = enter(world)?.and_then(|()| {
         // Outside a run the guest only exports or imports its variables, which touches no file.
         world.run.as_ref().ok_or(Errno::Canceled)?;
@@ -86,6 +111,15 @@ fn file_request(mut guest: Guest, address: u32, length: u32) -> Result<u32> {
     }
     world.outgoing = postcard::to_stdvec(&response)?;
     Ok(u32::try_from(world.outgoing.len())?)
+}
+
+fn may_grow(request: FsRequest) -> bool {
+    match request {
+        FsRequest::Open(_, options) => options.create,
+        FsRequest::Truncate(_, length) => length > 0,
+        FsRequest::WriteFile(..) | FsRequest::MakeDir(_) | FsRequest::Symlink(..) | FsRequest::Link(..) => true,
+        _ => false,
+    }
 }
 
 fn report(world: &mut World, request: FsRequest) {
@@ -124,6 +158,9 @@ fn file_read(mut guest: Guest, handle: Handle, offset: u64, address: u32, length
 fn file_write(mut guest: Guest, handle: Handle, offset: u64, address: u32, length: u32) -> Result<i32> {
     let (memory, world) = parts(&mut guest)?;
     let data = slice(memory, address, length as usize)?;
+    if handle > STDERR {
+        make_room(world, length.into());
+    }
     let result = enter(world)?.and_then(|()| match handle {
         STDOUT | STDERR => print(world, handle == STDERR, data),
         _ => world.files.write(handle, offset, data, &mut world.door),
@@ -134,6 +171,10 @@ fn file_write(mut guest: Guest, handle: Handle, offset: u64, address: u32, lengt
 /// Keeps as much of `data` as the limit allows, and halts the run if that is not all.
 fn print(world: &mut World, is_error: bool, data: &[u8]) -> Result<(), Errno> {
     let run = world.run.as_mut().ok_or(Errno::Canceled)?;
+    if !data.is_empty() && run.printed.is_closed_to(is_error) {
+        world.halt(Halt::Switches);
+        return Err(Errno::Canceled);
+    }
     let room = run.limits.max_output_bytes.min(Printed::MAX_BYTES).saturating_sub(run.printed.bytes.len() as u64);
     let kept = &data[..data.len().min(room as usize)];
     run.printed.push(is_error, kept);

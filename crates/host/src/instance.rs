@@ -8,7 +8,6 @@ use sandkeep_protocol::{Input, Output};
 use sandkeep_vfs::Vfs;
 use wasmtime::{InstancePre, Memory, Result, Store, Trap, TypedFunc, UpdateDeadline, ensure, format_err};
 
-use crate::calls::Calls;
 use crate::door::Door;
 use crate::guest::{Loaded, Place};
 use crate::imports::slice;
@@ -162,13 +161,7 @@ impl Instance {
         };
         let (memory, world) = memory.data_and_store_mut(store);
         let message = slice(memory, (location >> 32) as u32, location as u32 as usize)?;
-        // A decoded request is many times the size of an encoded one, so they are counted first.
-        let (requests, _) = postcard::take_from_bytes::<u64>(message)?;
-        if requests > world.run.as_ref().map_or(0, |run| Calls::capacity(&run.limits)) {
-            world.halt(Halt::Calls);
-            return Ok(Output { requests: Vec::new(), state: sandkeep_protocol::State::Busy });
-        }
-        Ok(postcard::from_bytes(message)?)
+        Ok(crate::step_output::decode(message, world)?)
     }
 
     /// The pages that differ from a new instance's; `None` if there is no instance.

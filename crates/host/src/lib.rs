@@ -26,12 +26,14 @@ mod replay;
 mod report;
 mod run;
 mod sandbox;
+mod step_output;
 mod task;
 mod ticker;
 mod waiting;
+mod weight;
 mod world;
 
-pub use calls::{CallOutcome, CallStatus, Decision, Dispatch};
+pub use calls::{CallOutcome, CallStatus, Decision, Dispatch, Refusal};
 pub use error::Error;
 pub use guest::Guest;
 pub use image::{Recording, Snapshot};

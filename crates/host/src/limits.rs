@@ -3,6 +3,8 @@
 use sandkeep_protocol::ScriptError;
 use serde::{Deserialize, Serialize};
 
+use crate::Printed;
+
 /// What a run may use. `docs/limits.md` describes each.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -33,9 +35,10 @@ pub(crate) enum Halt {
     Cpu,
     Timeout,
     Memory,
-    /// The process's cap on all guests or, with none, the system's own.
+    /// The process's cap on all sandboxes or, with none, the system's own.
     ProcessMemory(Option<u64>),
     Output,
+    Switches,
     Calls,
     CallInputs,
     LargeScript(usize),
@@ -77,6 +80,10 @@ impl Halt {
                 format!(
                     "The script printed more than {max_output_bytes} bytes (maxOutputBytes). Write large data to a file, and print a summary."
                 ),
+            ),
+            Self::Switches => (
+                "OUTPUT_LIMIT",
+                format!("The script changed between stdout and stderr more than {} times.", Printed::MAX_SWITCHES),
             ),
             Self::Calls => {
                 ("CALL_LIMIT", format!("The script made more than {max_tool_calls} tool calls (maxToolCalls)."))

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use sandkeep_protocol::fs::FileKind;
-use sandkeep_protocol::{CALL_CODES, Input, Outcome, Output, Script, Setup, State, value};
+use sandkeep_protocol::{CALL_CODES, Input, Outcome, Output, Script, Setup, State};
 use sandkeep_vfs::{HostFolders, Options, Vfs};
 use serde_bytes::ByteBuf;
 
@@ -133,6 +133,10 @@ impl Machine {
             _ if run.halt.is_some() => Ok(()),
             _ => requests.into_iter().try_for_each(|request| run.calls.accept(request, &limits)),
         };
+        let refusals = std::mem::take(&mut run.calls.refusals).into_iter().map(crate::Event::Refused);
+        if let Some(audience) = &mut world.audience {
+            audience.events.extend(refusals);
+        }
         match verdict {
             Err(fault @ Halt::Fault(_)) => return Err(fault),
             Err(halt) => world.halt(halt),
@@ -254,7 +258,7 @@ fn check_outcome(outcome: &mut Outcome, limits: &Limits) -> Result<(), Halt> {
     if outcome.value.len() as u64 > limits.max_payload_bytes {
         return Err(Halt::LargeValue(outcome.value.len()));
     }
-    value::check(&outcome.value).map_err(Halt::BadValue)?;
+    crate::weight::check(&outcome.value, limits).map_err(Halt::BadValue)?;
     if let Some(error) = &mut outcome.error {
         if error.code != "SYNTAX_ERROR" && !CALL_CODES.contains(&error.code.as_str()) {
             error.code = "SCRIPT_ERROR".into();

@@ -14,6 +14,8 @@ pub type Sink = Arc<dyn Fn(u32, Vec<Event>) + Send + Sync>;
 pub enum Event {
     /// The run needs the gate. Answer with [`Message::Settle`].
     Dispatch(Dispatch),
+    /// The run has made a call that was refused before the gate.
+    Refused(crate::Refusal),
     /// The run has printed this.
     Printed(Printed),
     /// The run has changed a file: the operation, and the path.

@@ -16,8 +16,20 @@ impl Printed {
     /// Offsets are 32 bits, so no limit can allow more than this.
     pub(crate) const MAX_BYTES: u64 = 256 << 20;
 
+    /// How often a run may change streams. Each change costs memory, and a call of the application's listener.
+    pub(crate) const MAX_SWITCHES: usize = 1_000_000;
+
+    fn would_switch(&self, is_error: bool) -> bool {
+        is_error != (self.switches.len() % 2 == 1)
+    }
+
+    /// Whether printing to this stream would pass [`Self::MAX_SWITCHES`].
+    pub(crate) fn is_closed_to(&self, is_error: bool) -> bool {
+        self.switches.len() >= Self::MAX_SWITCHES && self.would_switch(is_error)
+    }
+
     pub(crate) fn push(&mut self, is_error: bool, data: &[u8]) {
-        if !data.is_empty() && is_error != (self.switches.len() % 2 == 1) {
+        if !data.is_empty() && self.would_switch(is_error) {
             self.switches.push(self.bytes.len() as u32);
         }
         self.bytes.extend_from_slice(data);

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write;
+use std::ops::Range;
 use std::sync::Arc;
 
 use sandkeep_protocol::{Outcome, ScriptError, value};
@@ -19,6 +20,9 @@ const MAX_QUOTE_BYTES: usize = 200;
 
 /// How much it shows of an error's message.
 const MAX_MESSAGE_BYTES: usize = 4000;
+
+/// How many bytes of inputs a report's calls hold themselves.
+const MAX_UNSHELVED_BYTES: usize = 1 << 20;
 
 /// What a run cost.
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
@@ -40,8 +44,11 @@ pub struct CallReport {
     pub id: String,
     /// The tool's name, as the script wrote it.
     pub tool: Arc<str>,
-    /// The input, as the script gave it.
+    /// The input, as the script gave it; empty if it is shelved.
     pub input: Arc<str>,
+    /// Where in [`Report::shelf`] the input is instead.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shelved: Option<Range<usize>>,
     /// Where it stands.
     pub status: CallStatus,
     /// For a pending call, the input that the tool will get.
@@ -67,6 +74,8 @@ pub struct Report {
     pub error: Option<ScriptError>,
     /// Its calls.
     pub calls: Vec<CallReport>,
+    /// The inputs past the first mebibyte, which the application need not parse unless it looks at them.
+    pub shelf: Vec<u8>,
     /// Whether `output` lacks its middle.
     pub truncated: bool,
     /// Whether variables were lost.
@@ -91,7 +100,7 @@ impl Report {
             let message = format!("The script exited with status {exit_code}.");
             (exit_code != 0).then(|| ScriptError { code: "EXIT_STATUS".into(), message, line: None, column: None })
         });
-        let calls = run.calls.report(!paused);
+        let mut calls = run.calls.report(!paused);
 
         let mut output = String::from_utf8_lossy(&run.printed.bytes).into_owned();
         add_line(&mut output, &value::as_string(&value).map_or_else(|| value::to_json(&value), Cow::Owned));
@@ -129,8 +138,25 @@ impl Report {
         let [stdout, stderr] = run.printed.split();
         let exit_code = if error.is_some() { exit_code.max(1) } else { 0 };
         let state_reset = run.state_reset || !lost.is_empty();
-        Self { paused, output, value, stdout, stderr, exit_code, error, calls, truncated, state_reset, stats }
+        let shelf = shelve(&mut calls);
+        Self { paused, output, value, stdout, stderr, exit_code, error, calls, shelf, truncated, state_reset, stats }
     }
+}
+
+fn shelve(calls: &mut [CallReport]) -> Vec<u8> {
+    let mut room = MAX_UNSHELVED_BYTES;
+    let (mut inputs, mut end) = (Vec::new(), 0);
+    for call in calls {
+        match room.checked_sub(call.input.len()) {
+            Some(left) => room = left,
+            None => {
+                call.shelved = Some(end..end + call.input.len());
+                end += call.input.len();
+                inputs.push(std::mem::take(&mut call.input));
+            }
+        }
+    }
+    inputs.concat().into_bytes()
 }
 
 /// Adds `line` on a line of its own, unless it is empty.

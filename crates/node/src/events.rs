@@ -3,7 +3,7 @@
 use napi::bindgen_prelude::{Buffer, External, JsObjectValue, Object, ToNapiValue};
 use napi::{Env, Result, sys};
 use parking_lot::Mutex;
-use sandkeep_host::{Dispatch, Event, Report, Response};
+use sandkeep_host::{Dispatch, Event, Refusal, Report, Response};
 use serde_json::json;
 
 use crate::sandbox::Handle;
@@ -24,11 +24,16 @@ macro_rules! object {
 }
 
 fn report(env: &Env, report: Report) -> Result<Object<'_>> {
-    let Report { paused, output, value, stdout, stderr, exit_code, error, calls, truncated, state_reset, stats } =
+    let Report { paused, output, value, stdout, stderr, exit_code, error, calls, shelf, truncated, state_reset, stats } =
         report;
     let details = serde_json::to_string(&(paused, exit_code, error, calls, truncated, state_reset, stats))
         .map_err(|error| napi::Error::from_reason(error.to_string()))?;
-    Ok(object!(env, { c"output": output, c"value": value, c"stdout": stdout, c"stderr": stderr, c"details": details }))
+    let mut object =
+        object!(env, { c"output": output, c"value": value, c"stdout": stdout, c"stderr": stderr, c"details": details });
+    if !shelf.is_empty() {
+        object.set_c_named_property(c"shelf", Buffer::from(shelf))?;
+    }
+    Ok(object)
 }
 
 fn response(env: &Env, response: Response) -> Result<Object<'_>> {
@@ -66,6 +71,9 @@ fn event(env: &Env, event: Event) -> Result<Object<'_>> {
                 call.set_c_named_property(c"decision", object!(env, { c"approved": approved, c"shown": &*shown }))?;
             }
             call
+        }
+        Event::Refused(Refusal { id, tool, error }) => {
+            object!(env, { c"type": "refused", c"id": id, c"tool": &*tool, c"code": error.code, c"message": error.message })
         }
         Event::Printed(printed) => {
             object!(env, { c"type": "printed", c"bytes": Buffer::from(printed.bytes), c"switches": printed.switches })

@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use crate::held::HeldBytes;
+
 const CHUNK_BYTES: usize = 64 << 10;
 
 /// Bytes in chunks that clones share. The caller has checked every length against the quota.
 #[derive(Clone, Debug, Default)]
 pub struct Content {
     /// All are full but the last, which is not empty.
-    chunks: Vec<Arc<Vec<u8>>>,
+    chunks: Vec<Arc<HeldBytes>>,
 }
 
 /// The chunk that holds an offset, and the place in it.
@@ -16,9 +18,13 @@ fn split(offset: u64) -> (usize, usize) {
     (usize::try_from(offset / CHUNK_BYTES as u64).unwrap_or(usize::MAX), (offset % CHUNK_BYTES as u64) as usize)
 }
 
+fn chunk(bytes: Vec<u8>) -> Arc<HeldBytes> {
+    Arc::new(HeldBytes::new(bytes))
+}
+
 impl Content {
     pub fn new(data: &[u8]) -> Self {
-        Self { chunks: data.chunks(CHUNK_BYTES).map(|piece| Arc::new(piece.to_vec())).collect() }
+        Self { chunks: data.chunks(CHUNK_BYTES).map(|piece| chunk(piece.to_vec())).collect() }
     }
 
     pub fn len(&self) -> u64 {
@@ -26,7 +32,7 @@ impl Content {
     }
 
     pub fn pieces(&self) -> impl Iterator<Item = &[u8]> {
-        self.chunks.iter().map(|chunk| chunk.as_slice())
+        self.chunks.iter().map(|chunk| &chunk[..])
     }
 
     pub fn read(&self, offset: u64, buffer: &mut [u8]) -> usize {
@@ -50,9 +56,9 @@ impl Content {
         }
         while !data.is_empty() && offset < self.len() {
             let (index, start) = split(offset);
-            let target = &mut Arc::make_mut(&mut self.chunks[index])[start..];
-            let length = target.len().min(data.len());
-            target[..length].copy_from_slice(&data[..length]);
+            let target = Arc::make_mut(&mut self.chunks[index]);
+            let length = (target.len() - start).min(data.len());
+            target.edit(|bytes| bytes[start..][..length].copy_from_slice(&data[..length]));
             (offset, data) = (offset + length as u64, &data[length..]);
         }
         self.append(data);
@@ -60,13 +66,14 @@ impl Content {
 
     pub fn append(&mut self, mut data: &[u8]) {
         if let Some(last) = self.chunks.last_mut().filter(|last| last.len() < CHUNK_BYTES && !data.is_empty()) {
-            let last = Arc::make_mut(last);
             let length = data.len().min(CHUNK_BYTES - last.len());
-            if last.capacity() - last.len() < length {
-                // Growing by a quarter keeps appends amortised, and memory close to what the quota counts.
-                last.reserve_exact(length.max(last.len() / 4).min(CHUNK_BYTES - last.len()));
-            }
-            last.extend_from_slice(&data[..length]);
+            Arc::make_mut(last).edit(|last| {
+                if last.capacity() - last.len() < length {
+                    // Growing by a quarter keeps appends amortised, and memory close to what the quota counts.
+                    last.reserve_exact(length.max(last.len() / 4).min(CHUNK_BYTES - last.len()));
+                }
+                last.extend_from_slice(&data[..length]);
+            });
             data = &data[length..];
         }
         if self.chunks.is_empty() {
@@ -83,13 +90,13 @@ impl Content {
             self.chunks.truncate(whole + usize::from(rest > 0));
             self.chunks.shrink_to_fit();
             if let Some(last) = self.chunks.get_mut(whole) {
-                *last = Arc::new(last[..rest].to_vec());
+                *last = chunk(last[..rest].to_vec());
             }
             return;
         }
         let (filled, used) = split(self.len());
         if filled < whole {
-            let zeros = Arc::new(vec![0; CHUNK_BYTES]);
+            let zeros = chunk(vec![0; CHUNK_BYTES]);
             self.append(&zeros[used..]);
             self.chunks.resize(whole, zeros);
         }

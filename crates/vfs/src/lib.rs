@@ -6,6 +6,7 @@
 
 mod content;
 mod handles;
+mod held;
 mod host_folders;
 mod names;
 mod outside;
@@ -19,6 +20,7 @@ mod tree;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub use held::held_bytes;
 pub use host_folders::{HostFolders, MountError};
 pub use outside::{MountRequest, MountResponse, Outside};
 use sandkeep_protocol::Errno;

@@ -7,6 +7,7 @@ use sandkeep_protocol::fs::FileKind;
 
 use crate::ENTRY_BYTES;
 use crate::content::Content;
+use crate::held::Held;
 use crate::overlay::Origin;
 use crate::shared_map::SharedMap;
 
@@ -78,7 +79,7 @@ pub struct Checkpoint {
 #[derive(Clone, Debug, Default)]
 pub struct Tree {
     inodes: SharedMap<Id, Arc<Inode>>,
-    entries: SharedMap<(Id, Arc<str>), Entry>,
+    entries: SharedMap<(Id, Arc<str>), (Entry, Held)>,
     pub next_id: Id,
     used_bytes: u64,
     log: Vec<Undo>,
@@ -98,18 +99,18 @@ impl Tree {
     }
 
     pub fn entry(&self, parent: Id, name: &str) -> Option<Entry> {
-        self.entries.get(|key| (key.0, &*key.1).cmp(&(parent, name))).copied()
+        self.entries.get(|key| (key.0, &*key.1).cmp(&(parent, name))).map(|(entry, _)| *entry)
     }
 
     pub fn entries(&self) -> impl Iterator<Item = (Id, &str, Entry)> {
-        self.entries.iter().map(|((parent, name), entry)| (*parent, &**name, *entry))
+        self.entries.iter().map(|((parent, name), (entry, _))| (*parent, &**name, *entry))
     }
 
     /// A directory's entries in byte order.
     pub fn children(&self, parent: Id) -> impl Iterator<Item = (&str, Entry)> {
         (self.entries.iter_from(move |key| (key.0, &*key.1).cmp(&(parent, ""))))
             .take_while(move |(key, _)| key.0 == parent)
-            .map(|((_, name), entry)| (&**name, *entry))
+            .map(|((_, name), (entry, _))| (&**name, *entry))
     }
 
     fn swap_inode(&mut self, id: Id, inode: Option<Arc<Inode>>) -> Option<Arc<Inode>> {
@@ -119,9 +120,16 @@ impl Tree {
         old
     }
 
+    /// The length of the path that an entry's inode holds, if it is a symbolic link or began in a mount.
+    fn path_bytes(&self, entry: Entry) -> u64 {
+        let Entry::Node(id, _) = entry else { return 0 };
+        self.inode(id).map_or(0, |inode| if matches!(inode.body, Body::File(_)) { 0 } else { inode.body.cost() })
+    }
+
     fn swap_entry(&mut self, parent: Id, name: Arc<str>, entry: Option<Entry>) -> Option<Entry> {
         let cost = ENTRY_BYTES + name.len() as u64;
-        let old = self.entries.set((parent, name), entry);
+        let held = entry.map(|entry| (entry, Held::new(cost + self.path_bytes(entry))));
+        let old = self.entries.set((parent, name), held).map(|(entry, _)| entry);
         self.used_bytes += entry.map_or(0, |_| cost);
         self.used_bytes -= old.map_or(0, |_| cost);
         old

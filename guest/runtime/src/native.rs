@@ -30,6 +30,8 @@ pub struct Host {
     pub respond: Responder,
     /// After this many more polls the run is stopped, as by a limit.
     pub polls_left: u64,
+    /// A run that makes more calls than this is stopped, as by a limit.
+    pub max_tool_calls: u32,
     files: Vfs,
     clock: Clock,
     random: u64,
@@ -63,6 +65,7 @@ impl Default for Host {
                 }
             }),
             polls_left: 100_000,
+            max_tool_calls: u32::MAX,
             files: Vfs::new(options, &mut Clock(0)).expect("an empty filesystem fits"),
             clock: Clock(0),
             random: 1,
@@ -148,6 +151,14 @@ pub(crate) mod imports {
             host.polls_left = host.polls_left.saturating_sub(1);
             host.polls_left == 0
         })
+    }
+
+    pub fn requests_made(_requests: u32, tool_calls: u32) {
+        with_host(|host| {
+            if tool_calls > host.max_tool_calls {
+                host.polls_left = 0;
+            }
+        });
     }
 
     pub fn request(request: FsRequest) -> Result<FsResponse, Errno> {

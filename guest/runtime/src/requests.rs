@@ -8,6 +8,8 @@ use std::task::{Poll, Waker};
 
 use sandkeep_protocol::{Answer, CallError, Request, RequestKind};
 
+use crate::sys;
+
 #[derive(Default)]
 struct Mailbox {
     result: Cell<Option<Result<String, CallError>>>,
@@ -17,6 +19,7 @@ struct Mailbox {
 #[derive(Default)]
 struct Requests {
     next_id: u32,
+    tool_calls: u32,
     unsent: Vec<Request>,
     open: BTreeMap<u32, Weak<Mailbox>>,
 }
@@ -37,6 +40,9 @@ pub(crate) fn request(kind: RequestKind) -> impl Future<Output = Result<String, 
     REQUESTS.with_borrow_mut(|requests| {
         let id = requests.next_id;
         requests.next_id += 1;
+        requests.tool_calls += u32::from(matches!(kind, RequestKind::Call { .. }));
+        // A loop that never waits never ends its step, so the host would not otherwise learn of its calls.
+        sys::requests_made(requests.next_id, requests.tool_calls);
         requests.unsent.push(Request { id, kind });
         requests.open.insert(id, Rc::downgrade(&mailbox));
     });

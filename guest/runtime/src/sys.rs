@@ -14,6 +14,7 @@ mod wasm {
     #[link(wasm_import_module = "sandkeep")]
     unsafe extern "C" {
         safe fn should_stop() -> u32;
+        pub safe fn requests_made(requests: u32, tool_calls: u32);
         fn file_request(request: *const u8, length: usize) -> usize;
         fn receive_into(buffer: *mut u8);
         fn file_read(handle: Handle, offset: u64, buffer: *mut u8, length: usize) -> i32;

@@ -32,6 +32,13 @@ fn value(source: &str) -> String {
 }
 
 #[test]
+fn a_path_that_is_too_long_is_cut_before_it_is_refused() {
+    let source =
+        "try { fs.statSync('😀'.repeat(1e5)) } catch ({ code, message }) { return [code, message.length < 5000] }";
+    assert_eq!(in_guest(|| value(source)), r#"["ENAMETOOLONG",true]"#);
+}
+
+#[test]
 fn the_list_of_reserved_globals_is_the_global_object() {
     let names = in_guest(|| {
         sandkeep_js::initialize();

@@ -36,6 +36,17 @@ fn nothing_outlives_a_limit() {
 }
 
 #[test]
+fn calls_that_nobody_awaits_stop_soon_after_the_limit() {
+    in_guest(|| {
+        native::with_host(|host| (host.max_tool_calls, host.polls_left) = (100, 100));
+        assert_eq!(run("let made = 0; for (;; made++) crm.find()"), Err(Interruption::Stopped));
+        native::with_host(|host| host.polls_left = 1000);
+        // The interpreter polls after every 10,000 calls and jumps.
+        assert_eq!(value("made >= 100 && made < 5000"), "true");
+    });
+}
+
+#[test]
 fn nothing_outlives_an_error() {
     in_guest(|| {
         let failing = "let notes = 0; setTimeout(() => notes++, 1); crm.find().finally(() => notes++); throw 1";
