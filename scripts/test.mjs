@@ -4,8 +4,8 @@ import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { announce, ask, installPackages, root, run } from './programs.mjs'
 
-/** Crates that link wasmtime. They are tested through the addon, which spares a second build of it. */
-const TESTED_THROUGH_THE_ADDON = ['engine', 'guest', 'host', 'node', 'precompile']
+/** Crates that link wasmtime. They are tested with the addon's build of it, which spares a second one. */
+const LINK_WASMTIME = ['engine', 'guest', 'host', 'node', 'precompile']
 
 /** The servers that tests start on loopback. */
 const installed = {
@@ -34,8 +34,10 @@ await run('npx', ['tsc', '-p', '.'])
 await run('cargo', ['clippy', '--workspace', '--all-targets', '--', '-D', 'warnings'])
 
 announce('Rust tests')
-const excluded = TESTED_THROUGH_THE_ADDON.flatMap((name) => ['--exclude', `sandkeep-${name}`])
+const excluded = LINK_WASMTIME.flatMap((name) => ['--exclude', `sandkeep-${name}`])
 await run('cargo', ['test', '--quiet', '--workspace', ...excluded])
+// Naming the addon's package too keeps every dependency's features as the build had them.
+await run('cargo', ['test', '--quiet', '--release', '-p', 'sandkeep-host', '-p', 'sandkeep-node', '--test', 'hostile'])
 
 announce('vitest')
 await run('npx', ['vitest', 'run'])
