@@ -128,9 +128,9 @@ export class Passage {
     const { input, decision } = this.#call
     try {
       if (tool.inputSchema) {
-        let applied = await applySchema(tool.inputSchema, this.#input)
+        let applied = await applySchema(tool.inputSchema, this.#input, input.length, this.#run)
         if (applied.problem !== undefined && input === '') {
-          const withNothing = await applySchema(tool.inputSchema, undefined)
+          const withNothing = await applySchema(tool.inputSchema, undefined, 0, this.#run)
           if (withNothing.problem === undefined) applied = withNothing
         }
         if (applied.problem !== undefined)

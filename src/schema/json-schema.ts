@@ -1,7 +1,7 @@
 import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv'
-import type { Context, Script } from 'node:vm'
 import { isPlainObject } from '../gate/plain-data'
 import { withAddon } from '../policy/native'
+import { withTimeLimit } from './pacing'
 import type { JsonSchema, SchemaIssue } from './types'
 
 /** How long a validation that is not sure to be linear may hold the event loop. */
@@ -21,6 +21,9 @@ const compiledSchemas = new WeakMap<JsonSchema, Compiled>()
 
 function sortedKeys(_key: string, value: unknown): unknown {
   if (typeof value === 'bigint') return ['\0BigInt', value.toString(16)]
+  if (value instanceof Uint8Array) {
+    return ['\0Bytes', Buffer.from(value.buffer, value.byteOffset, value.length).toString('base64')]
+  }
   return isPlainObject(value)
     ? Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => (a < b ? -1 : 1)))
     : value
@@ -52,8 +55,11 @@ function createValidator(dialect: unknown, options: Options): Ajv {
 function compile(schema: JsonSchema): Compiled {
   const { $schema, $async: _, ...body } = schema as Record<string, unknown>
   const text = JSON.stringify(body)
-  // Alternatives that refer back to themselves can take time exponential in the input's depth.
-  let needsTimeLimit = /"\$(ref|dynamicRef|recursiveRef)"/.test(text) && /"(anyOf|oneOf|allOf|if|not)"/.test(text)
+  // Where a schema refers back to itself, alternatives can take time exponential in the input's depth, and
+  // `uniqueItems` reads the input again at each level.
+  let needsTimeLimit =
+    /"\$(ref|dynamicRef|recursiveRef)"/.test(text) &&
+    /"(anyOf|oneOf|allOf|if|not|uniqueItems|contains|dependentSchemas|dependencies|patternProperties)"/.test(text)
   const regExp = (source: string): { test(text: string): boolean; toString(): string } => {
     try {
       const linear = withAddon((addon) => new addon.LinearRegExp(source))
@@ -80,27 +86,6 @@ function compile(schema: JsonSchema): Compiled {
   return { validate, needsTimeLimit }
 }
 
-let timed: { script: Script; context: Context } | undefined
-
-/** `node:vm` serves only as a timer here: nothing else can interrupt a regular expression. */
-function withTimeLimit(work: () => boolean, attempts = 3): boolean {
-  const vm = require('node:vm') as typeof import('node:vm')
-  timed ??= { script: new vm.Script('work()'), context: vm.createContext() }
-  timed.context.work = work
-  const before = process.cpuUsage()
-  try {
-    return timed.script.runInContext(timed.context, { timeout: TIME_LIMIT_MS }) as boolean
-  } catch (error) {
-    if ((error as { code?: string }).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error
-    // On a busy machine the time may have gone to other processes, which is no fault of the input.
-    const wasStarved = process.cpuUsage(before).user / 1000 < TIME_LIMIT_MS / 2
-    if (wasStarved && attempts > 1) return withTimeLimit(work, attempts - 1)
-    throw new Error(`checking it against the schema took more than ${TIME_LIMIT_MS} ms`, { cause: error })
-  } finally {
-    timed.context.work = undefined
-  }
-}
-
 function toIssue({ instancePath, keyword, params, message = 'is invalid' }: ErrorObject): SchemaIssue {
   const path = instancePath
     .split('/')
@@ -114,10 +99,14 @@ function toIssue({ instancePath, keyword, params, message = 'is invalid' }: Erro
   return { path, message }
 }
 
-/** Checks a value, and fills in the schema's defaults. Throws for a schema that cannot be compiled. */
+/**
+ * Checks a value, and fills in the schema's defaults. A large value comes with its own time limit.
+ * Throws for a schema that cannot be compiled.
+ */
 export function validateJsonSchema(
   schema: JsonSchema,
   value: unknown,
+  largeLimitMs: number | undefined,
 ): { value: unknown; issues?: undefined } | { issues: SchemaIssue[] } {
   let compiled = compiledSchemas.get(schema)
   if (!compiled) {
@@ -129,6 +118,7 @@ export function validateJsonSchema(
     compiledSchemas.set(schema, compiled)
   }
   const { validate, needsTimeLimit } = compiled
-  if (needsTimeLimit ? withTimeLimit(() => validate(value)) : validate(value)) return { value }
+  const limitMs = largeLimitMs ?? (needsTimeLimit ? TIME_LIMIT_MS : undefined)
+  if (limitMs ? withTimeLimit(limitMs, () => validate(value)) : validate(value)) return { value }
   return { issues: (validate.errors ?? []).slice(0, 100).map(toIssue) }
 }
