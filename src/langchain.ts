@@ -3,6 +3,7 @@
 import { tool, type DynamicStructuredTool } from '@langchain/core/tools'
 import {
   CodeTool,
+  forFramework,
   jsonSafe,
   modelText,
   type CodeInput,
@@ -12,7 +13,7 @@ import {
   type SandboxToolOptions,
 } from './adapters/code-tool'
 import { byName, cannotImport, fromBlocks, unwrap } from './adapters/imported'
-import { decodeValue, encodeValue, SandkeepError } from './core'
+import { checkKeys, decodeValue, encodeValue, SandkeepError } from './core'
 import type { Tools } from './gate/options'
 import type { PendingCall, RunResult } from './result'
 import type { Sandbox } from './sandbox'
@@ -74,7 +75,7 @@ async function runInGraph(
       return codeTool.use(call, async (sandbox) => {
         const result = await work(sandbox)
         const snapshot = result.status === 'paused' ? await conversations?.checkpoint(id, sandbox) : undefined
-        return encodeValue({ toolCallId, result: { ...result }, snapshot } satisfies Stretch)
+        return encodeValue({ toolCallId, result: forFramework(result), snapshot } satisfies Stretch)
       })
     })()
     const stretch = decodeValue(stored) as Stretch
@@ -128,7 +129,7 @@ export function sandboxTool<T extends Tools>(
     const result = await (hasCheckpointer
       ? runInGraph(codeTool, codeTool.parse(input), call)
       : codeTool.run(input, call))
-    return [modelText(result), jsonSafe({ ...result })]
+    return [modelText(result), jsonSafe(forFramework(result))]
   }
   const { name, description, schema } = codeTool
   return tool(run as never, { name, description, schema, responseFormat: 'content_and_artifact' }) as never
@@ -193,8 +194,10 @@ function importTool(original: LangChainTool, needsApproval: boolean): Tool {
  */
 export function fromTools<const T extends readonly Unnamed[]>(
   tools: T,
-  { interruptOn = {} }: { interruptOn?: Readonly<Record<string, unknown>> } = {},
+  options: { interruptOn?: Readonly<Record<string, unknown>> } = {},
 ): { [Each in T[number] as NameOf<Each>]: Imported<Each> } {
+  checkKeys(options, ['interruptOn'], 'the options of fromTools')
+  const { interruptOn = {} } = options
   return byName(
     (tools as readonly Unnamed[] as LangChainTool[]).map((each) => [
       each.name,

@@ -3,6 +3,7 @@
 import { z } from 'zod'
 import { CodeTool, modelText, type CodeInput, type SandboxSource, type SandboxToolOptions } from './adapters/code-tool'
 import { byName, fromMcpResult, type McpResult } from './adapters/imported'
+import { checkKeys } from './core'
 import type { Tools } from './gate/options'
 import type { Tool } from './tool'
 
@@ -94,6 +95,7 @@ async function listAll(client: McpClient): Promise<McpToolDefinition[]> {
 
 /** The tools of a connected MCP client as ours. Results are unwrapped, JSON text is parsed, and an error result throws. */
 export async function fromTools(client: McpClient, options: McpImportOptions = {}): Promise<Record<string, Tool>> {
+  checkKeys(options, ['prefix', 'needsApproval'], 'the options of fromTools')
   const {
     prefix,
     needsApproval = ({ annotations }) => annotations?.destructiveHint === true && !annotations.readOnlyHint,

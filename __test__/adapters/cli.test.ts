@@ -52,6 +52,12 @@ test('run takes tools, a policy and a mount, and replay shows what its recording
   expect(status).toBe(0)
 })
 
+test('replay prints nothing that could steer a terminal', () => {
+  const { sandkeep } = project({ 'a.js': 'await tools["\\x1b[2J"]({ to: "\\x9b\\u202e" })' })
+  sandkeep('run a.js --record run.bin')
+  expect(sandkeep('replay run.bin').stdout).toContain('call    \\u001b[2J({"to":"\\u009b\\u202e"})')
+})
+
 test('shell keeps its state, and waits for the rest of a command', () => {
   const input =
     'x=1\nfor i in a b; do\n  echo $i$x\ndone\ncat <<END\nhere\nEND\nfalse\necho $?\ntool pay --cents 5\nexit 4\necho never\n'

@@ -21,6 +21,17 @@ const toolTexts = (state) => toolMessages(state).map(({ content }) => content)
 const question = { messages: [{ role: 'user', content: 'Go.' }] }
 const thread = { configurable: { thread_id: 'thread-1' } }
 
+test('the artifact has bytes in base64, and leaves large inputs out', async () => {
+  const code = 'await take({ n: 1n }); await take({ text: "x".repeat(2e6) }); return new Uint8Array([1, 2, 255])'
+  const codeTool = sandboxTool(createSandbox({ tools: { take: () => null } }))
+  const { artifact } = await codeTool.invoke({ ...toCall({ code }, 0), type: 'tool_call' })
+  expect(artifact).toMatchObject({ value: 'AQL/', calls: [{ input: { n: '1' } }, { input: '[left out: too large]' }] })
+})
+
+test('fromTools refuses a misspelled option, which would have left approvals out', () => {
+  expect(() => fromTools([], { interuptOn: { pay: true } })).toThrow('Unknown key "interuptOn"')
+})
+
 test('the model corrects a denied call; it reads the output, and the app the whole result', async () => {
   const { options, effects } = shop()
   const state = await createAgent({

@@ -58,6 +58,7 @@ describe.each([
         return new Promise(() => started.resolve())
       })
     })
+    await expect(fromTools(client, { needApproval: () => true })).rejects.toThrow('Unknown key "needApproval"')
     const sandbox = createSandbox({ tools: await fromTools(client, { prefix: 'db' }) })
     const { value } =
       await sandbox.run(`const calls = [db.add({ a: 1 }), db.add({ a: 'x' }), db.zip(), db.typed(), db.fails()]

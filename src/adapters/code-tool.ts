@@ -1,9 +1,10 @@
 // What every framework's `sandboxTool` shares: the definition, the choice of sandbox, and pauses.
 
+import { types } from 'node:util'
 import { checkKeys, checkOptional, invalidOption, refusedResult, SandkeepError, show, Turns } from '../core'
 import type { Conversations } from '../conversations'
 import type { Tools } from '../gate/options'
-import type { RunResult } from '../result'
+import type { Call, RunResult } from '../result'
 import type { CallProgress, Language, ResumeOptions } from '../run'
 import type { Sandbox } from '../sandbox'
 
@@ -59,10 +60,26 @@ const turns = new Turns<object>()
 const decideAll = (sandbox: Sandbox, approved: boolean): Record<string, boolean> =>
   Object.fromEntries(sandbox.pending.map(({ id }) => [id, approved]))
 
-/** A copy that JSON can carry, with each `BigInt` as a string. */
-export function jsonSafe<T>(value: T): T {
-  return JSON.parse(JSON.stringify(value, (_, item: unknown) => (typeof item === 'bigint' ? `${item}` : item))) as T
+/** Left to itself, JSON would refuse a `BigInt`, and give each byte a property. */
+function toJsonItem(this: Record<string, unknown>, key: string, item: unknown): unknown {
+  const original = this[key]
+  if (!types.isUint8Array(original)) return typeof item === 'bigint' ? `${item}` : item
+  return Buffer.from(original.buffer, original.byteOffset, original.length).toString('base64')
 }
+
+/** A copy that JSON can carry, with each `BigInt` as a string and bytes in base64. */
+export function jsonSafe<T>(value: T): T {
+  return JSON.parse(JSON.stringify(value, toJsonItem)) as T
+}
+
+/** An input behind a getter is a large one that has not been parsed. */
+function lighten(call: Call): Call {
+  if (!Object.getOwnPropertyDescriptor(call, 'input')?.get) return call
+  return { id: call.id, tool: call.tool, input: '[left out: too large]', status: call.status }
+}
+
+/** A result for a framework to store or send on, without the inputs past the run's first mebibyte. */
+export const forFramework = (result: RunResult): RunResult => ({ ...result, calls: result.calls.map(lighten) })
 
 /** What the model reads of a result. Some APIs refuse an empty text. */
 export const modelText = ({ output }: Pick<RunResult, 'output'>): string => output || '(no output)'
@@ -198,7 +215,7 @@ export class CodeTool<Context> {
   ): Promise<RunResult> {
     if (turn && result.status === 'paused') turn.sandbox.waiting = { step: turn.step }
     // Frameworks send results on as JSON, which has no BigInt.
-    Object.defineProperty(result, 'toJSON', { value: () => jsonSafe({ ...result }) })
+    Object.defineProperty(result, 'toJSON', { value: () => jsonSafe(forFramework(result)) })
     await this.#options.onResult?.(result, call.context)
     return result
   }

@@ -1,7 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { parseArgs } from 'node:util'
 import { replay, SandkeepError, timeline, type RunResult, type TimelineEvent } from '../core'
-import { toJson, UsageError } from './setup'
+import { printable, toJson, UsageError } from './setup'
 
 const MAX_VALUE_LENGTH = 160
 
@@ -10,12 +10,7 @@ function brief(value: unknown): string {
   return json.length > MAX_VALUE_LENGTH ? `${json.slice(0, MAX_VALUE_LENGTH)}…` : json
 }
 
-/** Indents a text, with no character that could steer a terminal. */
-const quote = (text: string): string =>
-  text
-    .trimEnd()
-    .replace(/[^\P{Cc}\n\t]/gu, '�')
-    .replace(/^/gm, '  | ')
+const quote = (text: string): string => text.trimEnd().replace(/^/gm, '  | ')
 
 function describe(event: TimelineEvent, results: RunResult[]): string {
   switch (event.type) {
@@ -61,12 +56,14 @@ export async function main(args: string[]): Promise<number> {
     divergence = error.message
     return []
   })
-  if (flags.json) console.log(toJson({ timeline: events, results, divergence }))
-  else
-    console.log(
-      [...events.map((event) => describe(event, results)), divergence ?? 'The replay matches the recording.'].join(
-        '\n',
-      ),
-    )
+  if (flags.json) {
+    console.log(toJson({ timeline: events, results, divergence }))
+  } else {
+    const lines = [
+      ...events.map((event) => describe(event, results)),
+      divergence ?? 'The replay matches the recording.',
+    ]
+    console.log(printable(lines.join('\n')))
+  }
   return divergence ? 1 : 0
 }

@@ -87,7 +87,13 @@ export function toJson(value: unknown): string {
   return JSON.stringify(value, plain) ?? ''
 }
 
-/** The question that asks a person about a call. JSON escapes whatever could steer a terminal. */
+/** Escapes each character, but for line feeds and tabs, that could steer a terminal or reorder the text around it. */
+export function printable(text: string): string {
+  const escape = (character: string): string => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`
+  return text.replace(/[^\P{Cc}\n\t]|[\p{Bidi_Control}\u2028\u2029]/gu, escape)
+}
+
+/** The question that asks a person about a call. */
 export function approvalQuestion({ tool, input }: PendingCall): string {
-  return `Allow ${JSON.stringify(tool)} with ${toJson(input)}?`
+  return printable(`Allow ${JSON.stringify(tool)} with ${toJson(input)}?`)
 }
