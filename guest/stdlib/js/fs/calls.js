@@ -25,9 +25,16 @@ const ERRORS = {
   ECANCELED: [125, 'operation canceled'],
 }
 
+/** The host's limit, which it counts in bytes. */
+const MAX_PATH_LENGTH = 4096
+
+/** Cuts a path that is too long to one that still is, so that refusing it costs no copies of all of it. */
+const bounded = (path) => (path.length > MAX_PATH_LENGTH ? path.slice(0, MAX_PATH_LENGTH + 1).toWellFormed() : path)
+
 function systemError(code, syscall, path, dest) {
   const [number, words] = ERRORS[code]
-  const subject = (path === undefined ? '' : ` '${path}'`) + (dest === undefined ? '' : ` -> '${dest}'`)
+  const subject =
+    (path === undefined ? '' : ` '${bounded(path)}'`) + (dest === undefined ? '' : ` -> '${bounded(dest)}'`)
   const error = Object.assign(new Error(`${code}: ${words}, ${syscall}${subject}`), { errno: -number, code, syscall })
   if (path !== undefined) error.path = path
   if (dest !== undefined) error.dest = dest
@@ -54,7 +61,7 @@ function pathOf(value, name = 'path') {
 
 /** The host resolves `..`, since only it knows which segments are symbolic links. */
 function absolute(path) {
-  return path === '' || path[0] === '/' ? path : `${process.cwd()}/${path}`
+  return path === '' || path[0] === '/' ? bounded(path) : `${process.cwd()}/${bounded(path)}`
 }
 
 /** Calls the native `name` on a script's path. */
