@@ -90,3 +90,13 @@ test('generated documents come back the same, through JSON and through a tool', 
   const documents = Array.from({ length: 2000 }, () => generate(4))
   await expectLikeNode('return [input, JSON.stringify(JSON.parse(JSON.stringify(input, null, 2)))]', documents)
 })
+
+test('cycles are still collected after a large document has been read', async () => {
+  const sandbox = createSandbox({ limits: { memoryBytes: 80 << 20 } })
+  const { value, error } = await sandbox.run(`
+    const { length } = JSON.parse('"' + 'x'.repeat(8e6) + '"')
+    for (let n = 0; n < 1500; n++) { const ring = { held: 'y'.repeat(1e5) }; ring.ring = ring }
+    return length`)
+  expect(error).toBeUndefined()
+  expect(value).toBe(8e6)
+})

@@ -37,11 +37,15 @@ pub fn limit_stack(context: &Context, bytes: usize) {
     unsafe { qjs::JS_SetMaxStackSize(context.get_runtime_ptr(), bytes as _) }
 }
 
-/// Puts off the search for cycles until the heap has at least this size.
-pub fn defer_collection(context: &Context, heap_bytes: usize) {
-    let runtime = context.get_runtime_ptr();
+/// Sets the size of heap at which the next search for cycles begins, and gives the size that was set before.
+pub fn collect_at(ctx: &Ctx, heap_bytes: usize) -> usize {
     // SAFETY: a context keeps its runtime alive.
-    unsafe { qjs::JS_SetGCThreshold(runtime, qjs::JS_GetGCThreshold(runtime).max(heap_bytes as _)) }
+    unsafe {
+        let runtime = qjs::JS_GetRuntime(raw(ctx));
+        let before = qjs::JS_GetGCThreshold(runtime);
+        qjs::JS_SetGCThreshold(runtime, heap_bytes as _);
+        before as usize
+    }
 }
 
 /// Runs the next promise job, and says whether there was one.

@@ -75,8 +75,8 @@ impl Realm {
             context: Context::full(&runtime)?,
         });
         quickjs::route_dynamic_imports(&realm.context);
-        realm.defer_collection(FIRST_COLLECTION_BYTES);
         realm.enter(|ctx| {
+            quickjs::collect_at(ctx, FIRST_COLLECTION_BYTES);
             let require = modules::install(ctx)?;
             realm.require.get_or_init(|| Persistent::save(ctx, require));
             let globals = ctx.globals().own_keys(rquickjs::Filter::new().string());
@@ -163,11 +163,6 @@ impl Realm {
             ctx.catch();
         });
         self.set_halted(false);
-    }
-
-    /// Puts off the search for cycles until the heap has at least this size.
-    pub fn defer_collection(&self, heap_bytes: usize) {
-        quickjs::defer_collection(&self.context, heap_bytes);
     }
 
     /// The exports of a built-in module.

@@ -5,11 +5,11 @@ use std::fmt;
 use rquickjs::{Ctx, Value};
 use serde::de::{self, DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 
+use crate::quickjs::collect_at;
 use crate::quickjs::data::{Datum, Heap, Key, Stack};
-use crate::realm::Realm;
 
-/// About how much heap one byte of JSON becomes.
-const HEAP_PER_JSON_BYTE: usize = 12;
+/// About how much heap a value takes beyond its text.
+const HEAP_PER_VALUE: usize = 48;
 
 /// Past these, objects are dictionaries and not records, and remembering their keys gains nothing.
 const MAX_FIELDS: usize = 4096;
@@ -48,6 +48,7 @@ struct Reader<'a> {
     fields: Vec<Field<'a>>,
     /// The first field of the outermost objects.
     first: Option<usize>,
+    values: usize,
 }
 
 impl<'a> Reader<'a> {
@@ -102,6 +103,7 @@ impl<'a> DeserializeSeed<'a> for At<'_, 'a> {
     type Value = Datum<'a>;
 
     fn deserialize<D: Deserializer<'a>>(self, deserializer: D) -> Result<Datum<'a>, D::Error> {
+        self.0.values += 1;
         deserializer.deserialize_any(self)
     }
 }
@@ -208,12 +210,12 @@ impl<'a> Visitor<'a> for Name<'_, 'a> {
 
 /// Reads a document, unless it is faulty or unusual.
 pub fn read<'js>(ctx: &Ctx<'js>, json: &str) -> Option<Value<'js>> {
-    // JSON has no cycles, so looking for them as it grows would be wasted.
-    Realm::current().defer_collection(json.len().saturating_mul(HEAP_PER_JSON_BYTE));
     let heap = Heap::new(ctx);
-    let mut reader = Reader { heap, items: heap.stack(), fields: Vec::new(), first: None };
+    let mut reader = Reader { heap, items: heap.stack(), fields: Vec::new(), first: None, values: 0 };
     let mut deserializer = serde_json::Deserializer::from_str(json);
-    let value = At(&mut reader, Place::Top).deserialize(&mut deserializer).ok()?;
-    deserializer.end().ok()?;
-    Some(value.into_value(ctx))
+    // JSON has no cycles, so looking for them as it grows, or just after, would be wasted.
+    let threshold = collect_at(ctx, usize::MAX);
+    let value = At(&mut reader, Place::Top).deserialize(&mut deserializer);
+    collect_at(ctx, threshold.max(reader.values.saturating_mul(HEAP_PER_VALUE).saturating_add(json.len())));
+    deserializer.end().and(value).ok().map(|value| value.into_value(ctx))
 }
