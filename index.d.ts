@@ -137,7 +137,7 @@ export declare interface CallApprovalEvent extends CallEventHeader {
 export declare interface CallDecisionEvent extends CallEventHeader {
   type: 'call.decision'
   decision: 'allow' | 'ask' | 'deny'
-  /** As it was judged: after the schema, if it got that far. */
+  /** As it was judged: after the schema, if it got that far. Undefined if it was too large or too deep to be read. */
   input: unknown
   /** The capabilities that let the call through, or the patterns that stopped it. */
   rules: DecidingRule[]
@@ -715,7 +715,7 @@ export declare interface Primitives {
 export declare interface ProcessLimits {
   /** How many runs of this thread may go on at once. Others queue, and their timeouts have not started. */
   maxRunning: number
-  /** How far the memories of all the process's guests may grow, together. The run that passes it gets `MEMORY_LIMIT`. */
+  /** The memory of all the process's guests and files together. The run that passes it gets `MEMORY_LIMIT`. */
   maxMemoryBytes: number
 }
 

@@ -21,6 +21,11 @@ export class SandkeepError extends Error {
   /** Stable across releases. */
   readonly code: SandkeepErrorCode
 
+  static {
+    // Node prints an uncaught error under the name of its class, which the bundle shortens.
+    Object.defineProperty(this, 'name', { value: 'SandkeepError' })
+  }
+
   constructor(code: SandkeepErrorCode, message: string, options?: ErrorOptions) {
     super(message, options)
     this.code = code

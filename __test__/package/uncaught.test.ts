@@ -5,6 +5,6 @@ test('an uncaught error of ours fits on a screen', async () => {
   const { stderr } = await inProcess("import { createSandbox } from 'sandkeep'; createSandbox({ tool: 1 })").catch(
     (error) => error,
   )
-  expect(stderr).toContain('Unknown key "tool"')
+  expect(stderr).toContain('\nSandkeepError: Unknown key "tool"')
   expect(stderr.length).toBeLessThan(3000)
 })
