@@ -38,6 +38,7 @@ const excluded = LINK_WASMTIME.flatMap((name) => ['--exclude', `sandkeep-${name}
 await run('cargo', ['test', '--quiet', '--workspace', ...excluded])
 // Naming the addon's package too keeps every dependency's features as the build had them.
 await run('cargo', ['test', '--quiet', '--release', '-p', 'sandkeep-host', '-p', 'sandkeep-node', '--test', 'hostile'])
+await run('cargo', ['test', '--quiet', '--release', '-p', 'sandkeep-precompile', '--test', 'costs'])
 
 announce('vitest')
 await run('npx', ['vitest', 'run'])

@@ -77,6 +77,7 @@ fn link(module: &Module) -> wasmtime::Result<InstancePre<Host>> {
         0_u32
     })?;
     linker.func_wrap("sandkeep", "should_stop", || 0_u32)?;
+    linker.func_wrap("sandkeep", "requests_made", |_: u32, _: u32| ())?;
     linker.define_unknown_imports_as_traps(module)?;
     linker.instantiate_pre(module)
 }
