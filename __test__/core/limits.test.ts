@@ -65,6 +65,7 @@ const runaways = [
   ],
   ['output in the shell', 'yes', shell, { maxOutputBytes: MIB }, 'OUTPUT_LIMIT', true],
   ['calls', 'for (;;) await tools.missing().catch(() => {})', js, { maxToolCalls: 20 }, 'CALL_LIMIT', true],
+  ['calls that nobody awaits', 'for (;;) hang()', js, {}, 'CALL_LIMIT', true],
   [
     'a tool that never answers',
     'try { await hang() } finally { fs.writeFileSync("kept", "") }',

@@ -47,8 +47,7 @@ pub enum FileQuery {
 }
 
 impl FileQuery {
-    /// Answers from a copy of the files, because a look at a mount changes what is cached of it, and no journal
-    /// records a look.
+    /// Answers from a copy of the files, which costs nothing, and past the door: no journal records a look.
     pub(crate) fn answer(&self, files: &Vfs, folders: &HostFolders) -> Result<Response, Errno> {
         let (files, outside) = (&mut files.clone(), &mut Direct(folders));
         match self {
