@@ -18,7 +18,8 @@ pub enum Syntax {
     Gnu,
     /// Only before the first operand, as for commands that run other commands.
     FlagsFirst,
-    /// Every argument is an operand; the command reads them itself. A lone `--help` still prints the help.
+    /// Every argument is an operand; the command reads them itself. A lone `--help` or `--version` still has its
+    /// usual effect, unless the command declares that flag.
     Raw,
 }
 
@@ -77,7 +78,9 @@ impl Args {
     pub fn parse(declared: &'static [Flag], syntax: Syntax, arguments: Vec<BString>) -> Result<Self> {
         let mut args = Self { declared, ..Self::default() };
         if syntax == Syntax::Raw {
-            return Ok(Self { wants_help: arguments == ["--help"], operands: arguments, ..args });
+            let asks = |flag: &str| arguments == [flag] && args.find(flag.as_bytes()).is_none();
+            let (wants_help, wants_version) = (asks("--help"), asks("--version"));
+            return Ok(Self { wants_help, wants_version, operands: arguments, ..args });
         }
         let mut rest = arguments.into_iter();
         while let Some(argument) = rest.next() {
@@ -192,11 +195,31 @@ impl Args {
         self.flags.iter().rfind(|given| names.contains(&given.name))
     }
 
+    /// The operands, of which there must be from `least` to `most`.
+    pub fn counted_operands(&self, least: usize, most: usize) -> Result<&[BString]> {
+        match (self.operands.get(most), self.operands.last()) {
+            (Some(extra), _) => bail!("extra operand '{extra}'"),
+            _ if self.operands.len() >= least => Ok(&self.operands),
+            (_, Some(last)) => bail!("missing operand after '{last}'"),
+            (_, None) => bail!("missing operand"),
+        }
+    }
+
     /// The operands, or `-` if there are none.
     pub fn operands_or_stdin(&self) -> Vec<&BStr> {
         if self.operands.is_empty() {
             return vec![b"-".as_bstr()];
         }
         self.operands.iter().map(|operand| operand.as_bstr()).collect()
+    }
+}
+
+/// The word among `choices` that the value given to `flag` spells or abbreviates.
+pub fn choose(flag: &str, given: impl AsRef<[u8]>, choices: &[&'static str]) -> Result<&'static str> {
+    let given = given.as_ref().as_bstr();
+    let mut abbreviated = choices.iter().filter(|choice| choice.as_bytes().starts_with(given));
+    match (choices.iter().find(|choice| **choice == given), abbreviated.next(), abbreviated.next()) {
+        (Some(choice), ..) | (None, Some(choice), None) => Ok(choice),
+        _ => bail!("invalid argument '{given}' for '{flag}'\nValid arguments are: {}", choices.join(", ")),
     }
 }

@@ -26,6 +26,7 @@ pub struct Command {
     usage: &'static str,
     flags: &'static [Flag],
     syntax: Syntax,
+    rewrite: fn(&mut Vec<BString>),
     pub(crate) failure_status: u8,
     body: Body,
 }
@@ -33,7 +34,7 @@ pub struct Command {
 impl Command {
     /// Declares a command that has no flags. `usage` is what follows the name in the usage line.
     pub const fn new(name: &'static str, usage: &'static str, summary: &'static str, body: Body) -> Self {
-        Self { name, usage, summary, flags: &[], syntax: Syntax::Gnu, failure_status: 1, body }
+        Self { name, usage, summary, flags: &[], syntax: Syntax::Gnu, rewrite: |_| {}, failure_status: 1, body }
     }
 
     /// Declares its flags.
@@ -44,6 +45,11 @@ impl Command {
     /// Says where flags may stand. The default is [`Syntax::Gnu`].
     pub const fn syntax(self, syntax: Syntax) -> Self {
         Self { syntax, ..self }
+    }
+
+    /// Gives a function that puts unusual spellings, such as `tail +5`, into the declared form before they are parsed.
+    pub const fn rewriting(self, rewrite: fn(&mut Vec<BString>)) -> Self {
+        Self { rewrite, ..self }
     }
 
     /// Sets the status for errors. The default is 1.
@@ -62,7 +68,8 @@ impl Command {
     }
 
     /// Runs the command with the arguments that follow its name, and gives its exit status.
-    pub async fn run(&self, arguments: Vec<BString>, process: Process) -> u8 {
+    pub async fn run(&self, mut arguments: Vec<BString>, process: Process) -> u8 {
+        (self.rewrite)(&mut arguments);
         let mut cx = Context::new(self, process);
         let result = match Args::parse(self.flags, self.syntax, arguments) {
             Ok(args) if args.wants_help => cx.out.write(self.help()).await,

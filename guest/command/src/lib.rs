@@ -35,9 +35,11 @@ mod reader;
 mod stream;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
+pub mod time;
+pub mod version;
 mod writer;
 
-pub use args::{Args, Flag, Given, Syntax};
+pub use args::{Args, Flag, Given, Syntax, choose};
 pub use command::{BoxFuture, Command};
 pub use context::Context;
 pub use error::{Error, Result};

@@ -67,6 +67,11 @@ impl Process {
     /// The umask that the filesystem applies by itself.
     pub const DEFAULT_UMASK: u32 = 0o022;
 
+    /// An exported variable, as text.
+    pub fn variable(&self, name: &str) -> Option<String> {
+        self.env.get(name.as_bytes().as_bstr()).map(ToString::to_string)
+    }
+
     /// Makes a path absolute.
     pub fn path(&self, path: &[u8]) -> String {
         fs::resolve(&self.cwd, &path.to_str_lossy())
@@ -88,12 +93,21 @@ impl Process {
 
     /// Opens the file at an absolute path. If that creates it, its mode follows the umask.
     pub fn open_file(&self, path: &str, options: OpenOptions) -> Result<File, Errno> {
-        let needs_mode = options.create && self.umask != Self::DEFAULT_UMASK && fs::stat(path).is_err();
-        let file = File::open(path, options)?;
+        if options.create { self.creating(path, || File::open(path, options)) } else { File::open(path, options) }
+    }
+
+    /// Creates or replaces the file at an absolute path, as a whole. A new file's mode follows the umask.
+    pub fn write_file(&self, path: &str, content: &[u8]) -> Result<(), Errno> {
+        self.creating(path, || fs::write(path, content))
+    }
+
+    fn creating<T>(&self, path: &str, create: impl FnOnce() -> Result<T, Errno>) -> Result<T, Errno> {
+        let needs_mode = self.umask != Self::DEFAULT_UMASK && fs::stat(path).is_err();
+        let created = create()?;
         if needs_mode {
             fs::set_mode(path, 0o666 & !self.umask)?;
         }
-        Ok(file)
+        Ok(created)
     }
 
     /// Opens a file or a device, at its start.

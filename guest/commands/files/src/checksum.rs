@@ -2,10 +2,10 @@
 
 use bstr::ByteSlice;
 use data_encoding::HEXLOWER;
-use sandkeep_command::{Command, Context, Flag, Result, bail};
+use sandkeep_command::{Command, Context, Flag, Result, bail, choose};
 use sha2::digest::DynDigest;
 
-use crate::report::{Explain, carry_on, choose, flag_text, last_flag, operands_or};
+use crate::report::{Explain, carry_on, flag_text, last_flag, operands_or};
 
 const FLAGS: &[Flag] = &[
     ("-c, --check", "read sums from the files, and check them"),
@@ -160,7 +160,7 @@ async fn check(cx: &Context, algorithm: &str, list: &str) -> Result {
 
 async fn cksum(cx: &Context) -> Result {
     let algorithms = ["crc", "md5", "sha1", "sha224", "sha256", "sha384", "sha512"];
-    let algorithm = choose("--algorithm", &flag_text(cx, "a").unwrap_or("crc".into()), &algorithms)?;
+    let algorithm = choose("--algorithm", flag_text(cx, "a").unwrap_or("crc".into()), &algorithms)?;
     for name in operands_or(cx, "-") {
         let result = if algorithm == "crc" {
             print_crc(cx, &name).await

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use sandkeep_command::{Command, Context, Error, Result, bail};
+use sandkeep_command::{Command, Context, Error, Result, bail, choose};
 use sandkeep_runtime::Errno;
 use sandkeep_runtime::fs::{self, OpenOptions};
 
@@ -11,39 +11,35 @@ use crate::mkdir::make_dirs;
 
 use crate::node::Node;
 use crate::path::{MustExist, canonical, directory_name, is_within, join, prefixes, trim_slashes};
-use crate::report::{Explain, carry_on, choose, last_flag};
+use crate::report::{Explain, carry_on, last_flag};
 use crate::walk::{Follow, Visit, Walk};
 
 pub const CP: Command =
-    Command::new("cp", "[OPTION]... SOURCE... DEST", "Copy files and directories", |cx| Box::pin(run(cx))).flags(&[
-        ("-r, -R, --recursive", "copy directories with all that they hold"),
-        ("-a, --archive", "as -dR --preserve=all"),
-        ("-p", "keep modes and times"),
-        ("--preserve[=LIST]", "keep mode, timestamps, links or all"),
-        ("--no-preserve=LIST", "do not keep these"),
-        ("-d", "as -P --preserve=links"),
-        ("-P, --no-dereference", "copy symbolic links as links"),
-        ("-L, --dereference", "follow all symbolic links"),
-        ("-H", "follow the symbolic links among the operands"),
-        ("-f, --force", "remove a destination that cannot be opened"),
-        ("--remove-destination", "remove each destination first"),
-        ("-l, --link", "make hard links"),
-        ("-s, --symbolic-link", "make symbolic links"),
-        ("--parents", "repeat each source's whole path under the directory"),
-        ("--attributes-only", "copy no content"),
-        ("-x, --one-file-system", "no effect"),
-        ("--reflink[=WHEN]", "no effect"),
-        ("--sparse=WHEN", "no effect"),
-        destination::ASK,
-        destination::NO_CLOBBER,
-        destination::UPDATE,
-        destination::TARGET,
-        destination::NO_TARGET,
-        destination::SIMPLE_BACKUP,
-        destination::BACKUP,
-        destination::SUFFIX,
-        destination::VERBOSE,
-    ]);
+    Command::new("cp", "[OPTION]... SOURCE... DEST", "Copy files and directories", |cx| Box::pin(run(cx))).flags(
+        destination::flags![
+            ("-r, -R, --recursive", "copy directories with all that they hold"),
+            ("-a, --archive", "as -dR --preserve=all"),
+            ("-p", "keep modes and times"),
+            ("--preserve[=LIST]", "keep mode, timestamps, links or all"),
+            ("--no-preserve=LIST", "do not keep these"),
+            ("-d", "as -P --preserve=links"),
+            ("-P, --no-dereference", "copy symbolic links as links"),
+            ("-L, --dereference", "follow all symbolic links"),
+            ("-H", "follow the symbolic links among the operands"),
+            ("-f, --force", "remove a destination that cannot be opened"),
+            ("--remove-destination", "remove each destination first"),
+            ("-l, --link", "make hard links"),
+            ("-s, --symbolic-link", "make symbolic links"),
+            ("--parents", "repeat each source's whole path under the directory"),
+            ("--attributes-only", "copy no content"),
+            ("-x, --one-file-system", "no effect"),
+            ("--reflink[=WHEN]", "no effect"),
+            ("--sparse=WHEN", "no effect"),
+            destination::ASK,
+            destination::NO_CLOBBER,
+            destination::UPDATE,
+        ],
+    );
 
 struct Copier<'a> {
     cx: &'a Context,

@@ -1,10 +1,10 @@
 //! `date`
 
 use bstr::ByteSlice;
-use sandkeep_command::{Command, Context, Result, bail};
+use sandkeep_command::{Command, Context, Result, bail, choose};
 
 use crate::node::Node;
-use crate::report::{Explain, carry_on, choose, counted_operands, flag_text};
+use crate::report::{Explain, carry_on, counted_operands, flag_text};
 use crate::time::{self, Clock};
 
 pub const DATE: Command =

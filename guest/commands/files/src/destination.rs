@@ -1,19 +1,29 @@
 //! What `cp`, `mv`, `ln` and `install` share: where each source goes, and what becomes of a file that is in the way.
 
-use sandkeep_command::{Context, Flag, Result, bail};
+use sandkeep_command::{Context, Flag, Result, bail, choose};
 use sandkeep_runtime::Errno;
 use sandkeep_runtime::fs;
 
 use crate::node::Node;
 use crate::path::{base_name, directory_name, join, trim_slashes};
-use crate::report::{Explain, choose, confirm, flag_text, last_flag, operands, variable};
+use crate::report::{Explain, confirm, flag_text, last_flag, operands};
 
-pub const TARGET: Flag = ("-t, --target-directory=DIR", "put every source into DIR");
-pub const NO_TARGET: Flag = ("-T, --no-target-directory", "never take the destination as a directory to put into");
-pub const BACKUP: Flag = ("--backup[=METHOD]", "keep what is replaced: simple, numbered, existing or none");
-pub const SIMPLE_BACKUP: Flag = ("-b", "as --backup");
-pub const SUFFIX: Flag = ("-S, --suffix=SUFFIX", "the backups' suffix, in place of ~");
-pub const VERBOSE: Flag = ("-v, --verbose", "say what is done");
+/// A command's own flags, and then those that all four have.
+macro_rules! flags {
+    ($($own:expr,)*) => {
+        &[
+            $($own,)*
+            ("-t, --target-directory=DIR", "put every source into DIR"),
+            ("-T, --no-target-directory", "never take the destination as a directory to put into"),
+            ("-b", "as --backup"),
+            ("--backup[=METHOD]", "keep what is replaced: simple, numbered, existing or none"),
+            ("-S, --suffix=SUFFIX", "the backups' suffix, in place of ~"),
+            ("-v, --verbose", "say what is done"),
+        ]
+    };
+}
+pub(crate) use flags;
+
 pub const ASK: Flag = ("-i, --interactive", "ask before replacing");
 pub const NO_CLOBBER: Flag = ("-n, --no-clobber", "replace nothing");
 pub const UPDATE: Flag = ("-u, --update", "replace only what is older");
@@ -78,7 +88,7 @@ pub fn back_up(cx: &Context, old: &Node) -> Result<Option<String>> {
     if last_flag(cx, &["b", "backup", "S"]).is_empty() {
         return Ok(None);
     }
-    let method = flag_text(cx, "backup").or(variable(cx, "VERSION_CONTROL")).unwrap_or("existing".into());
+    let method = flag_text(cx, "backup").or(cx.process.variable("VERSION_CONTROL")).unwrap_or("existing".into());
     let methods = ["none", "off", "simple", "never", "existing", "nil", "numbered", "t"];
     let name = trim_slashes(&old.shown);
     let number = |entry: &fs::DirEntry| {
@@ -90,7 +100,9 @@ pub fn back_up(cx: &Context, old: &Node) -> Result<Option<String>> {
         ("numbered" | "t", _) | ("existing" | "nil", Some(_)) => {
             format!("{name}.~{}~", u64::from(highest.unwrap_or(0)) + 1)
         }
-        _ => name.to_owned() + &flag_text(cx, "S").or(variable(cx, "SIMPLE_BACKUP_SUFFIX")).unwrap_or("~".into()),
+        _ => {
+            name.to_owned() + &flag_text(cx, "S").or(cx.process.variable("SIMPLE_BACKUP_SUFFIX")).unwrap_or("~".into())
+        }
     };
     fs::rename(&old.path, &cx.path(&backup)).explain("cannot backup", name)?;
     Ok(Some(backup))

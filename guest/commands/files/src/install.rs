@@ -14,7 +14,7 @@ use crate::report::{Explain, carry_on, flag_text, some_operands};
 
 pub const INSTALL: Command =
     Command::new("install", "[OPTION]... SOURCE... DEST", "Copy files and set their modes", |cx| Box::pin(run(cx)))
-        .flags(&[
+        .flags(destination::flags![
             ("-d, --directory", "create the operands as directories"),
             ("-D", "create the destination's directories"),
             ("-m, --mode=MODE", "the mode, in place of 755"),
@@ -23,12 +23,6 @@ pub const INSTALL: Command =
             ("-p, --preserve-timestamps", "keep times"),
             ("-C, --compare", "leave a destination alone that has the same content and mode"),
             ("-c", "no effect"),
-            destination::TARGET,
-            destination::NO_TARGET,
-            destination::SIMPLE_BACKUP,
-            destination::BACKUP,
-            destination::SUFFIX,
-            destination::VERBOSE,
         ]);
 
 async fn run(cx: &Context) -> Result {

@@ -8,8 +8,8 @@ use crate::node::Node;
 use crate::path::{MustExist, base_name, canonical, directory_name, relative};
 use crate::report::{Explain, carry_on, confirm, counted_operands, last_flag};
 
-pub const LN: Command =
-    Command::new("ln", "[OPTION]... TARGET... [NAME]", "Make links", |cx| Box::pin(run(cx))).flags(&[
+pub const LN: Command = Command::new("ln", "[OPTION]... TARGET... [NAME]", "Make links", |cx| Box::pin(run(cx))).flags(
+    destination::flags![
         ("-s, --symbolic", "make symbolic links"),
         ("-f, --force", "replace what exists"),
         ("-n, --no-dereference", "take a link to a directory as a file"),
@@ -17,13 +17,8 @@ pub const LN: Command =
         ("-L, --logical", "link to what a symbolic link leads to"),
         ("-P, --physical", "link to a symbolic link itself"),
         destination::ASK,
-        destination::TARGET,
-        destination::NO_TARGET,
-        destination::SIMPLE_BACKUP,
-        destination::BACKUP,
-        destination::SUFFIX,
-        destination::VERBOSE,
-    ]);
+    ],
+);
 
 pub const LINK: Command = Command::new("link", "FILE NAME", "Make a hard link", |cx| {
     Box::pin(async {

@@ -5,7 +5,7 @@ use sandkeep_runtime::fs::{self, File, OpenOptions};
 use sandkeep_runtime::{Errno, fill_random};
 
 use crate::path::join;
-use crate::report::{Explain, counted_operands, flag_text, variable};
+use crate::report::{Explain, counted_operands, flag_text};
 
 pub const MKTEMP: Command =
     Command::new("mktemp", "[OPTION]... [TEMPLATE]", "Create a temporary file and print its name", |cx| {
@@ -40,7 +40,7 @@ async fn run(cx: &Context) -> Result {
     } else if in_directory && template.starts_with('/') {
         bail!("invalid template, '{template}'; with --tmpdir, it may not be absolute");
     } else if in_directory {
-        let choices = [flag_text(cx, "p"), flag_text(cx, "tmpdir"), variable(cx, "TMPDIR")];
+        let choices = [flag_text(cx, "p"), flag_text(cx, "tmpdir"), cx.process.variable("TMPDIR")];
         prefix = join(&choices.into_iter().flatten().find(|name| !name.is_empty()).unwrap_or("/tmp".into()), &prefix);
     }
     let mut result = Err(Errno::Exists);

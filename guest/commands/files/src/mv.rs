@@ -9,19 +9,15 @@ use crate::path::trim_slashes;
 use crate::report::{Explain, carry_on};
 
 pub const MV: Command =
-    Command::new("mv", "[OPTION]... SOURCE... DEST", "Move or rename files", |cx| Box::pin(run(cx))).flags(&[
-        ("-f, --force", "replace without asking"),
-        ("--strip-trailing-slashes", "take the slashes off the end of each source"),
-        destination::ASK,
-        destination::NO_CLOBBER,
-        destination::UPDATE,
-        destination::TARGET,
-        destination::NO_TARGET,
-        destination::SIMPLE_BACKUP,
-        destination::BACKUP,
-        destination::SUFFIX,
-        destination::VERBOSE,
-    ]);
+    Command::new("mv", "[OPTION]... SOURCE... DEST", "Move or rename files", |cx| Box::pin(run(cx))).flags(
+        destination::flags![
+            ("-f, --force", "replace without asking"),
+            ("--strip-trailing-slashes", "take the slashes off the end of each source"),
+            destination::ASK,
+            destination::NO_CLOBBER,
+            destination::UPDATE,
+        ],
+    );
 
 async fn run(cx: &Context) -> Result {
     let mut moved = std::collections::BTreeSet::new();

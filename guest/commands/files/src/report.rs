@@ -1,7 +1,6 @@
 //! Operands as text, and errors in the GNU tools' words.
 
-use bstr::ByteSlice;
-use sandkeep_command::{Context, Error, Result, bail};
+use sandkeep_command::{Context, Error, Result};
 use sandkeep_runtime::Errno;
 
 /// Puts a file's name into an error.
@@ -42,13 +41,7 @@ pub fn operands_or(cx: &Context, default: &str) -> Vec<String> {
 
 /// The operands, of which there must be from `least` to `most`.
 pub fn counted_operands(cx: &Context, least: usize, most: usize) -> Result<Vec<String>> {
-    let operands = operands(cx);
-    match (operands.get(most), operands.last()) {
-        (Some(extra), _) => bail!("extra operand '{extra}'"),
-        _ if operands.len() >= least => Ok(operands),
-        (_, Some(last)) => bail!("missing operand after '{last}'"),
-        (_, None) => bail!("missing operand"),
-    }
+    cx.args.counted_operands(least, most).map(|_| operands(cx))
 }
 
 /// The operands, of which there must be one at least.
@@ -64,20 +57,6 @@ pub fn flag_text(cx: &Context, name: &str) -> Option<String> {
 /// The name of the last of some flags that override each other, or the empty string.
 pub fn last_flag(cx: &Context, names: &[&str]) -> &'static str {
     cx.args.last_of(names).map_or("", |given| given.name)
-}
-
-/// A variable of the environment.
-pub fn variable(cx: &Context, name: &str) -> Option<String> {
-    cx.process.env.get(name.as_bytes().as_bstr()).map(ToString::to_string)
-}
-
-/// The word among `choices` that `given` spells or abbreviates.
-pub fn choose(flag: &str, given: &str, choices: &[&'static str]) -> Result<&'static str> {
-    let mut abbreviated = choices.iter().filter(|choice| choice.starts_with(given));
-    match (choices.iter().find(|choice| **choice == given), abbreviated.next(), abbreviated.next()) {
-        (Some(choice), ..) | (None, Some(choice), None) => Ok(choice),
-        _ => bail!("invalid argument '{given}' for '{flag}'; valid arguments are: {}", choices.join(", ")),
-    }
 }
 
 /// Asks on standard error, and reads the answer from standard input.

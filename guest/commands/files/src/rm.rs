@@ -1,11 +1,11 @@
 //! `rm` and `unlink`
 
-use sandkeep_command::{Command, Context, Result, bail};
+use sandkeep_command::{Command, Context, Result, bail, choose};
 use sandkeep_runtime::{Errno, fs};
 
 use crate::node::Node;
 use crate::path::base_name;
-use crate::report::{Explain, carry_on, choose, confirm, counted_operands, flag_text, last_flag};
+use crate::report::{Explain, carry_on, confirm, counted_operands, flag_text, last_flag};
 use crate::walk::{Follow, Visit, Walk};
 
 pub const RM: Command =

@@ -1,12 +1,12 @@
 //! `touch`
 
 use jiff::Zoned;
-use sandkeep_command::{Command, Context, Result, bail};
+use sandkeep_command::{Command, Context, Result, bail, choose};
 use sandkeep_runtime::Errno;
 use sandkeep_runtime::fs::{self, OpenOptions};
 
 use crate::node::Node;
-use crate::report::{Explain, carry_on, choose, flag_text, some_operands};
+use crate::report::{Explain, carry_on, flag_text, some_operands};
 use crate::time::{self, Clock};
 
 pub const TOUCH: Command =

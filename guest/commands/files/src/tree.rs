@@ -1,13 +1,13 @@
 //! `tree`
 
-use sandkeep_command::{Command, Context, Result, bail};
+use sandkeep_command::{Command, Context, Result, bail, choose};
 use sandkeep_runtime::{fs, tick};
 
 use crate::ls::order::compare;
 use crate::node::{Node, USER};
 use crate::path::trim_slashes;
 use crate::quote::quote;
-use crate::report::{choose, flag_text, last_flag, operands_or};
+use crate::report::{flag_text, last_flag, operands_or};
 use crate::time::{Clock, LISTING};
 use crate::wildcards::Wildcards;
 
@@ -72,7 +72,7 @@ async fn run(cx: &Context) -> Result {
     let sort_key = match last_flag(cx, &["t", "v", "sort"]) {
         "t" => "mtime",
         "v" => "version",
-        _ => choose("--sort", &flag_text(cx, "sort").unwrap_or("name".into()), &["name", "version", "size", "mtime"])?,
+        _ => choose("--sort", flag_text(cx, "sort").unwrap_or("name".into()), &["name", "version", "size", "mtime"])?,
     };
     let max_depth = cx.args.number("L", "level")?.unwrap_or(usize::MAX);
     if max_depth == 0 {

@@ -104,7 +104,7 @@ impl Options {
             }
         }
         if options.color && !options.monochrome {
-            let setting = cx.process.env.get(b"JQ_COLORS".as_bstr()).map(|colors| colors.to_str_lossy());
+            let setting = cx.process.variable("JQ_COLORS");
             options.style.palette = Palette::new(&setting.unwrap_or_default());
             if options.style.palette.is_none() {
                 cx.write_error("Failed to set $JQ_COLORS\n").await;

@@ -32,7 +32,7 @@ fn shown(byte: u8) -> String {
 }
 
 async fn run(cx: &Context) -> Result {
-    let (given, stdin) = (operands::between(cx, 1, 4)?, BString::from("-"));
+    let (given, stdin) = (cx.args.counted_operands(1, 4)?, BString::from("-"));
     let (names, lists, is_quiet) = ([&given[0], given.get(1).unwrap_or(&stdin)], cx.args.has("l"), cx.args.has("s"));
     if lists && is_quiet {
         bail!("options -l and -s are incompatible");

@@ -48,7 +48,7 @@ async fn run(cx: &Context) -> Result {
 }
 
 async fn fill(cx: &Context, entries: &[&[u8]]) -> Result {
-    let from_environment = cx.process.env.get(b"COLUMNS".as_bstr()).and_then(|text| text.to_str().ok()?.parse().ok());
+    let from_environment = cx.process.variable("COLUMNS").and_then(|text| text.parse().ok());
     let total = operands::count(cx, "c", "columns argument", 0)?.or(from_environment).unwrap_or(80);
     let step = entries.iter().map(|entry| width(entry)).max().unwrap_or(0) / 8 + 1;
     let columns = (total / (step * 8)).max(1);

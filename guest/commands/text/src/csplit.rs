@@ -125,7 +125,7 @@ impl Cutter<'_> {
 }
 
 async fn run(cx: &Context) -> Result {
-    let words = operands::between(cx, 2, usize::MAX)?;
+    let words = cx.args.counted_operands(2, usize::MAX)?;
     let (patterns, text) = (parse(&words[1..])?, cx.read_all(&words[0]).await?);
     let default = format!("%0{}d", operands::count(cx, "n", "number", 0)?.unwrap_or(2));
     let format = Format::parse(cx.args.value("b").map_or(default.as_bytes(), |text| text), b"diuoxX")?;

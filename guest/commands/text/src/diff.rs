@@ -8,7 +8,7 @@ mod side_by_side;
 use std::collections::BTreeSet;
 
 use bstr::{BString, ByteSlice};
-use sandkeep_command::{Command, Context, Result, bail};
+use sandkeep_command::{Command, Context, Result, bail, choose, time};
 use sandkeep_pattern::{Flavor, Glob, GlobOptions, Regex};
 use sandkeep_runtime::Errno;
 use sandkeep_runtime::fs::{self, FileKind};
@@ -90,7 +90,7 @@ fn regex(cx: &Context, flag: &str, extra: Option<&[u8]>) -> Result<Option<Regex>
 }
 
 async fn run(cx: &Context) -> Result {
-    let names = operands::between(cx, 2, 2)?;
+    let names = cx.args.counted_operands(2, 2)?;
     let (mut format, mut context) = (None, 0);
     for given in &cx.args.flags {
         let wanted = match given.name {
@@ -114,7 +114,7 @@ async fn run(cx: &Context) -> Result {
     if format.is_none() && cx.args.has("p") {
         (format, context) = (Some(Format::Context), 3);
     }
-    let when = cx.args.value("color").map(|when| operands::choice(when, "--color", &["never", "auto", "always"]));
+    let when = cx.args.value("color").map(|when| choose("--color", when, &["never", "auto", "always"]));
     let mut excluded: Vec<_> = cx.args.values("x").map(|glob| Glob::new(glob, GlobOptions::default())).collect();
     for name in cx.args.values("X") {
         excluded.extend(cx.read_all(name).await?.lines().map(|glob| Glob::new(glob, GlobOptions::default())));
@@ -261,8 +261,9 @@ impl Comparison<'_> {
             Err(_) if self.is_directory(name).is_ok() => sandkeep_runtime::now_ms(),
             Err(_) => 0,
         };
-        let time = jiff::Timestamp::from_millisecond(time_ms).unwrap_or_default();
+        let zone = time::local_zone(self.cx.process.variable("TZ").as_deref());
+        let modified = jiff::Timestamp::from_millisecond(time_ms).unwrap_or_default().to_zoned(zone);
         let quote = if name.contains(&b' ') { "\"" } else { "" };
-        format!("{quote}{name}{quote}\t{} +0000", time.strftime("%F %T%.9f"))
+        format!("{quote}{name}{quote}\t{}", time::format("%F %T.%N %z", &modified, time::Dialect::Date).as_bstr())
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use bstr::{BStr, BString, ByteSlice};
-use sandkeep_command::{Args, Command, Context, Flag, Reader, Result, Syntax, Writer, bail};
+use sandkeep_command::{Command, Context, Flag, Reader, Result, Writer, bail};
 
 use crate::{lines, operands};
 
@@ -23,7 +23,7 @@ const HEAD_FLAGS: &[Flag] = &[
 pub const HEAD: Command =
     Command::new("head", "[OPTION]... [FILE]...", "Print the start of files", |cx| Box::pin(run(cx, true)))
         .flags(HEAD_FLAGS)
-        .syntax(Syntax::Raw);
+        .rewriting(|words| modernize(words, b"-"));
 
 const TAIL_FLAGS: &[Flag] = &[
     ("-c, --bytes=[+]NUM", "print the last NUM bytes; with +, all from byte NUM on"),
@@ -40,7 +40,7 @@ const TAIL_FLAGS: &[Flag] = &[
 pub const TAIL: Command =
     Command::new("tail", "[OPTION]... [FILE]...", "Print the end of files", |cx| Box::pin(run(cx, false)))
         .flags(TAIL_FLAGS)
-        .syntax(Syntax::Raw);
+        .rewriting(|words| modernize(words, b"-+"));
 
 /// What is counted: lines with this terminator, or else bytes.
 #[derive(Clone, Copy)]
@@ -64,21 +64,19 @@ impl Unit {
     }
 }
 
-/// Parses the arguments, of which the first may have an old form such as `-5c` or `+5`.
-fn parse_arguments(words: &[BString], is_head: bool) -> Result<Args> {
-    let mut words = words.to_vec();
-    if let Some([sign @ (b'-' | b'+'), rest @ ..]) = words.first().map(|word| word.as_slice())
-        && (*sign == b'-' || !is_head)
+/// Rewrites a first argument in an old form, such as `-5c` or `+5`, that begins with one of `signs`.
+fn modernize(words: &mut [BString], signs: &[u8]) {
+    if let Some([sign, rest @ ..]) = words.first().map(|word| word.as_slice())
+        && signs.contains(sign)
         && let (digits @ [_, ..], [] | [b'c' | b'l']) = lines::span(rest, u8::is_ascii_digit)
     {
         let flag: &[u8] = if rest.ends_with(b"c") { b"-c" } else { b"-n" };
         words[0] = [flag, if *sign == b'+' { b"+" } else { b"" }, digits].concat().into();
     }
-    Args::parse(if is_head { HEAD_FLAGS } else { TAIL_FLAGS }, Syntax::Gnu, words)
 }
 
 async fn run(cx: &Context, is_head: bool) -> Result {
-    let args = parse_arguments(&cx.args.operands, is_head)?;
+    let args = &cx.args;
     let names = args.operands_or_stdin();
     let given = args.last_of(&["c", "n", "NUM"]);
     let text = given.and_then(|given| given.value.as_ref()).map_or(b"10".as_bstr(), |text| text.as_bstr());
@@ -114,7 +112,7 @@ async fn run(cx: &Context, is_head: bool) -> Result {
             followed.push((index, name.to_owned(), reader));
         }
     }
-    if followed.is_empty() { Ok(()) } else { follow(cx, &args, followed, headings).await }
+    if followed.is_empty() { Ok(()) } else { follow(cx, followed, headings).await }
 }
 
 struct Headings {
@@ -182,8 +180,8 @@ async fn hold_back(
     Ok(held)
 }
 
-async fn follow(cx: &Context, args: &Args, mut files: Vec<(usize, BString, Reader)>, mut headings: Headings) -> Result {
-    let seconds = args.number::<f64>("s", "number of seconds")?.unwrap_or(0.1);
+async fn follow(cx: &Context, mut files: Vec<(usize, BString, Reader)>, mut headings: Headings) -> Result {
+    let seconds = cx.args.number::<f64>("s", "number of seconds")?.unwrap_or(0.1);
     loop {
         cx.out.flush().await?;
         sandkeep_runtime::sleep((seconds * 1000.0).max(1.0) as u64).await;

@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use sandkeep_command::{Command, Context, Result};
 
-use crate::{lines, operands};
+use crate::lines;
 
 pub const ENVSUBST: Command = Command::new(
     "envsubst",
@@ -31,7 +31,7 @@ fn pieces(mut text: &[u8]) -> impl Iterator<Item = (&[u8], Option<&[u8]>)> {
 }
 
 async fn run(cx: &Context) -> Result {
-    let given = operands::between(cx, cx.args.has("v").into(), 1)?.first();
+    let given = cx.args.counted_operands(cx.args.has("v").into(), 1)?.first();
     let names: Option<Vec<_>> = given.map(|text| pieces(text).filter_map(|piece| piece.1).collect());
     if cx.args.has("v") {
         names.iter().flatten().for_each(|&name| cx.out.push([name, b"\n"].concat()));

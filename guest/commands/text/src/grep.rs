@@ -4,7 +4,7 @@ mod files;
 mod search;
 
 use bstr::ByteSlice;
-use sandkeep_command::{Command, Context, Flag, Result, bail};
+use sandkeep_command::{Command, Context, Flag, Result, bail, choose};
 use sandkeep_pattern::{Extent, Flavor, Newlines, Options, Regex};
 
 use self::files::Files;
@@ -156,7 +156,7 @@ fn settings(cx: &Context, regex: Regex) -> Result<Settings<'_>> {
         Some(("I", _) | (_, Some(b"without-match"))) => Binary::Skip,
         Some(_) => bail!("unknown binary-files type"),
     };
-    let when = args.value("color").map(|when| operands::choice(when, "--color", &["never", "auto", "always"]));
+    let when = args.value("color").map(|when| choose("--color", when, &["never", "auto", "always"]));
     let has_separator = (before.is_some() || after.is_some()) && !args.has("no-group-separator");
     Ok(Settings {
         regex,

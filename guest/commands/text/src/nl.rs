@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use bstr::ByteSlice;
-use sandkeep_command::{Command, Context, Result, bail};
+use sandkeep_command::{Command, Context, Result, bail, choose};
 use sandkeep_pattern::{Flavor, Regex};
 
 use crate::{lines, operands};
@@ -56,10 +56,8 @@ async fn run(cx: &Context) -> Result {
         .args
         .number::<std::num::NonZeroU16>("w", "line number field width")?
         .map_or(6, |width| usize::from(width.get()));
-    let format = cx
-        .args
-        .value("n")
-        .map_or(Ok("rn"), |format| operands::choice(format, "--number-format", &["ln", "rn", "rz"]))?;
+    let format =
+        cx.args.value("n").map_or(Ok("rn"), |format| choose("--number-format", format, &["ln", "rn", "rz"]))?;
     let separator = cx.args.value("s").map_or(&b"\t"[..], |text| text);
     let (mut section, mut number, mut empties) = (1, Some(first), 0);
     lines::filter_operands(cx, b'\n', &mut |line, out| {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use sandkeep_command::{Command, Context, Result, bail};
+use sandkeep_command::{Command, Context, Result, bail, choose};
 
 use crate::float::Format;
 use crate::lines::{self, is_blank, span};
@@ -47,7 +47,7 @@ struct Converter<'a> {
 impl<'a> Converter<'a> {
     fn new(cx: &'a Context) -> Result<Self> {
         let choice = |flag: &str, choices: &[&'static str]| {
-            cx.args.value(flag).map_or(Ok(choices[0]), |value| operands::choice(value, &format!("--{flag}"), choices))
+            cx.args.value(flag).map_or(Ok(choices[0]), |value| choose(&format!("--{flag}"), value, choices))
         };
         let unit = |flag| match cx.args.value(flag) {
             None => Ok(1.0),
@@ -148,7 +148,7 @@ async fn run(cx: &Context) -> Result {
     let on_invalid = cx
         .args
         .value("invalid")
-        .map_or(Ok("abort"), |mode| operands::choice(mode, "--invalid", &["abort", "fail", "warn", "ignore"]))?;
+        .map_or(Ok("abort"), |mode| choose("--invalid", mode, &["abort", "fail", "warn", "ignore"]))?;
     let delimiter = match cx.args.value("d") {
         Some(text) if text.len() > 1 => bail!("the delimiter must be a single character"),
         text => text.map(|text| text.first().copied().unwrap_or(0)),

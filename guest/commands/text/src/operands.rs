@@ -1,7 +1,7 @@
 //! Reading counts, and checking operands.
 
 use bstr::{BStr, BString, ByteSlice};
-use sandkeep_command::{Context, Result, Writer, bail};
+use sandkeep_command::{Args, Context, Result, Writer, bail};
 use sandkeep_runtime::fs::OpenOptions;
 
 use crate::lines::span;
@@ -42,32 +42,23 @@ pub fn count(cx: &Context, flag: &str, what: &str, least: usize) -> Result<Optio
     }
 }
 
-/// The operands, of which there must be from `least` to `most`.
-pub fn between(cx: &Context, least: usize, most: usize) -> Result<&[BString]> {
-    let operands = &cx.args.operands;
-    match (operands.get(most), operands.last()) {
-        (Some(extra), _) => bail!("extra operand '{extra}'"),
-        _ if operands.len() >= least => Ok(operands),
-        (_, Some(last)) => bail!("missing operand after '{last}'"),
-        (_, None) => bail!("missing operand"),
-    }
-}
-
 /// The operands, or the names in the file that `--files0-from` gives.
 pub async fn listed(cx: &Context) -> Result<Vec<BString>> {
     let Some(list) = cx.args.value("files0-from") else {
         return Ok(cx.args.operands_or_stdin().into_iter().map(BString::from).collect());
     };
-    between(cx, 0, 0)?;
+    cx.args.counted_operands(0, 0)?;
     Ok(crate::lines::split(&cx.read_all(list).await?, 0).map(|name| crate::lines::trim(name, 0).into()).collect())
 }
 
-/// Which of `choices` a flag's value is, or begins.
-pub fn choice(value: &BStr, flag: &str, choices: &[&'static str]) -> Result<&'static str> {
-    let mut begun = choices.iter().filter(|choice| choice.as_bytes().starts_with(value));
-    match (choices.iter().find(|choice| **choice == value), begun.next(), begun.next()) {
-        (Some(choice), ..) | (_, Some(choice), None) => Ok(choice),
-        _ => bail!("invalid argument '{value}' for '{flag}'\nValid arguments are: {}", choices.join(", ")),
+/// The byte that `-t` names, which may be written `\0`. The empty text stands for `if_empty`.
+pub fn separator(args: &Args, if_empty: Option<u8>) -> Result<Option<u8>> {
+    match args.value("t").map(|text| text.as_bytes()) {
+        None => Ok(None),
+        Some(b"") => if_empty.map(Some).ok_or("empty tab".into()),
+        Some(b"\\0") => Ok(Some(0)),
+        Some(&[byte]) => Ok(Some(byte)),
+        Some(text) => bail!("multi-character tab '{}'", text.as_bstr()),
     }
 }
 

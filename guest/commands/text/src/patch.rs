@@ -48,7 +48,7 @@ fn plural(count: usize) -> &'static str {
 }
 
 async fn run(cx: &Context) -> Result {
-    let given = operands::between(cx, 0, 2)?;
+    let given = cx.args.counted_operands(0, 2)?;
     let mut patcher =
         Patcher { cx, fuzz: operands::count(cx, "F", "fuzz factor", 0)?.unwrap_or(2), output: Vec::new() };
     let source = cx.args.value("i").or(given.get(1).map(|name| name.as_bstr())).filter(|name| *name != "-");

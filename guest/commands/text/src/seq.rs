@@ -14,7 +14,8 @@ const FLAGS: &[Flag] = &[
 pub const SEQ: Command =
     Command::new("seq", "[OPTION]... [FIRST [STEP]] LAST", "Print a sequence of numbers", |cx| Box::pin(run(cx)))
         .flags(FLAGS)
-        .syntax(Syntax::Raw);
+        .syntax(Syntax::FlagsFirst)
+        .rewriting(end_flags_at_negative);
 
 /// The number `digits` / 10^`decimals`, and how many digits were written before its point.
 #[derive(Clone, Copy)]
@@ -58,30 +59,27 @@ impl Decimal {
     }
 }
 
-/// Flags end at the first operand, which may be a negative number.
-fn parse_arguments(words: &[BString]) -> Result<Args> {
+/// Puts `--` before a first operand that is a negative number.
+fn end_flags_at_negative(words: &mut Vec<BString>) {
     let is_negative = |word: &BString| matches!(word.as_slice(), [b'-', b'.' | b'0'..=b'9', ..]);
-    if let Some(at) = words.iter().position(is_negative)
-        && let Ok(mut args) = Args::parse(FLAGS, Syntax::FlagsFirst, words[..at].to_vec())
-    {
-        args.operands.extend_from_slice(&words[at..]);
-        return Ok(args);
+    let are_flags = |words: &[BString]| {
+        Args::parse(FLAGS, Syntax::FlagsFirst, words.to_vec()).is_ok_and(|args| args.flag_words == words)
+    };
+    if let Some(at) = words.iter().position(is_negative).filter(|&at| are_flags(&words[..at])) {
+        words.insert(at, "--".into());
     }
-    Args::parse(FLAGS, Syntax::FlagsFirst, words.to_vec())
 }
 
 async fn run(cx: &Context) -> Result {
-    let args = parse_arguments(&cx.args.operands)?;
-    if let Some(extra) = args.operands.get(3) {
-        bail!("extra operand '{extra}'");
-    }
-    let (first, step, last) = match args.operands.iter().map(Decimal::parse).collect::<Result<Vec<_>>>()?[..] {
-        [last] => (Decimal::ONE, Decimal::ONE, last),
-        [first, last] => (first, Decimal::ONE, last),
-        [_, step, _] if step.digits == 0 => bail!("invalid Zero increment value: '{}'", args.operands[1]),
-        [first, step, last] => (first, step, last),
-        _ => bail!("missing operand"),
-    };
+    let args = &cx.args;
+    let (first, step, last) =
+        match args.counted_operands(0, 3)?.iter().map(Decimal::parse).collect::<Result<Vec<_>>>()?[..] {
+            [last] => (Decimal::ONE, Decimal::ONE, last),
+            [first, last] => (first, Decimal::ONE, last),
+            [_, step, _] if step.digits == 0 => bail!("invalid Zero increment value: '{}'", args.operands[1]),
+            [first, step, last] => (first, step, last),
+            _ => bail!("missing operand"),
+        };
     let format = args.value("f").map(|text| Format::parse(text, b"efgEFG")).transpose()?;
     if format.is_some() && args.has("w") {
         bail!("format string may not be specified when printing equal width strings");

@@ -28,9 +28,9 @@ async fn run(cx: &Context) -> Result {
     let items: Vec<&[u8]> = match (cx.args.has("e"), range) {
         (true, Some(_)) => bail!("cannot combine -e and -i options"),
         (true, None) => cx.args.operands.iter().map(|operand| operand.as_slice()).collect(),
-        (false, Some(_)) => operands::between(cx, 0, 0).map(|_| Vec::new())?,
+        (false, Some(_)) => cx.args.counted_operands(0, 0).map(|_| Vec::new())?,
         (false, None) => {
-            text = cx.read_all(operands::between(cx, 0, 1)?.first().map_or(&b"-"[..], |name| name)).await?;
+            text = cx.read_all(cx.args.counted_operands(0, 1)?.first().map_or(&b"-"[..], |name| name)).await?;
             lines::split(&text, end).map(|line| lines::trim(line, end)).collect()
         }
     };

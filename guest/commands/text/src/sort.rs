@@ -7,7 +7,7 @@ mod table;
 use std::cmp::Ordering;
 
 use bstr::{BString, ByteSlice};
-use sandkeep_command::{Command, Context, Reader, Result, bail};
+use sandkeep_command::{Command, Context, Reader, Result, bail, choose};
 
 use self::key::Keys;
 use self::table::Table;
@@ -99,8 +99,7 @@ async fn run(cx: &Context) -> Result {
 }
 
 async fn check(cx: &Context, keys: &Keys, ties: Ties, names: &[BString]) -> Result {
-    let how =
-        cx.args.value("check").map(|how| operands::choice(how, "--check", &["quiet", "silent", "diagnose-first"]));
+    let how = cx.args.value("check").map(|how| choose("--check", how, &["quiet", "silent", "diagnose-first"]));
     let is_quiet = how.transpose()?.is_some_and(|how| how != "diagnose-first") || cx.args.has("C");
     let name = match names {
         _ if cx.args.has("o") => bail!("options '-co' are incompatible"),

@@ -2,14 +2,14 @@
 
 use sandkeep_command::{Context, Flag, Reader, Result, bail};
 
-use crate::{lines, operands};
+use crate::lines;
 
 pub const CHECK: Flag = ("--check-order", "stop at a line that is out of order");
 pub const NO_CHECK: Flag = ("--nocheck-order", "do not check the order");
 
 /// Opens the two operands.
 pub fn open(cx: &Context) -> Result<[Reader; 2]> {
-    let names = operands::between(cx, 2, 2)?;
+    let names = cx.args.counted_operands(2, 2)?;
     if names == ["-", "-"] {
         bail!("both files cannot be standard input");
     }

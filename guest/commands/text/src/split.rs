@@ -132,13 +132,8 @@ impl<'a> Pieces<'a> {
 }
 
 async fn run(cx: &Context) -> Result {
-    operands::between(cx, 0, 2)?;
-    let end = match cx.args.value("t").map(|text| text.as_bytes()) {
-        None => b'\n',
-        Some(b"\\0") => 0,
-        Some(&[byte]) => byte,
-        Some(text) => bail!("the separator must be one character: '{}'", text.as_bstr()),
-    };
+    cx.args.counted_operands(0, 2)?;
+    let end = operands::separator(&cx.args, None)?.unwrap_or(b'\n');
     let (way, text) = match ["l", "b", "C", "n"]
         .into_iter()
         .filter_map(|flag| Some((flag, cx.args.value(flag)?)))

@@ -1,6 +1,6 @@
 //! `strings`.
 
-use sandkeep_command::{Command, Context, Result};
+use sandkeep_command::{Command, Context, Result, choose};
 
 use crate::{lines, operands};
 
@@ -20,7 +20,7 @@ pub const STRINGS: Command =
 
 async fn run(cx: &Context) -> Result {
     let least = operands::count(cx, "n", "minimum string length", 1)?.unwrap_or(4);
-    let radix = cx.args.value("t").map(|radix| operands::choice(radix, "--radix", &["o", "d", "x"])).transpose()?;
+    let radix = cx.args.value("t").map(|radix| choose("--radix", radix, &["o", "d", "x"])).transpose()?;
     let (separator, takes_newlines) = (cx.args.value("s").map_or(&b"\n"[..], |text| text), cx.args.has("w"));
     for name in cx.args.operands_or_stdin() {
         let Some(mut reader) = cx.open_or_report(name).await else { continue };

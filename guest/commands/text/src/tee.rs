@@ -1,10 +1,8 @@
 //! `tee`.
 
-use sandkeep_command::{Command, Context, Result};
+use sandkeep_command::{Command, Context, Result, choose};
 use sandkeep_runtime::Errno;
 use sandkeep_runtime::fs::OpenOptions;
-
-use crate::operands;
 
 pub const TEE: Command =
     Command::new("tee", "[OPTION]... [FILE]...", "Copy standard input to files and to standard output", |cx| {
@@ -19,7 +17,7 @@ pub const TEE: Command =
 
 async fn run(cx: &Context) -> Result {
     let mode = match cx.args.value("output-error") {
-        Some(mode) => Some(operands::choice(mode, "--output-error", &["warn", "warn-nopipe", "exit", "exit-nopipe"])?),
+        Some(mode) => Some(choose("--output-error", mode, &["warn", "warn-nopipe", "exit", "exit-nopipe"])?),
         None => cx.args.last_of(&["p", "output-error"]).map(|_| "warn-nopipe"),
     };
     let mut targets = vec![("standard output".into(), cx.process.descriptors.get(1))];

@@ -3,7 +3,7 @@
 use bstr::{BStr, ByteSlice};
 use sandkeep_command::{Command, Context, Result, Syntax, bail};
 
-use crate::{lines, operands};
+use crate::lines;
 
 pub const TR: Command =
     Command::new("tr", "[OPTION]... SET1 [SET2]", "Translate, squeeze or delete bytes", |cx| Box::pin(run(cx)))
@@ -31,7 +31,7 @@ struct Set {
 async fn run(cx: &Context) -> Result {
     let (deletes, squeezes, complements) = (cx.args.has("d"), cx.args.has("s"), cx.args.has("c"));
     let sets =
-        operands::between(cx, if deletes == squeezes { 2 } else { 1 }, if deletes && !squeezes { 1 } else { 2 })?;
+        cx.args.counted_operands(if deletes == squeezes { 2 } else { 1 }, if deletes && !squeezes { 1 } else { 2 })?;
     let mut first = parse(sets[0].as_bstr())?;
     let mut second = sets.get(1).map(|text| parse(text.as_bstr())).transpose()?;
     if first.filler.is_some() {

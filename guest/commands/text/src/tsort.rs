@@ -5,8 +5,6 @@ use std::collections::{BTreeMap, VecDeque};
 use bstr::ByteSlice;
 use sandkeep_command::{Command, Context, Result, bail};
 
-use crate::operands;
-
 pub const TSORT: Command =
     Command::new("tsort", "[FILE]", "Order words so that the first of each pair comes before the second", |cx| {
         Box::pin(run(cx))
@@ -20,7 +18,7 @@ struct Node<'a> {
 }
 
 async fn run(cx: &Context) -> Result {
-    operands::between(cx, 0, 1)?;
+    cx.args.counted_operands(0, 1)?;
     let name = cx.args.operands_or_stdin()[0];
     let text = cx.read_all(name).await?;
     let mut words = text.split(|byte| b" \t\n".contains(byte)).filter(|word| !word.is_empty());

@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use bstr::ByteSlice;
-use sandkeep_command::{Command, Context, Result, Writer, bail};
+use sandkeep_command::{Command, Context, Result, Writer, bail, choose};
 
 use crate::lines::{self, is_blank, span};
 use crate::operands;
@@ -42,7 +42,7 @@ struct Groups {
 }
 
 async fn run(cx: &Context) -> Result {
-    let names = operands::between(cx, 0, 2)?;
+    let names = cx.args.counted_operands(0, 2)?;
     let fields = operands::count(cx, "f", "number of fields to skip", 0)?;
     let fields = fields.or(operands::count(cx, "NUM", "number of fields to skip", 0)?).unwrap_or(0);
     let skipped = operands::count(cx, "s", "number of bytes to skip", 0)?.unwrap_or(0);
@@ -54,8 +54,8 @@ async fn run(cx: &Context) -> Result {
         bail!("printing all duplicated lines and repeat counts is meaningless");
     }
     let spacing = match (cx.args.value("group"), cx.args.value("all-repeated")) {
-        (Some(method), _) => operands::choice(method, "--group", &["prepend", "append", "separate", "both"])?,
-        (_, Some(method)) => operands::choice(method, "--all-repeated", &["none", "prepend", "separate"])?,
+        (Some(method), _) => choose("--group", method, &["prepend", "append", "separate", "both"])?,
+        (_, Some(method)) => choose("--all-repeated", method, &["none", "prepend", "separate"])?,
         _ if is_grouped => "separate",
         _ => "none",
     };

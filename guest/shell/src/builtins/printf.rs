@@ -2,8 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 use jiff::Timestamp;
-use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
-use jiff::tz::TimeZone;
+use sandkeep_command::time;
 
 use super::decimal::Decimal;
 use super::flags::{Flags, misuse};
@@ -37,23 +36,13 @@ pub fn echo(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
     Ok(0)
 }
 
-/// Formats a time in seconds, or the present, as `strftime` does, in the zone that an exported `TZ` names.
-pub fn format_time(shell: &Interpreter, format: &[u8], seconds: Option<i64>) -> Vec<u8> {
+/// Formats a time, or the present, as `strftime` does, in the zone that an exported `TZ` names.
+pub fn format_time(shell: &Interpreter, format: &[u8], instant: Option<Timestamp>) -> Vec<u8> {
     let setting = shell.variables.get("TZ").filter(|variable| variable.attributes.has(Attributes::EXPORTED));
-    let name =
-        setting.and_then(|variable| variable.value.first()?.to_str().ok()).map(|name| name.trim_start_matches(':'));
-    let zone =
-        name.and_then(|name| TimeZone::get(name).or_else(|_| TimeZone::posix(name)).ok()).unwrap_or(TimeZone::UTC);
-    let time = Timestamp::from_second(seconds.unwrap_or_else(|| sandkeep_runtime::now_ms() / 1000))
-        .unwrap_or(Timestamp::UNIX_EPOCH);
-    let (config, mut text) = (Config::new().custom(PosixCustom::new()).lenient(true), String::new());
-    // A lenient format fails only where it cannot write.
-    _ = BrokenDownTime::from(&time.to_zoned(zone)).format_with_config(
-        &config,
-        if format.is_empty() { b"%X" } else { format },
-        &mut text,
-    );
-    text.into()
+    let zone = time::local_zone(setting.and_then(|variable| variable.value.first()?.to_str().ok()));
+    let instant =
+        instant.unwrap_or_else(|| Timestamp::from_millisecond(sandkeep_runtime::now_ms()).unwrap_or_default());
+    time::format(if format.is_empty() { b"%X" } else { format }, &instant.to_zoned(zone), time::Dialect::C)
 }
 
 pub fn printf(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
@@ -198,7 +187,10 @@ impl<'a> Printer<'a> {
                 let seconds = (!self.arguments.is_empty())
                     .then(|| self.integer() as i64)
                     .filter(|seconds| !matches!(seconds, -1 | -2));
-                self.text(&format_time(self.shell, inner, seconds), &layout);
+                let Ok(instant) = seconds.map(Timestamp::from_second).transpose() else {
+                    return self.shell.fail(1, "printf: the time is beyond the year 9999");
+                };
+                self.text(&format_time(self.shell, inner, instant), &layout);
                 rest = after;
             }
             b'd' | b'i' | b'o' | b'u' | b'x' | b'X' => self.print_integer(*letter, &layout),

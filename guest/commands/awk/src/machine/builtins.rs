@@ -104,7 +104,7 @@ impl Machine<'_> {
             Builtin::Match => self.find_match(arguments)?,
             Builtin::Replace => self.replace(arguments)?,
             Builtin::SortKeys | Builtin::SortValues => self.start_sort(arguments, builtin == Builtin::SortKeys)?,
-            Builtin::FormatTime => self.format_time(arguments),
+            Builtin::FormatTime => self.format_time(arguments)?,
             Builtin::MakeTime => Value::Number(self.make_time(arguments).unwrap_or(-1.0)),
             _ => Value::Number(self.numeric_builtin(builtin, arguments)?),
         };

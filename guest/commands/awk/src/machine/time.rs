@@ -2,13 +2,14 @@
 
 use bstr::ByteSlice;
 use jiff::civil::Date;
-use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, Timestamp};
+use sandkeep_command::time::{self, Dialect};
 
 use super::Machine;
 use super::builtins::Arguments;
 use crate::bytecode::slot;
+use crate::fault::{Result, fail};
 use crate::value::Value;
 
 /// The seconds since 1970.
@@ -19,27 +20,22 @@ pub(super) fn now() -> f64 {
 impl Machine<'_> {
     /// UTC if the argument at `position` is true, and otherwise the zone that `TZ` names.
     fn zone(&self, arguments: Arguments, position: usize) -> TimeZone {
-        let is_utc = self.argument_at(arguments, position).is_some_and(|flag| flag.scalar().is_true());
-        let Some(name) = self.setting(slot::ENVIRON, b"TZ").filter(|_| !is_utc) else { return TimeZone::UTC };
-        let name = name.to_str_lossy();
-        let name = name.trim_start_matches(':');
-        TimeZone::get(name).or_else(|_| TimeZone::posix(name)).unwrap_or(TimeZone::UTC)
+        if self.argument_at(arguments, position).is_some_and(|flag| flag.scalar().is_true()) {
+            return time::gmt();
+        }
+        time::local_zone(self.setting(slot::ENVIRON, b"TZ").as_ref().and_then(|name| name.to_str().ok()))
     }
 
-    pub(super) fn format_time(&self, arguments: Arguments) -> Value {
+    pub(super) fn format_time(&self, arguments: Arguments) -> Result<Value> {
         let format = match arguments.count {
             0 => self.setting(slot::PROCINFO, b"strftime").unwrap_or_default(),
             _ => self.text_at(arguments, 0),
         };
         let seconds = self.number_at(arguments, 1).unwrap_or_else(now);
-        let mut output = Vec::new();
-        if let Ok(instant) = Timestamp::from_second(seconds as i64) {
-            let time = instant.to_zoned(self.zone(arguments, 2));
-            let config = Config::new().custom(PosixCustom::new()).lenient(true);
-            // A lenient format copies what it does not know, and a vector takes all that it is given.
-            _ = BrokenDownTime::from(&time).format_with_config(&config, &*format, &mut output);
-        }
-        Value::String(output.into())
+        let Ok(instant) = Timestamp::from_second(seconds as i64) else {
+            fail!("strftime: {seconds} seconds is beyond the year 9999")
+        };
+        Ok(Value::String(time::format(&*format, &instant.to_zoned(self.zone(arguments, 2)), Dialect::C).into()))
     }
 
     /// Values out of their range carry over, so that month 13 is January of the next year.

@@ -1,9 +1,9 @@
 //! `od`
 
-use sandkeep_command::{Command, Context, Result, bail};
+use sandkeep_command::{Command, Context, Result, bail, choose};
 
 use super::{MAX_ROW_BYTES, Rows, character, integer, printable};
-use crate::report::{choose, flag_text, operands_or};
+use crate::report::{flag_text, operands_or};
 use crate::size::offset_flag;
 
 pub const OD: Command =
@@ -136,9 +136,9 @@ fn types(cx: &Context) -> Result<Vec<Type>> {
 
 async fn run(cx: &Context) -> Result {
     let types = types(cx)?;
-    let radix = choose("--address-radix", &flag_text(cx, "A").unwrap_or("o".into()), &["o", "d", "x", "none"])?;
+    let radix = choose("--address-radix", flag_text(cx, "A").unwrap_or("o".into()), &["o", "d", "x", "none"])?;
     let big_endian =
-        choose("--endian", &flag_text(cx, "endian").unwrap_or("little".into()), &["big", "little"])? == "big";
+        choose("--endian", flag_text(cx, "endian").unwrap_or("little".into()), &["big", "little"])? == "big";
     let address = |offset: u64| match radix {
         "o" => format!("{offset:07o}"),
         "d" => format!("{offset:07}"),

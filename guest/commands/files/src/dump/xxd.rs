@@ -2,7 +2,7 @@
 
 use bstr::{BString, ByteSlice};
 use data_encoding::{HEXLOWER, HEXUPPER};
-use sandkeep_command::{Args, Command, Context, Flag, Reader, Result, Syntax, Writer, bail};
+use sandkeep_command::{Args, Command, Context, Flag, Reader, Result, Writer, bail};
 use sandkeep_runtime::fs::OpenOptions;
 
 use super::{MAX_ROW_BYTES, Rows, printable};
@@ -30,11 +30,11 @@ const FLAGS: &[Flag] = &[
 pub const XXD: Command =
     Command::new("xxd", "[OPTION]... [FILE [OUTPUT]]", "Make a hex dump, or undo one", |cx| Box::pin(run(cx)))
         .flags(FLAGS)
-        .syntax(Syntax::Raw)
+        .rewriting(|words| words.iter_mut().for_each(shorten))
         .failure_status(2);
 
 /// The long flags of xxd have one dash, and may be cut short.
-fn shorten(argument: &BString) -> BString {
+fn shorten(argument: &mut BString) {
     let words = [
         "plain",
         "ps",
@@ -50,11 +50,10 @@ fn shorten(argument: &BString) -> BString {
         "name",
         "autoskip",
     ];
-    match argument.strip_prefix(b"--").or(argument.strip_prefix(b"-")) {
-        Some(word @ [letter, ..]) if words.iter().any(|long| long.as_bytes().starts_with(word)) => {
-            [b'-', *letter].into()
-        }
-        _ => argument.clone(),
+    if let Some(word @ &[letter, ..]) = argument.strip_prefix(b"--").or(argument.strip_prefix(b"-"))
+        && words.iter().any(|long| long.as_bytes().starts_with(word))
+    {
+        *argument = [b'-', letter].into();
     }
 }
 
@@ -66,7 +65,7 @@ fn number(args: &Args, name: &str) -> Result<Option<u64>> {
 }
 
 async fn run(cx: &Context) -> Result {
-    let args = Args::parse(FLAGS, Syntax::Gnu, cx.args.operands.iter().map(shorten).collect())?;
+    let args = &cx.args;
     let name = args.operands_or_stdin()[0].to_string();
     let reader = cx.open(&name).about(&name)?;
     let options = if args.has("r") { OpenOptions::UPDATE } else { OpenOptions::REPLACE };
@@ -78,15 +77,15 @@ async fn run(cx: &Context) -> Result {
     if args.has("r") && args.has("p") {
         revert_plain(reader, &out).await?;
     } else if args.has("r") {
-        revert(reader, &out, output.as_ref().and_then(|stream| stream.as_file()), number(&args, "c")?.unwrap_or(16))
+        revert(reader, &out, output.as_ref().and_then(|stream| stream.as_file()), number(args, "c")?.unwrap_or(16))
             .await?;
     } else {
-        let mut skip = number(&args, "s")?.unwrap_or(0);
+        let mut skip = number(args, "s")?.unwrap_or(0);
         if args.value("s").is_some_and(|text| text.starts_with(b"-")) {
             let size = Node::new(cx, if name == "-" { "/dev/stdin" } else { &name }, true)?.metadata.size;
             skip = size.checked_sub(skip).ok_or("Sorry, cannot seek.")?;
         }
-        dump(Rows::new(cx, vec![name.clone()], skip, number(&args, "l")?).await?, &args, &name, &out).await?;
+        dump(Rows::new(cx, vec![name.clone()], skip, number(args, "l")?).await?, args, &name, &out).await?;
     }
     out.flush().await
 }

@@ -1,11 +1,10 @@
 //! What the flags of `ls` come to.
 
-use sandkeep_command::{Context, Flag, Result, bail};
+use sandkeep_command::{Context, Flag, Result, bail, choose};
 
 use super::{Item, order};
 use crate::node::Node;
 use crate::quote::{STYLES, quote};
-use crate::report::{choose, variable};
 use crate::size::Scale;
 use crate::time::{self, Clock};
 use crate::wildcards::Wildcards;
@@ -95,7 +94,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn new(cx: &Context) -> Result<Self> {
-        let columns = variable(cx, "COLUMNS").and_then(|text| text.parse().ok());
+        let columns = cx.process.variable("COLUMNS").and_then(|text| text.parse().ok());
         let mut settings = Self {
             format: Format::Lines,
             indicators: "none",
@@ -107,7 +106,7 @@ impl Settings {
             ignored: Wildcards::new(cx.args.values("I"), false),
             hidden: Wildcards::new(cx.args.values("hide"), false),
             clock: Clock::new(cx)?,
-            time_style: variable(cx, "TIME_STYLE").unwrap_or("locale".into()),
+            time_style: cx.process.variable("TIME_STYLE").unwrap_or("locale".into()),
             quoting: "literal",
             hides_controls: cx.args.has("q"),
             sort_key: None,

@@ -65,19 +65,19 @@ async fn open(cx: &Context, settings: &Settings, stored: &mut BTreeMap<String, i
 }
 
 /// The name and number that `--owner` or `--group` gives.
-fn owner(settings: &Settings, flag: &str) -> (String, u64) {
-    let text = settings.args.value(flag).map_or(USER.into(), ToString::to_string);
+fn owner(cx: &Context, flag: &str) -> (String, u64) {
+    let text = cx.args.value(flag).map_or(USER.into(), ToString::to_string);
     let (name, number) = match (text.split_once(':'), text.parse()) {
         (Some((name, number)), _) => (name, number.parse().unwrap_or(USER_ID)),
         (_, Ok(0)) => ("root", 0),
         (_, Ok(number)) => ("", number),
         _ => (text.as_str(), if text == "root" { 0 } else { USER_ID }),
     };
-    (if settings.args.has("numeric-owner") { String::new() } else { name.into() }, number)
+    (if cx.args.has("numeric-owner") { String::new() } else { name.into() }, number)
 }
 
 pub async fn run(cx: &Context, settings: &Settings) -> Result {
-    let (args, name) = (&settings.args, &settings.archive);
+    let (args, name) = (&cx.args, &settings.archive);
     if settings.names.is_empty() && !args.has("T") {
         bail!("Cowardly refusing to create an empty archive");
     } else if args.has("a") && [".bz2", ".xz", ".zst"].iter().any(|suffix| name.ends_with(suffix)) {
@@ -87,7 +87,7 @@ pub async fn run(cx: &Context, settings: &Settings) -> Result {
     let parse =
         |text: &bstr::BStr| time::parse(&text.to_str_lossy(), &now).ok_or_else(|| format!("Invalid date '{text}'"));
     let fixed_seconds = args.value("mtime").map(parse).transpose()?.map(|time| time.timestamp().as_second());
-    let (mut template, user, group) = (Header::new_gnu(), owner(settings, "owner"), owner(settings, "group"));
+    let (mut template, user, group) = (Header::new_gnu(), owner(cx, "owner"), owner(cx, "group"));
     template.set_uid(user.1);
     template.set_gid(group.1);
     template.set_username(&user.0).and(template.set_groupname(&group.0)).map_err(|error| error.to_string())?;
@@ -101,7 +101,7 @@ pub async fn run(cx: &Context, settings: &Settings) -> Result {
         settings,
         archive_inode: stream.as_file().and_then(|file| Some(file.stat().ok()?.inode)),
         sink: Sink { bytes_in: start, ..Sink::new(Writer::new(stream), encoder) },
-        lister: Lister::new(cx, settings.verbosity(), name == "-")?,
+        lister: Lister::new(cx, settings.verbosity, name == "-")?,
         template,
         owners: [user, group].map(|(name, number)| if name.is_empty() { number.to_string() } else { name }).join("/"),
         fixed_seconds,
@@ -129,7 +129,7 @@ impl Creator<'_> {
     }
 
     async fn add_tree(&mut self, directory: &str, operand: &str) -> Result {
-        let (args, operand) = (&self.settings.args, trim_slashes(operand));
+        let (args, operand) = (&self.cx.args, trim_slashes(operand));
         let start = fs::resolve(directory, operand);
         let name_of =
             |path: &str| if start == "/" { path.to_owned() } else { format!("{operand}{}", &path[start.len()..]) };
@@ -156,7 +156,7 @@ impl Creator<'_> {
             .rmatch_indices("..")
             .map(|(index, _)| shown.split_at(index + 2))
             .find(|(head, tail)| crate::path::base_name(head) == ".." && (tail.is_empty() || tail.starts_with('/')));
-        let safe = if self.settings.args.has("P") {
+        let safe = if self.cx.args.has("P") {
             shown
         } else {
             after_dots.map_or(shown, |(_, tail)| tail).trim_start_matches('/')
@@ -195,7 +195,7 @@ impl Creator<'_> {
             .transpose()
             .map_err(|errno| format!("{shown}: Cannot open: {errno}"))?;
         let (size, mut mode) = (if kind.is_file() { metadata.size } else { 0 }, node.permissions());
-        if let Some(change) = self.settings.args.value("mode") {
+        if let Some(change) = self.cx.args.value("mode") {
             mode = crate::mode::apply(&change.to_str_lossy(), mode, node.is_directory(), 0)?;
         }
         let member = Member {
@@ -220,7 +220,7 @@ impl Creator<'_> {
         if metadata.links > 1 {
             self.first_names.entry(metadata.inode).or_insert(name);
         }
-        self.added.extend(self.settings.args.has("remove-files").then_some(node));
+        self.added.extend(self.cx.args.has("remove-files").then_some(node));
         self.pad(BLOCK_BYTES as u64).await
     }
 

@@ -26,7 +26,7 @@ impl<'a> Extractor<'a> {
     /// The absolute path for a name in the archive.
     async fn place(&self, name: &str, directory: &str) -> Result<String> {
         let stored = self.settings.stored_name(name).unwrap_or_default();
-        if self.settings.args.has("P") {
+        if self.cx.args.has("P") {
             return Ok(fs::resolve(directory, &stored));
         } else if stored.split('/').any(|part| part == "..") {
             bail!("{name}: Member name contains '..'");
@@ -41,7 +41,7 @@ impl<'a> Extractor<'a> {
     }
 
     pub async fn extract(&mut self, member: &Member, directory: &str, archive: &mut Archive) -> Result {
-        let (args, name) = (&self.settings.args, &member.name);
+        let (args, name) = (&self.cx.args, &member.name);
         let cannot = |what: &'static str| move |errno: Errno| format!("{name}: Cannot {what}: {errno}");
         let path = self.place(name, directory).await?;
         let original =

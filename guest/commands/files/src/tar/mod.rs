@@ -6,7 +6,7 @@ mod member;
 mod reading;
 mod settings;
 
-use sandkeep_command::{Command, Context, Result, Syntax, bail};
+use sandkeep_command::{Command, Context, Result, bail};
 
 use self::extract::Extractor;
 use self::member::Lister;
@@ -21,7 +21,7 @@ pub const TAR: Command =
         Box::pin(run(cx))
     })
     .flags(settings::FLAGS)
-    .syntax(Syntax::Raw)
+    .rewriting(settings::add_dashes)
     .failure_status(2);
 
 async fn run(cx: &Context) -> Result {
@@ -39,9 +39,9 @@ async fn run(cx: &Context) -> Result {
 
 /// Lists or extracts.
 async fn read(cx: &Context, settings: &Settings) -> Result {
-    let (mut archive, args) = (Archive::open(cx, settings).await?, &settings.args);
+    let (mut archive, args) = (Archive::open(cx, settings).await?, &cx.args);
     let extracts = settings.operation == "x";
-    let mut lister = Lister::new(cx, settings.verbosity() + usize::from(!extracts), extracts && args.has("O"))?;
+    let mut lister = Lister::new(cx, settings.verbosity + usize::from(!extracts), extracts && args.has("O"))?;
     let mut extractor = Extractor::new(cx, settings);
     let mut found = vec![false; settings.names.len()];
     let selects = |wanted: &str, name: &str| match args.has("wildcards") {

@@ -30,12 +30,12 @@ impl Archive {
     pub async fn open(cx: &Context, settings: &Settings) -> Result<Self> {
         let (name, appends) = (&settings.archive, matches!(settings.operation, "r" | "u"));
         let source = Source::new(cx.open(name).map_err(|errno| format!("{name}: Cannot open: {errno}"))?).await?;
-        if settings.args.has("z") && !source.is_packed {
+        if cx.args.has("z") && !source.is_packed {
             bail!("{name}: not in gzip format");
         } else if source.is_packed && appends {
             bail!("Cannot update compressed archives");
         }
-        let numeric_owners = settings.args.has("numeric-owner");
+        let numeric_owners = cx.args.has("numeric-owner");
         Ok(Self {
             source,
             buffer: Vec::new(),

@@ -1,11 +1,10 @@
 //! The command line of `tar`.
 
 use bstr::{BString, ByteSlice};
-use sandkeep_command::{Args, Context, Flag, Result, Syntax, bail};
+use sandkeep_command::{Context, Flag, Result, bail, choose};
 use sandkeep_pattern::{Flavor, Regex};
 use sandkeep_runtime::fs;
 
-use crate::report::choose;
 use crate::wildcards::Wildcards;
 
 pub const FLAGS: &[Flag] = &[
@@ -58,7 +57,6 @@ struct Transform {
 }
 
 pub struct Settings {
-    pub args: Args,
     pub operation: &'static str,
     /// `-` for a standard stream.
     pub archive: String,
@@ -67,20 +65,21 @@ pub struct Settings {
     /// The directory in force at the end.
     pub directory: String,
     pub excluded: Wildcards,
+    /// How often `-v` was given.
+    pub verbosity: usize,
     strip: usize,
     transforms: Vec<Transform>,
 }
 
 /// Turns `czf FILE` into `-c -z -f FILE`.
-fn with_dashes(arguments: &[BString]) -> Vec<BString> {
-    let mut rest = arguments.iter().cloned().peekable();
+pub fn add_dashes(arguments: &mut Vec<BString>) {
+    let mut rest = std::mem::take(arguments).into_iter().peekable();
     let letters = rest.next_if(|first| !first.starts_with(b"-")).unwrap_or_default();
-    let mut dashed = Vec::new();
     for letter in letters.iter() {
-        dashed.push([b'-', *letter].into());
-        dashed.extend(b"fCTXH".contains(letter).then(|| rest.next()).flatten());
+        arguments.push([b'-', *letter].into());
+        arguments.extend(b"fCTXH".contains(letter).then(|| rest.next()).flatten());
     }
-    dashed.into_iter().chain(rest).collect()
+    arguments.extend(rest);
 }
 
 async fn read_list(cx: &Context, name: &[u8], end: u8) -> Result<Vec<String>> {
@@ -90,7 +89,7 @@ async fn read_list(cx: &Context, name: &[u8], end: u8) -> Result<Vec<String>> {
 
 impl Settings {
     pub async fn new(cx: &Context) -> Result<Self> {
-        let args = Args::parse(FLAGS, Syntax::Gnu, with_dashes(&cx.args.operands))?;
+        let args = &cx.args;
         let operation = match ["c", "t", "x", "r", "u"].into_iter().filter(|name| args.has(name)).collect::<Vec<_>>()[..]
         {
             [operation] => operation,
@@ -136,12 +135,8 @@ impl Settings {
                 .flat_map(|text| text.split(';'))
                 .map(Transform::parse)
                 .collect::<Result<_>>()?,
-            args,
+            verbosity: args.flags.iter().filter(|given| given.name == "v").count(),
         })
-    }
-
-    pub fn verbosity(&self) -> usize {
-        self.args.flags.iter().filter(|given| given.name == "v").count()
     }
 
     /// A name after `--strip-components` and `--transform`, unless nothing is left of it.

@@ -1,14 +1,14 @@
 //! Times: the zone, the formats of `date`, and its phrases.
 
-mod format;
 mod phrase;
 mod tokens;
 
-pub use format::format;
+use bstr::ByteVec;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, Zoned};
 pub use phrase::parse;
-use sandkeep_command::{Context, Result};
+use sandkeep_command::time::{self, Dialect, zone};
+use sandkeep_command::{Context, Result, choose};
 
 /// The format that shows all that is known of a file's time.
 pub const FULL_ISO: &str = "%Y-%m-%d %H:%M:%S.%N %z";
@@ -16,12 +16,9 @@ pub const FULL_ISO: &str = "%Y-%m-%d %H:%M:%S.%N %z";
 /// Half of a mean year, after which a listing gives the year in place of the time of day.
 const RECENT_MS: i64 = 15_778_476_000;
 
-/// The zone with this IANA name or POSIX rule.
-fn zone(name: &str) -> Option<TimeZone> {
-    match name.trim_start_matches(':') {
-        "" | "UTC" => Some(TimeZone::UTC),
-        name => TimeZone::get(name).or_else(|_| TimeZone::posix(name)).ok(),
-    }
+/// Formats a time as `date` does.
+pub fn format(pattern: &str, time: &Zoned) -> String {
+    time::format(pattern, time, Dialect::Date).into_string_lossy()
 }
 
 /// The present, and the zone in which a command shows times.
@@ -33,7 +30,7 @@ pub struct Clock {
 impl Clock {
     /// In the zone that `TZ` names, or UTC.
     pub fn new(cx: &Context) -> Result<Self> {
-        let name = crate::report::variable(cx, "TZ").unwrap_or_default();
+        let name = cx.process.variable("TZ").unwrap_or_default();
         Ok(Self { zone: zone(&name).ok_or_else(|| format!("unknown time zone '{name}' in TZ"))?, ..Self::utc() })
     }
 
@@ -68,7 +65,7 @@ pub fn style(name: &str) -> Result<[&str; 2]> {
     if let Some(pattern) = name.strip_prefix('+') {
         return Ok(pattern.split_once('\n').unwrap_or((pattern, pattern)).into());
     }
-    Ok(match crate::report::choose("--time-style", name, &["full-iso", "long-iso", "iso", "locale"])? {
+    Ok(match choose("--time-style", name, &["full-iso", "long-iso", "iso", "locale"])? {
         "full-iso" => [FULL_ISO; 2],
         "long-iso" => ["%Y-%m-%d %H:%M"; 2],
         "iso" => ["%Y-%m-%d ", "%m-%d %H:%M"],

@@ -1,10 +1,10 @@
 //! Dates and times.
 
-use bstr::ByteSlice;
 use jiff::civil::{Date, DateTime};
-use jiff::fmt::strtime::{BrokenDownTime, Config, PosixCustom};
+use jiff::fmt::strtime::BrokenDownTime;
 use jiff::tz::{Offset, TimeZone};
 use jiff::{Span, Timestamp, Zoned};
+use sandkeep_command::time::{self, Dialect};
 
 use super::{Builtin, Call, function, nullary, one, unary};
 use crate::value::{Outcome, Value, fail};
@@ -14,7 +14,7 @@ pub const BUILTINS: &[Builtin] = &[
     function("gmtime", "", |call| one(break_down(&call.1, TimeZone::UTC, "gmtime"))),
     function("localtime", "", |call| one(break_down(&call.1, local_zone(&call), "localtime"))),
     function("mktime", "", |call| nullary(call, make_time)),
-    function("strftime", "$", |call| unary(call, |input, layout| format(&input, &layout, TimeZone::UTC, "strftime"))),
+    function("strftime", "$", |call| unary(call, |input, layout| format(&input, &layout, time::gmt(), "strftime"))),
     function("strflocaltime", "$", |mut call| {
         let zone = local_zone(&call);
         one(format(&call.1, &call.0.pop_var(), zone, "strflocaltime"))
@@ -24,10 +24,7 @@ pub const BUILTINS: &[Builtin] = &[
 
 /// The zone that `TZ` names.
 fn local_zone(call: &Call) -> TimeZone {
-    let name = call.0.data().finder.process.env.get(b"TZ".as_bstr()).map(|name| name.to_str_lossy());
-    let zone =
-        name.and_then(|name| TimeZone::get(name.trim_start_matches(':')).or_else(|_| TimeZone::posix(&name)).ok());
-    zone.unwrap_or(TimeZone::UTC)
+    time::local_zone(call.0.data().finder.process.variable("TZ").as_deref())
 }
 
 fn at_second(seconds: f64, zone: TimeZone) -> Outcome<Zoned> {
@@ -91,17 +88,7 @@ fn format(input: &Value, layout: &Value, zone: TimeZone, builtin: &str) -> Outco
     };
     let Some(time) = time else { return fail(format_args!("{builtin}/1 requires parsed datetime inputs")) };
     let Some(layout) = layout.as_str() else { return fail(format_args!("{builtin}/1 requires a string format")) };
-    // C prints the conversions that only jiff knows as they stand.
-    let layout = rewrite(layout, |conversion| match conversion {
-        'f' => Some("%%f"),
-        'N' => Some("%%N"),
-        'q' => Some("%%q"),
-        'Q' => Some("%%Q"),
-        'Z' if builtin == "strftime" => Some("GMT"),
-        _ => None,
-    });
-    let config = Config::new().custom(PosixCustom::new()).lenient(true);
-    BrokenDownTime::from(&time).to_string_with_config(&config, layout).map(Value::from).or_else(fail)
+    Ok(time::format(layout, &time, Dialect::C).as_slice().into())
 }
 
 /// Replaces some of a layout's conversions.

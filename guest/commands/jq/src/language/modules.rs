@@ -38,7 +38,7 @@ impl ModuleFinder {
         if name.split('/').any(|part| part == "..") {
             return Err(format!("Relative paths to modules may not traverse to parent directories ({name})"));
         }
-        let home = self.process.env.get(b"HOME".as_bstr()).map(|home| home.to_str_lossy()).unwrap_or_default();
+        let home = self.process.variable("HOME").unwrap_or_default();
         let resolve = |base: &str, folder: &str| match folder.strip_prefix("~/") {
             Some(rest) => format!("{home}/{rest}"),
             None => fs::resolve(base, folder),

@@ -2,7 +2,6 @@
 
 use std::fmt::Write;
 
-use bstr::ByteSlice;
 use num_bigint::{BigInt, BigUint};
 use num_traits::{Signed, Zero};
 use sandkeep_command::{Context, Result};
@@ -22,7 +21,7 @@ pub struct Printer<'a> {
 
 impl<'a> Printer<'a> {
     pub fn new(cx: &'a Context) -> Self {
-        let setting = cx.process.env.get(b"BC_LINE_LENGTH".as_bstr()).and_then(|text| text.to_str().ok()?.parse().ok());
+        let setting = cx.process.variable("BC_LINE_LENGTH").and_then(|text| text.parse().ok());
         let length = match setting {
             Some(0) => usize::MAX,
             Some(length @ 3..) => length,

@@ -1,12 +1,10 @@
 //! Which files `grep` searches.
 
 use bstr::{BString, ByteSlice};
-use sandkeep_command::{Context, Reader, Result, Stream};
+use sandkeep_command::{Context, Reader, Result, Stream, choose};
 use sandkeep_pattern::{Glob, GlobOptions};
 use sandkeep_runtime::Errno;
 use sandkeep_runtime::fs::{self, FileKind};
-
-use crate::operands;
 
 pub struct Files<'a> {
     cx: &'a Context,
@@ -42,7 +40,7 @@ impl<'a> Files<'a> {
             let value = given.value.as_ref().map_or(b"".as_bstr(), |value| value.as_bstr());
             match given.name {
                 "r" | "R" => directories = "recurse",
-                "d" => directories = operands::choice(value, "--directories", &["read", "recurse", "skip"])?,
+                "d" => directories = choose("--directories", value, &["read", "recurse", "skip"])?,
                 "include" | "exclude" => file_rules.push((glob(value), given.name == "include")),
                 "exclude-from" => file_rules.extend(cx.read_all(value).await?.lines().map(|line| (glob(line), false))),
                 "exclude-dir" => skipped_directories.push(glob(value.trim_end_with(|last| last == '/'))),

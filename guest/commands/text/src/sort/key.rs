@@ -3,7 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 
 use bstr::{BStr, ByteSlice};
-use sandkeep_command::{Args, Result, bail};
+use sandkeep_command::{Args, Result, bail, choose, version};
 
 use super::encode;
 use crate::lines::span;
@@ -92,7 +92,7 @@ impl Keys {
         }
         for word in args.values("sort") {
             let words = ["general-numeric", "human-numeric", "month", "numeric", "random", "version"];
-            let initial = operands::choice(word, "--sort", &words)?.as_bytes()[0];
+            let initial = choose("--sort", word, &words)?.as_bytes()[0];
             global.add(if b"mrv".contains(&initial) { initial.to_ascii_uppercase() } else { initial })?;
         }
         let mut keys = Vec::new();
@@ -114,13 +114,7 @@ impl Keys {
                 key.end.iter_mut().chain([&mut key.start]).for_each(|place| place.skips_blanks = skips_blanks);
             }
         }
-        let separator = match args.value("t").map(|text| text.as_bytes()) {
-            None => None,
-            Some(b"") => bail!("empty tab"),
-            Some(b"\\0") => Some(0),
-            Some(&[byte]) => Some(byte),
-            Some(text) => bail!("multi-character tab '{}'", text.as_bstr()),
-        };
+        let separator = operands::separator(args, None)?;
         let mut salt = [0; 8];
         if keys.iter().any(|key| key.style.kind == Some(b'R')) {
             sandkeep_runtime::fill_random(&mut salt);
@@ -181,7 +175,7 @@ impl Keys {
                 Some(b'h') => encode::decimal(text, true, out),
                 Some(b'g') => encode::float(text, out),
                 Some(b'M') => encode::month(text, out),
-                Some(b'V') => encode::version(text, out),
+                Some(b'V') => version::add_key(text, out),
                 Some(_) => {
                     let mut hasher = DefaultHasher::new();
                     (self.salt, text).hash(&mut hasher);
