@@ -95,6 +95,12 @@ impl Stream {
         if let Kind::File { file, .. } = &self.0.kind { Some(file) } else { None }
     }
 
+    /// Whether both streams are open on one file.
+    pub fn is_same_file(&self, other: &Self) -> bool {
+        let inode = |stream: &Self| Some(stream.as_file()?.stat().ok()?.inode);
+        inode(other).is_some_and(|other| inode(self) == Some(other))
+    }
+
     /// Whether this is an end of a pipe.
     pub fn is_pipe(&self) -> bool {
         matches!(self.0.kind, Kind::PipeReader(_) | Kind::PipeWriter(_))

@@ -78,9 +78,13 @@ async fn print(cx: &Context, algorithm: &str, name: &str, tagged: bool) -> Resul
 
 async fn run(cx: &Context) -> Result {
     let algorithm = cx.name.trim_end_matches("sum");
-    if let Some(given) = cx.args.last_of(&["quiet", "status", "ignore-missing", "strict"]).filter(|_| !cx.args.has("c"))
+    if let Some(given) =
+        cx.args.last_of(&["quiet", "status", "ignore-missing", "strict", "w"]).filter(|_| !cx.args.has("c"))
     {
-        bail!("the --{} option is meaningful only when verifying checksums", given.name);
+        bail!(
+            "the --{} option is meaningful only when verifying checksums",
+            if given.name == "w" { "warn" } else { given.name }
+        );
     }
     for name in operands_or(cx, "-") {
         let result = if cx.args.has("c") {

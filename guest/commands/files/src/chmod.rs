@@ -1,7 +1,7 @@
 //! `chmod`
 
 use bstr::ByteSlice;
-use sandkeep_command::{Args, Command, Context, Flag, Result, Syntax, bail};
+use sandkeep_command::{Args, Command, Context, Error, Flag, Result, Syntax, bail};
 use sandkeep_runtime::{Errno, fs};
 
 use crate::mode;
@@ -61,7 +61,7 @@ async fn run(cx: &Context) -> Result {
                 walk.skip();
             }
             match result {
-                Err(_) if args.has("f") => cx.set_status(1),
+                Err(Error::Message(_)) if args.has("f") => cx.set_status(1),
                 result => carry_on(cx, result).await?,
             }
         }

@@ -212,14 +212,19 @@ impl Copier<'_> {
         if let Some(existing) = old.as_ref().filter(|old| !old.is_device()) {
             let replaces = source.is_symlink() || twin.is_some() || cx.args.has("remove-destination");
             let behind = if replaces { Ok(existing.clone()) } else { existing.followed() };
-            if behind.as_ref().is_ok_and(|behind| behind.is_same_file(source)) {
+            // A link that took the place of the file that it leads to would lose that file.
+            let leads_there = !existing.is_symlink() && source.followed().is_ok_and(|end| end.is_same_file(existing));
+            if leads_there || behind.as_ref().is_ok_and(|behind| behind.is_same_file(source)) {
+                if cx.args.has("l") && !source.is_symlink() && existing.is_same_file(source) {
+                    return Ok(());
+                }
                 bail!("'{}' and '{target}' are the same file", source.shown);
             }
             if !may_replace(cx, source, behind.as_ref().unwrap_or(existing)).await? {
                 return Ok(());
             }
             check_kinds(source, existing)?;
-            backup = back_up(cx, existing)?;
+            backup = back_up(cx, &source.shown, existing).await?;
             let forced = cx.args.has("f") && (links || (behind.is_ok() && fs::check_writable(&path).is_err()));
             if backup.is_some() {
                 old = None;

@@ -17,8 +17,14 @@ pub const DD: Command = Command::new("dd", "[KEY=VALUE]...", "Copy blocks of byt
 
 const KEYS: &[&str] =
     &["if", "of", "bs", "ibs", "obs", "count", "skip", "iseek", "seek", "oseek", "conv", "iflag", "oflag", "status"];
-const WORDS: &str = "notrunc nocreat excl ucase lcase swab sync noerror fsync fdatasync sparse \
-    count_bytes skip_bytes seek_bytes append fullblock direct dsync none noxfer progress";
+/// The keys that take a list, each with the words that it knows.
+const LISTS: &[(&str, &str)] = &[
+    ("conv", "notrunc nocreat excl ucase lcase swab sync noerror fsync fdatasync sparse"),
+    ("iflag", "count_bytes skip_bytes seek_bytes append fullblock direct dsync sync"),
+    ("oflag", "count_bytes skip_bytes seek_bytes append direct dsync sync"),
+    ("status", "none noxfer progress"),
+];
+
 const MAX_BLOCK_BYTES: u64 = 1 << 30;
 
 struct Settings(Vec<(String, String)>);
@@ -30,8 +36,9 @@ impl Settings {
             let Some((key, value)) = operand.split_once('=').filter(|(key, _)| KEYS.contains(key)) else {
                 bail!("unrecognized operand '{operand}'")
             };
-            let listed = matches!(key, "conv" | "iflag" | "oflag" | "status");
-            if let Some(word) = value.split(',').find(|word| listed && !WORDS.split(' ').any(|known| known == *word)) {
+            if let Some((_, known)) = LISTS.iter().find(|list| list.0 == key)
+                && let Some(word) = value.split(',').find(|word| !known.split(' ').any(|known| known == *word))
+            {
                 bail!("invalid value for {key}: '{word}'");
             }
             pairs.push((
@@ -39,7 +46,13 @@ impl Settings {
                 value.into(),
             ));
         }
-        Ok(Self(pairs))
+        let settings = Self(pairs);
+        for [first, second] in [["lcase", "ucase"], ["excl", "nocreat"]] {
+            if settings.lists("conv", first) && settings.lists("conv", second) {
+                bail!("cannot combine {first} and {second}");
+            }
+        }
+        Ok(settings)
     }
 
     fn text(&self, key: &str) -> Option<&str> {

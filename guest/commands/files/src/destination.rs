@@ -68,6 +68,9 @@ pub async fn may_replace(cx: &Context, source: &Node, old: &Node) -> Result<bool
         return Ok(false);
     }
     match last_flag(cx, if cx.name == "mv" { &["n", "i", "f"] } else { &["n", "i"] }) {
+        "n" if !last_flag(cx, &["b", "backup"]).is_empty() => {
+            bail!("options --backup and --no-clobber are mutually exclusive")
+        }
         "n" => Ok(false),
         "i" => confirm(cx, &format!("overwrite '{}'", old.shown)).await,
         _ => Ok(true),
@@ -83,29 +86,51 @@ pub fn check_kinds(source: &Node, old: &Node) -> Result {
     }
 }
 
-/// Moves a file to its backup's name if the flags ask for that, and gives the name.
-pub fn back_up(cx: &Context, old: &Node) -> Result<Option<String>> {
+/// Moves `old` to its backup's name if the flags ask for that, and gives the name.
+pub async fn back_up(cx: &Context, source: &str, old: &Node) -> Result<Option<String>> {
     if last_flag(cx, &["b", "backup", "S"]).is_empty() {
         return Ok(None);
     }
     let method = flag_text(cx, "backup").or(cx.process.variable("VERSION_CONTROL")).unwrap_or("existing".into());
-    let methods = ["none", "off", "simple", "never", "existing", "nil", "numbered", "t"];
+    let number = match choose(
+        "backup type",
+        &method,
+        &["none", "off", "simple", "never", "existing", "nil", "numbered", "t"],
+    )? {
+        "none" | "off" => return Ok(None),
+        "simple" | "never" => 0,
+        "existing" | "nil" => last_backup(old).await?.map_or(0, |last| last + 1),
+        _ => last_backup(old).await?.unwrap_or(0) + 1,
+    };
+    let suffix = match number {
+        0 => flag_text(cx, "S")
+            .or(cx.process.variable("SIMPLE_BACKUP_SUFFIX"))
+            .filter(|suffix| !suffix.is_empty())
+            .unwrap_or("~".into()),
+        _ => format!(".~{number}~"),
+    };
     let name = trim_slashes(&old.shown);
-    let number = |entry: &fs::DirEntry| {
-        entry.name.strip_prefix(old.name())?.strip_prefix(".~")?.strip_suffix('~')?.parse::<u32>().ok()
-    };
-    let highest = fs::read_dir(directory_name(&old.path))?.iter().filter_map(number).max();
-    let backup = match (choose("backup type", &method, &methods)?, highest) {
-        ("none" | "off", _) => return Ok(None),
-        ("numbered" | "t", _) | ("existing" | "nil", Some(_)) => {
-            format!("{name}.~{}~", u64::from(highest.unwrap_or(0)) + 1)
-        }
-        _ => {
-            name.to_owned() + &flag_text(cx, "S").or(cx.process.variable("SIMPLE_BACKUP_SUFFIX")).unwrap_or("~".into())
-        }
-    };
+    let backup = format!("{name}{suffix}");
+    if is_same_entry(&cx.path(source), &cx.path(&backup)) {
+        bail!("backing up '{name}' might destroy source '{source}'");
+    }
     fs::rename(&old.path, &cx.path(&backup)).explain("cannot backup", name)?;
     Ok(Some(backup))
+}
+
+/// The highest number among a file's numbered backups.
+async fn last_backup(file: &Node) -> Result<Option<u64>> {
+    let number = |entry: &fs::DirEntry| {
+        entry.name.strip_prefix(file.name())?.strip_prefix(".~")?.strip_suffix('~')?.parse::<u32>().ok()
+    };
+    let entries = fs::read_dir(directory_name(&file.path))?;
+    sandkeep_runtime::spend(entries.len()).await;
+    Ok(entries.iter().filter_map(number).max().map(u64::from))
+}
+
+/// Whether two absolute paths end in one name in one directory.
+pub fn is_same_entry(left: &str, right: &str) -> bool {
+    base_name(left) == base_name(right) && fs::real_path(directory_name(left)) == fs::real_path(directory_name(right))
 }
 
 /// Prints the line of `-v`.

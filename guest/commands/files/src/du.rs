@@ -49,9 +49,9 @@ impl Usage {
     const NONE: Self = Self { size: 0, latest_ms: i64::MIN };
 
     fn of(cx: &Context, node: &Node) -> Self {
-        let size = match last_flag(cx, &["inodes", "b", "apparent-size"]) {
+        let size = match last_flag(cx, &["b", "apparent-size"]) {
+            _ if cx.args.has("inodes") => 1,
             "" => node.disk_bytes(),
-            "inodes" => 1,
             _ => node.metadata.size,
         };
         Self { size, latest_ms: node.metadata.modified_ms }
@@ -63,10 +63,11 @@ impl Usage {
 }
 
 fn scale(cx: &Context) -> Result<Scale> {
-    Ok(match last_flag(cx, &["h", "si", "b", "k", "m", "B", "inodes"]) {
+    Ok(match last_flag(cx, &["h", "si", "b", "k", "m", "B"]) {
         "h" => Scale::Human(1024),
         "si" => Scale::Human(1000),
-        "b" | "inodes" => Scale::blocks(1),
+        _ if cx.args.has("inodes") => Scale::blocks(1),
+        "b" => Scale::blocks(1),
         "m" => Scale::blocks(1 << 20),
         "B" => Scale::parse(&flag_text(cx, "B").unwrap_or_default())?,
         _ => Scale::blocks(1024),

@@ -80,7 +80,7 @@ async fn install(cx: &Context, source: &str, target: &str, mode: u32) -> Result 
         if cx.args.has("C") && old.permissions() == mode && is_same_content(&node, &old).await? {
             return Ok(());
         }
-        backup = back_up(cx, &old)?;
+        backup = back_up(cx, source, &old).await?;
         if backup.is_none() {
             fs::remove_file(&path).explain("cannot remove", target)?;
         }

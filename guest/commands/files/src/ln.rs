@@ -3,9 +3,9 @@
 use sandkeep_command::{Command, Context, Result, bail};
 use sandkeep_runtime::fs;
 
-use crate::destination::{self, back_up, pairs};
+use crate::destination::{self, back_up, is_same_entry, pairs};
 use crate::node::Node;
-use crate::path::{MustExist, base_name, canonical, directory_name, relative};
+use crate::path::{MustExist, canonical, directory_name, relative};
 use crate::report::{Explain, carry_on, confirm, counted_operands, last_flag};
 
 pub const LN: Command = Command::new("ln", "[OPTION]... TARGET... [NAME]", "Make links", |cx| Box::pin(run(cx))).flags(
@@ -46,15 +46,14 @@ async fn link(cx: &Context, mut source: String, name: &str) -> Result {
     if let Ok(old) = Node::new(cx, name, false)
         && !last_flag(cx, &["f", "i", "b", "backup", "S"]).is_empty()
     {
-        let entry = |path: &str| (fs::real_path(directory_name(path)), base_name(path).to_owned());
         if old.is_directory() {
             bail!("{name}: cannot overwrite directory");
-        } else if entry(&cx.path(&source)) == entry(&path) {
+        } else if is_same_entry(&cx.path(&source), &path) {
             bail!("'{source}' and '{name}' are the same file");
         } else if last_flag(cx, &["f", "i"]) == "i" && !confirm(cx, &format!("replace '{name}'")).await? {
             return Ok(());
         }
-        backup = back_up(cx, &old)?;
+        backup = back_up(cx, &source, &old).await?;
         if backup.is_none() && !last_flag(cx, &["f", "i"]).is_empty() {
             fs::remove_file(&path).explain("cannot remove", name)?;
         }

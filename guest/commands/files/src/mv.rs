@@ -45,7 +45,7 @@ async fn move_file(cx: &Context, source: &str, target: &str, just_created: bool)
         if old.is_device() {
             bail!("cannot move '{source}' to '{target}': {}", Errno::AccessDenied);
         }
-        backup = back_up(cx, &old)?;
+        backup = back_up(cx, source, &old).await?;
         if backup.is_none() {
             check_kinds(&node, &old)?;
             if just_created {

@@ -74,7 +74,6 @@ fn field(letter: u8, directive: &Directive, node: &Node, clock: &Clock, out: &mu
         'c' => ("character special file", 0o020_000),
         _ => (if metadata.size == 0 { "regular empty file" } else { "regular file" }, 0o100_000),
     };
-    let (seconds, milliseconds) = (metadata.modified_ms.div_euclid(1000), metadata.modified_ms.rem_euclid(1000));
     match letter {
         b'a' => directive.number(node.permissions(), b'o', out),
         b'f' => directive.number(node.permissions() | type_bits, b'x', out),
@@ -88,10 +87,12 @@ fn field(letter: u8, directive: &Directive, node: &Node, clock: &Clock, out: &mu
         b'i' => directive.number(metadata.inode, b'd', out),
         b's' => directive.number(metadata.size, b'd', out),
         b'X' | b'Y' | b'Z' => match directive.precision {
-            None | Some(0) => directive.number(seconds, b'd', out),
+            None | Some(0) => directive.number(metadata.modified_ms.div_euclid(1000), b'd', out),
             Some(digits) => {
-                let fraction = format!("{milliseconds:03}");
-                directive.pad(format!("{seconds}.{fraction:0<0$.0$}", digits.min(64)).as_bytes(), out);
+                let (sign, size) =
+                    (if metadata.modified_ms < 0 { "-" } else { "" }, metadata.modified_ms.unsigned_abs());
+                let (seconds, fraction) = (size / 1000, format!("{:03}", size % 1000));
+                directive.pad(format!("{sign}{seconds}.{fraction:0<0$.0$}", digits.min(64)).as_bytes(), out);
             }
         },
         b'x' | b'y' | b'z' => directive.text(clock.format(FULL_ISO, metadata.modified_ms), out),

@@ -64,9 +64,9 @@ async fn run(cx: &Context) -> Result {
 }
 
 /// Whether copying `reader` to `output` would never end, as in `cat a >> a`.
-pub fn is_own_output(reader: &Reader, output: &Stream) -> bool {
-    let stat = |stream: &Stream| stream.as_file()?.stat().ok();
-    stat(output).is_some_and(|to| to.size > 0 && stat(reader.stream()).is_some_and(|from| from.inode == to.inode))
+fn is_own_output(reader: &Reader, output: &Stream) -> bool {
+    output.as_file().is_some_and(|file| file.stat().is_ok_and(|metadata| metadata.size > 0))
+        && reader.stream().is_same_file(output)
 }
 
 impl Decorator {

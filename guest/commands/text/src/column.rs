@@ -1,5 +1,7 @@
 //! `column`.
 
+use std::collections::BTreeSet;
+
 use bstr::{BStr, ByteSlice};
 use sandkeep_command::{Command, Context, Result, bail};
 use unicode_width::UnicodeWidthChar;
@@ -108,8 +110,9 @@ async fn table(cx: &Context, lines: &[&[u8]]) -> Result {
         }
         Ok(columns)
     };
-    let (hidden, right, first) = (listed("H")?, listed("R")?, listed("O")?);
-    let shown = first.iter().copied().chain((0..count).filter(|column| !first.contains(column)));
+    let set = |flag| listed(flag).map(BTreeSet::from_iter);
+    let (hidden, right, moved) = (set("H")?, set("R")?, set("O")?);
+    let shown = listed("O")?.into_iter().chain((0..count).filter(|column| !moved.contains(column)));
     let shown: Vec<_> = shown.filter(|column| !hidden.contains(column)).collect();
     if cx.args.has("J") {
         return json(cx, &names, &shown, &rows).await;

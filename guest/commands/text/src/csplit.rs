@@ -85,7 +85,10 @@ impl Cutter<'_> {
             _ => format!("{number:0least$}"),
         };
         self.format.pad(&digits, &mut name);
-        fs::write(&self.cx.path(&name), &content).map_err(|errno| format!("{}: {errno}", name.as_bstr()))?;
+        self.cx
+            .process
+            .write_file(&self.cx.path(&name), &content)
+            .map_err(|errno| format!("{}: {errno}", name.as_bstr()))?;
         self.made.push(self.cx.path(&name));
         self.cx.out.write(if args.has("s") { String::new() } else { format!("{}\n", content.len()) }).await
     }

@@ -190,8 +190,16 @@ impl Comparison<'_> {
         } else if depth > MAX_DEPTH {
             bail!("{left}: recursive directory loop");
         }
-        let entries = names.each_ref().map(|name| fs::read_dir(&cx.path(name)).unwrap_or_default());
-        let entries = entries.map(|entries| entries.into_iter().map(|entry| entry.name).collect::<BTreeSet<_>>());
+        let mut entries = [BTreeSet::new(), BTreeSet::new()];
+        for side in [0, 1].into_iter().filter(|&side| kinds[side].is_ok()) {
+            match fs::read_dir(&cx.path(&names[side])) {
+                Ok(listed) => entries[side].extend(listed.into_iter().map(|entry| entry.name)),
+                Err(errno) => {
+                    cx.fail(format!("{}: {errno}", names[side])).await;
+                    return Ok(());
+                }
+            }
+        }
         for name in entries[0].union(&entries[1]) {
             sandkeep_runtime::tick().await;
             match entries.iter().position(|entries| !entries.contains(name)) {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use bstr::{BStr, BString, ByteSlice};
-use sandkeep_command::{Command, Context, Flag, Reader, Result, Writer, bail};
+use sandkeep_command::{CHUNK_BYTES, Command, Context, Flag, Reader, Result, Stream, Writer, bail};
 
 use crate::{lines, operands};
 
@@ -103,6 +103,9 @@ async fn run(cx: &Context, is_head: bool) -> Result {
                 pass(&mut reader, Unit(None), u64::MAX, Some(&cx.out)).await?;
             }
             (false, _) => {
+                if name != "-" && cx.process.device(&cx.path(name)).is_none() {
+                    skip_to_near_end(reader.stream(), unit, count).await?;
+                }
                 for chunk in hold_back(&mut reader, unit, count, None).await? {
                     cx.out.write(chunk.0).await?;
                 }
@@ -136,6 +139,23 @@ pub async fn pass(reader: &mut Reader, unit: Unit, mut left: u64, out: Option<&W
         let bytes = reader.consume(unit.take(reader.buffered(), &mut left));
         if let Some(out) = out {
             out.write(bytes).await?;
+        }
+    }
+    Ok(())
+}
+
+/// Moves a file that has just been opened to a place from which more than `count` units are left, if it has one.
+async fn skip_to_near_end(stream: &Stream, unit: Unit, count: u64) -> Result {
+    let Some(file) = stream.as_file() else { return Ok(()) };
+    let (mut start, mut seen, mut chunk) = (file.stat()?.size, 0, Vec::new());
+    while let Some(earlier) = start.checked_sub(CHUNK_BYTES as u64) {
+        chunk.resize(CHUNK_BYTES, 0);
+        let length = file.read_at(earlier, &mut chunk)?;
+        (start, seen) = (earlier, seen + unit.count(&chunk[..length]));
+        sandkeep_runtime::spend(length / 256).await;
+        if seen > count {
+            stream.skip(start).await?;
+            break;
         }
     }
     Ok(())

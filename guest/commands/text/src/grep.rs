@@ -82,7 +82,7 @@ async fn run(cx: &Context, flavor: Flavor) -> Result {
     let output = cx.process.descriptors.get(1);
     let (mut has_selected, mut has_printed) = (false, false);
     while let Some((name, mut reader, is_nested)) = files.next().await {
-        if settings.report == Report::Lines && settings.most > 1 && files::is_same(reader.stream(), &output) {
+        if settings.report == Report::Lines && settings.most > 1 && reader.stream().is_same_file(&output) {
             files.report(format!("{name}: input file is also the output")).await;
             continue;
         }
@@ -156,7 +156,9 @@ fn settings(cx: &Context, regex: Regex) -> Result<Settings<'_>> {
         Some(("I", _) | (_, Some(b"without-match"))) => Binary::Skip,
         Some(_) => bail!("unknown binary-files type"),
     };
-    let when = args.value("color").map(|when| choose("--color", when, &["never", "auto", "always"]));
+    let when = args.value("color").map(|when| {
+        choose("--color", when, &["never", "no", "none", "auto", "tty", "if-tty", "always", "yes", "force"])
+    });
     let has_separator = (before.is_some() || after.is_some()) && !args.has("no-group-separator");
     Ok(Settings {
         regex,
@@ -172,6 +174,6 @@ fn settings(cx: &Context, regex: Regex) -> Result<Settings<'_>> {
         numbers: args.has("n"),
         offsets: args.has("b"),
         ends_names_with_nul: args.has("Z"),
-        colors: when.transpose()? == Some("always"),
+        colors: matches!(when.transpose()?, Some("always" | "yes" | "force")),
     })
 }

@@ -1,8 +1,7 @@
 //! `dos2unix` and `unix2dos`.
 
-use bstr::{BString, ByteSlice};
+use bstr::ByteSlice;
 use sandkeep_command::{Command, Context, Flag, Result, bail};
-use sandkeep_runtime::fs;
 
 use crate::lines;
 
@@ -38,7 +37,8 @@ async fn run(cx: &Context, to_dos: bool) -> Result {
     let start = |text: &[u8]| if text.starts_with(BOM) && !keeps_bom { BOM.len() } else { 0 };
     if cx.args.operands.is_empty() || cx.args.has("O") {
         for name in cx.args.operands_or_stdin() {
-            let (mut reader, mut is_first) = (lines::open(cx, name)?, true);
+            let Some(mut reader) = cx.open_or_report(name).await else { continue };
+            let mut is_first = true;
             while let Some(block) = reader.lines(b'\n').await? {
                 convert(
                     &block[if std::mem::take(&mut is_first) { start(block) } else { 0 }..],
@@ -52,7 +52,9 @@ async fn run(cx: &Context, to_dos: bool) -> Result {
     }
     let step = 1 + usize::from(cx.args.has("n"));
     for names in cx.args.operands.chunks(step) {
-        let (input, text): (&BString, _) = (&names[0], cx.read_all(&names[0]).await?);
+        let input = &names[0];
+        let Some(mut reader) = cx.open_or_report(input).await else { continue };
+        let text = reader.read_to_end().await?;
         let Some(output) = names.get(step - 1) else { bail!("target of file {input} not specified in new-file mode") };
         if text.find_byte(0).is_some() && !cx.args.has("f") {
             cx.warn(format!("Skipping binary file {input}")).await;
@@ -60,7 +62,7 @@ async fn run(cx: &Context, to_dos: bool) -> Result {
         }
         let mut converted = Vec::new();
         convert(&text[start(&text)..], to_dos, &mut converted);
-        fs::write(&cx.path(output), &converted).map_err(|errno| format!("{output}: {errno}"))?;
+        cx.process.write_file(&cx.path(output), &converted).map_err(|errno| format!("{output}: {errno}"))?;
         if !cx.args.has("q") {
             cx.warn(format!("converting file {input} to {} format...", if to_dos { "DOS" } else { "Unix" })).await;
         }

@@ -53,6 +53,9 @@ pub async fn listed(cx: &Context) -> Result<Vec<BString>> {
 
 /// The byte that `-t` names, which may be written `\0`. The empty text stands for `if_empty`.
 pub fn separator(args: &Args, if_empty: Option<u8>) -> Result<Option<u8>> {
+    if args.values("t").any(|text| Some(text) != args.value("t")) {
+        bail!("incompatible tabs");
+    }
     match args.value("t").map(|text| text.as_bytes()) {
         None => Ok(None),
         Some(b"") => if_empty.map(Some).ok_or("empty tab".into()),

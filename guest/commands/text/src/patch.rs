@@ -1,10 +1,11 @@
 //! `patch`.
 
+mod header;
 mod parse;
 
 use bstr::{BString, ByteSlice};
 use sandkeep_command::{Command, Context, Result, bail};
-use sandkeep_runtime::fs;
+use sandkeep_runtime::{Errno, fs};
 
 use self::parse::{FilePatch, Hunk};
 use crate::{lines, operands};
@@ -33,6 +34,7 @@ pub const PATCH: Command = Command::new("patch", "[OPTION]... [FILE [PATCH]]", "
 struct Patcher<'a> {
     cx: &'a Context,
     fuzz: usize,
+    strip: Option<usize>,
     /// What has been written to the file of `-o`.
     output: Vec<u8>,
 }
@@ -47,10 +49,22 @@ fn plural(count: usize) -> &'static str {
     if count == 1 { "" } else { "s" }
 }
 
+/// A line that had no newline gets one if another follows it.
+fn add_lines(text: &mut Vec<u8>, lines: &[&[u8]]) {
+    for line in lines {
+        text.extend(text.last().is_some_and(|last| *last != b'\n').then_some(b'\n'));
+        text.extend_from_slice(line);
+    }
+}
+
 async fn run(cx: &Context) -> Result {
     let given = cx.args.counted_operands(0, 2)?;
-    let mut patcher =
-        Patcher { cx, fuzz: operands::count(cx, "F", "fuzz factor", 0)?.unwrap_or(2), output: Vec::new() };
+    let mut patcher = Patcher {
+        cx,
+        fuzz: operands::count(cx, "F", "fuzz factor", 0)?.unwrap_or(2),
+        strip: operands::count(cx, "p", "strip count", 0)?,
+        output: Vec::new(),
+    };
     let source = cx.args.value("i").or(given.get(1).map(|name| name.as_bstr())).filter(|name| *name != "-");
     let text = cx.read_all(source.map_or("-".into(), |name| patcher.path(name))).await?;
     let patches = parse::parse(&text)?;
@@ -61,8 +75,16 @@ async fn run(cx: &Context) -> Result {
         if cx.args.has("R") {
             patch.reverse();
         }
-        match given.first().cloned().or(patcher.target(&patch)?) {
-            Some(name) => patcher.apply(name, patch).await?,
+        if let Some(kind) = patch.header.unsupported {
+            let name = patch.header.names.iter().flatten().filter_map(|name| patcher.stripped(name)).next_back();
+            cx.out
+                .write(format!("File {}: git {kind} are not supported.\n", name.unwrap_or_default().as_bstr()))
+                .await?;
+            cx.set_status(1);
+            continue;
+        }
+        match given.first().map(|name| [name.clone(), name.clone()]).or_else(|| patcher.files(&patch)) {
+            Some([source, name]) => patcher.apply(source, name, patch).await?,
             None => {
                 cx.out.write("can't find file to patch\nPerhaps you used the wrong -p or --strip option?\n").await?;
                 cx.set_status(1);
@@ -84,7 +106,18 @@ impl Patcher<'_> {
     fn write(&self, name: &[u8], content: &[u8]) -> Result {
         // Only the last failure matters: a parent that exists cannot be made.
         name.find_iter("/").for_each(|slash| _ = fs::make_dir(&self.path(&name[..slash])));
-        Ok(fs::write(&self.path(name), content).map_err(|errno| format!("{}: {errno}", name.as_bstr()))?)
+        Ok(self
+            .cx
+            .process
+            .write_file(&self.path(name), content)
+            .map_err(|errno| format!("{}: {errno}", name.as_bstr()))?)
+    }
+
+    /// Removes a file, and the directories in its name that this leaves empty.
+    fn remove(&self, name: &[u8]) -> Result {
+        fs::remove_file(&self.path(name)).map_err(|errno| format!("{}: {errno}", name.as_bstr()))?;
+        _ = name.rfind_iter("/").try_for_each(|slash| fs::remove_dir(&self.path(&name[..slash])));
+        Ok(())
     }
 
     async fn say(&self, message: String) {
@@ -101,18 +134,26 @@ impl Patcher<'_> {
         }
     }
 
-    /// The file that a patch names. As in GNU patch, none above the working directory counts.
-    fn target(&self, patch: &FilePatch) -> Result<Option<BString>> {
-        let strip = operands::count(self.cx, "p", "strip count", 0)?;
-        let names = patch.names.iter().flatten().filter_map(|name| match strip {
+    /// A name of the diff after `-p`. As in GNU patch, none above the working directory counts.
+    fn stripped<'n>(&self, name: &'n [u8]) -> Option<&'n [u8]> {
+        let name = match self.strip {
             Some(count) => name.splitn_str(count.saturating_add(1), "/").nth(count),
             None => name.rsplit_str("/").next(),
-        });
-        let names: Vec<_> =
-            names.filter(|name| !name.starts_with(b"/") && name.split_str("/").all(|part| part != b"..")).collect();
-        let existing = names.iter().filter(|name| fs::stat(&self.path(name)).is_ok()).min_by_key(|name| name.len());
-        let creates = patch.hunks.iter().all(|hunk| hunk.sides[0].is_empty());
-        Ok(existing.or(names.last().filter(|_| creates)).map(|&name| name.into()))
+        };
+        name.filter(|name| !name.starts_with(b"/") && name.split_str("/").all(|part| part != b".."))
+    }
+
+    /// The file to read and the file to write, which differ only for a rename.
+    fn files(&self, FilePatch { header, hunks, .. }: &FilePatch) -> Option<[BString; 2]> {
+        let names: Vec<_> = header.names.iter().flatten().filter_map(|name| self.stripped(name)).collect();
+        let exists = |name: &[u8]| fs::stat(&self.path(name)).is_ok();
+        if header.renames {
+            let [old, new] = names[..] else { return None };
+            return exists(old).then(|| [old.into(), new.into()]);
+        }
+        let creates = header.lacks(0) || (!hunks.is_empty() && hunks.iter().all(|hunk| hunk.sides[0].is_empty()));
+        let existing = names.iter().filter(|name| exists(name)).min_by_key(|name| name.len());
+        existing.or(names.last().filter(|_| creates)).map(|&name| [name.into(), name.into()])
     }
 
     /// The fit with the least fuzz, and of those the nearest to `expected`, at or after line `floor`.
@@ -178,17 +219,29 @@ impl Patcher<'_> {
         None
     }
 
-    async fn apply(&mut self, name: BString, mut patch: FilePatch<'_>) -> Result {
-        let args = &self.cx.args;
-        let (original, is_dry) = (fs::read(&self.path(&name)).unwrap_or_default(), args.has("dry-run"));
+    async fn seems_applied(&self, text: &[&[u8]], patch: &FilePatch<'_>) -> bool {
+        match patch.hunks.first() {
+            _ if patch.header.lacks(0) && !text.is_empty() => true,
+            Some(hunk) => matches!(self.search(text, hunk, 0, 0, 2).await, Some((_, true))),
+            None => false,
+        }
+    }
+
+    async fn apply(&mut self, source: BString, name: BString, mut patch: FilePatch<'_>) -> Result {
+        let (args, is_dry) = (&self.cx.args, self.cx.args.has("dry-run"));
+        let original = match fs::read(&self.path(&source)) {
+            Err(Errno::NotFound) => Vec::new(),
+            read => read.map_err(|errno| format!("{source}: {errno}"))?,
+        };
         let text: Vec<_> = lines::split(&original, b'\n').collect();
-        let shown = args.value("o").map_or(name.to_string(), |output| format!("{output} (read from {name})"));
+        let shown = match args.value("o") {
+            Some(output) => format!("{output} (read from {source})"),
+            None if source != name => format!("{name} (renamed from {source})"),
+            None => name.to_string(),
+        };
         self.remark(format!("{} file {shown}\n", if is_dry { "checking" } else { "patching" })).await;
         let mut is_skipped = false;
-        let is_created_twice = patch.names[0].is_none() && patch.names[1].is_some() && !text.is_empty();
-        if !args.has("f")
-            && (is_created_twice || matches!(self.search(&text, &patch.hunks[0], 0, 0, 2).await, Some((_, true))))
-        {
+        if !args.has("f") && self.seems_applied(&text, &patch).await {
             is_skipped = args.has("N") || !args.has("t");
             let decision = if is_skipped { "Skipping patch." } else { "Assuming -R." };
             self.say(format!("Reversed (or previously applied) patch detected!  {decision}\n")).await;
@@ -219,12 +272,15 @@ impl Patcher<'_> {
                 self.remark(format!("Hunk #{number} succeeded at {}{fuzz}{moved}.\n", line + growth + 1)).await;
             }
             let ([old, new], [before, after]) = (&hunk.sides, hunk.context);
-            result.extend(text[copied..(line as usize + before).clamp(copied, text.len())].concat());
-            result.extend(new[before..new.len() - after].concat());
+            add_lines(&mut result, &text[copied..(line as usize + before).clamp(copied, text.len())]);
+            add_lines(&mut result, &new[before..new.len() - after]);
             copied = (line as usize + old.len() - after).clamp(copied, text.len());
             growth += new.len() as isize - old.len() as isize;
         }
-        result.extend(text[copied..].concat());
+        add_lines(&mut result, &text[copied..]);
+        if is_skipped {
+            self.cx.set_status(1);
+        }
         if !rejected.is_empty() {
             self.reject(&name, &patch, &rejected, if is_skipped { "ignored" } else { "FAILED" }).await?;
         }
@@ -236,10 +292,18 @@ impl Patcher<'_> {
         } else if args.has("b") || !(is_exact && rejected.is_empty() || args.has("no-backup-if-mismatch")) {
             self.write(&[&name[..], b".orig"].concat(), &original)?;
         }
-        if result.is_empty() && (args.has("E") || patch.names[0].is_some() && patch.names[1].is_none()) {
-            return Ok(fs::remove_file(&self.path(&name))?);
+        if result.is_empty() && (args.has("E") || patch.header.lacks(1)) {
+            return self.remove(&source);
+        } else if patch.header.lacks(1) && rejected.is_empty() {
+            self.say(format!("Not deleting file {name} as content differs from patch\n")).await;
+            self.cx.set_status(1);
         }
-        self.write(&name, &result)
+        self.write(&name, &result)?;
+        if source != name {
+            fs::set_mode(&self.path(&name), fs::stat(&self.path(&source))?.mode)?;
+            self.remove(&source)?;
+        }
+        Ok(patch.header.modes[1].map_or(Ok(()), |mode| fs::set_mode(&self.path(&name), mode))?)
     }
 
     async fn reject(&self, name: &BString, patch: &FilePatch<'_>, hunks: &[&[u8]], verdict: &str) -> Result {
@@ -248,7 +312,7 @@ impl Patcher<'_> {
             format!("{} out of {} hunk{} {verdict}", hunks.len(), patch.hunks.len(), plural(patch.hunks.len()));
         if !self.cx.args.has("dry-run") {
             message += &format!(" -- saving rejects to file {name}.rej");
-            self.write(&[&name[..], b".rej"].concat(), &[patch.header, &hunks.concat()].concat())?;
+            self.write(&[&name[..], b".rej"].concat(), &[patch.name_lines, &hunks.concat()].concat())?;
         }
         self.say(message + "\n").await;
         Ok(())

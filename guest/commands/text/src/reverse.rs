@@ -1,8 +1,10 @@
 //! `tac` and `rev`.
 
+use std::ops::Range;
+
 use bstr::ByteSlice;
 use sandkeep_command::{Command, Context, Result};
-use sandkeep_pattern::{Flavor, Regex};
+use sandkeep_pattern::{Flavor, Newlines, Options, Regex};
 
 use crate::lines;
 
@@ -18,12 +20,11 @@ pub const REV: Command =
 
 async fn tac(cx: &Context) -> Result {
     let separator = cx.args.value("s").map_or(&b"\n"[..], |text| if text.is_empty() { b"\0" } else { text });
-    let regex = cx
-        .args
-        .has("r")
-        .then(|| Regex::new(&basic_syntax(separator), Flavor::Basic))
-        .transpose()
-        .map_err(|error| error.0)?;
+    // Anchors match at each line, but that mode would also keep `[^x]` from matching a newline.
+    let newlines = if separator.contains_str("[^") { Newlines::Ordinary } else { Newlines::Anchor };
+    let options = Options { newlines, ..Flavor::Basic.into() };
+    let regex =
+        cx.args.has("r").then(|| Regex::new(&basic_syntax(separator), options)).transpose().map_err(|error| error.0)?;
     let (finder, is_before) = (memchr::memmem::FinderRev::new(separator), cx.args.has("b"));
     for name in cx.args.operands_or_stdin() {
         let Some(mut reader) = cx.open_or_report(name).await else { continue };
@@ -31,10 +32,7 @@ async fn tac(cx: &Context) -> Result {
         let (mut printed, mut searched) = (text.len(), text.len());
         loop {
             let found = match &regex {
-                Some(regex) => (0..searched)
-                    .rev()
-                    .take_while(|_| sandkeep_runtime::poll().is_ok())
-                    .find_map(|start| regex.find_at(&text[..searched], start)),
+                Some(regex) => last_match(regex, &text[..searched])?,
                 None => finder.rfind(&text[..searched]).map(|start| start..start + separator.len()),
             };
             let cut = found.as_ref().map_or(0, |found| if is_before { found.start } else { found.end });
@@ -44,6 +42,21 @@ async fn tac(cx: &Context) -> Result {
         }
     }
     Ok(())
+}
+
+/// The match that starts last. It is looked for in a tail that doubles, so that the time follows its distance.
+fn last_match(regex: &Regex, text: &[u8]) -> Result<Option<Range<usize>>> {
+    let (mut last, mut length) = (None, 0);
+    while last.is_none() && length < text.len() {
+        length = (2 * length + 1).min(text.len());
+        let mut from = text.len() - length;
+        while let Some(found) = regex.find_at(text, from).filter(|found| found.start < text.len()) {
+            sandkeep_runtime::poll()?;
+            from = found.start + 1;
+            last = Some(found);
+        }
+    }
+    Ok(last)
 }
 
 /// `tac` reads basic expressions in which `+` and `?` need no backslash.

@@ -54,6 +54,7 @@ impl Decimal {
         exact().filter(|exact| exact.decimals < 38).ok_or_else(|| format!("'{text}' has more than 38 digits").into())
     }
 
+    /// Its digits with so many decimals, or the nearest that fit.
     fn scaled(self, decimals: u32) -> i128 {
         self.digits.saturating_mul(10i128.pow(decimals - self.decimals))
     }
@@ -87,6 +88,9 @@ async fn run(cx: &Context) -> Result {
     let decimals = first.decimals.max(step.decimals);
     let width = if args.has("w") { first.whole_width.max(last.whole_width) } else { 1 };
     let (start, stride) = (first.scaled(decimals), step.scaled(decimals));
+    if [start, stride].iter().any(|digits| matches!(*digits, i128::MIN | i128::MAX)) {
+        bail!("the first number or the step needs more than 38 digits");
+    }
     // Digits of the limit beyond those printed are dropped toward the start.
     let (limit, excess) =
         (last.scaled(decimals.max(last.decimals)), 10i128.pow(last.decimals.saturating_sub(decimals)));

@@ -32,6 +32,7 @@ const LONGEST_NAME: usize = 255;
 
 struct Pieces<'a> {
     cx: &'a Context,
+    input: Stream,
     alphabet: &'static [u8],
     prefix: Vec<u8>,
     /// The next suffix, as indexes into the alphabet. It is empty once they are used up.
@@ -44,7 +45,7 @@ struct Pieces<'a> {
 }
 
 impl<'a> Pieces<'a> {
-    fn new(cx: &'a Context, count: Option<u64>) -> Result<Self> {
+    fn new(cx: &'a Context, input: &Reader, count: Option<u64>) -> Result<Self> {
         let style = cx.args.last_of(&["d", "numeric-suffixes", "x", "hex-suffixes"]);
         let alphabet: &[u8] = match style.map(|given| given.name) {
             None => b"abcdefghijklmnopqrstuvwxyz",
@@ -72,7 +73,16 @@ impl<'a> Pieces<'a> {
         }
         let prefix = cx.args.operands.get(1).map_or(b"x".to_vec(), |prefix| prefix.to_vec());
         let widens = given.is_none() && from.is_none() && count.is_none();
-        Ok(Self { cx, alphabet, prefix, digits, widens, filtered: None, writer: Writer::new(Stream::null()) })
+        Ok(Self {
+            cx,
+            input: input.stream().clone(),
+            alphabet,
+            prefix,
+            digits,
+            widens,
+            filtered: None,
+            writer: Writer::new(Stream::null()),
+        })
     }
 
     fn next_name(&mut self) -> Result<BString> {
@@ -109,6 +119,8 @@ impl<'a> Pieces<'a> {
         }
         self.writer = if cx.args.has("filter") {
             Writer::new(self.filtered.insert((Stream::capture(), name)).0.clone())
+        } else if cx.open(&name).is_ok_and(|piece| piece.stream().is_same_file(&self.input)) {
+            bail!("'{name}' would overwrite input; aborting")
         } else {
             operands::output(cx, Some(name.as_bstr()))?
         };
@@ -145,12 +157,12 @@ async fn run(cx: &Context) -> Result {
     };
     let mut reader = lines::open(cx, cx.args.operands_or_stdin()[0])?;
     if way == "n" {
-        return split_evenly(cx, &reader.read_to_end().await?, text, end).await;
+        return split_evenly(cx, reader, text, end).await;
     }
     let Some(size @ 1..) = operands::size(text) else {
         bail!("invalid number of {}: '{text}'", if way == "l" { "lines" } else { "bytes" })
     };
-    let mut pieces = Pieces::new(cx, None)?;
+    let mut pieces = Pieces::new(cx, &reader, None)?;
     while !reader.is_at_end().await? {
         let length = if way == "C" { whole_lines(&mut reader, size, end).await? } else { size };
         pass(&mut reader, Unit((way == "l").then_some(end)), length, Some(pieces.start().await?)).await?;
@@ -168,7 +180,7 @@ async fn whole_lines(reader: &mut Reader, size: u64, end: u8) -> Result<u64> {
     Ok(memchr::memrchr(end, &reader.buffered()[..size as usize]).map_or(size, |index| index as u64 + 1))
 }
 
-async fn split_evenly(cx: &Context, text: &[u8], chunks: &[u8], end: u8) -> Result {
+async fn split_evenly(cx: &Context, mut reader: Reader, chunks: &[u8], end: u8) -> Result {
     let (kind, numbers) =
         if let [kind @ (b'l' | b'r'), b'/', rest @ ..] = chunks { (*kind, rest) } else { (0, chunks) };
     let (only, count) = match operands::leading_number(numbers) {
@@ -181,7 +193,8 @@ async fn split_evenly(cx: &Context, text: &[u8], chunks: &[u8], end: u8) -> Resu
         }
         _ => bail!("invalid number of chunks: '{}'", chunks.as_bstr()),
     };
-    let (mut pieces, size, mut start) = (Pieces::new(cx, Some(count as u64))?, (text.len() / count).max(1), 0);
+    let text = &reader.read_to_end().await?;
+    let (mut pieces, size, mut start) = (Pieces::new(cx, &reader, Some(count as u64))?, (text.len() / count).max(1), 0);
     let dealt: Vec<_> = if kind == b'r' { lines::split(text, end).collect() } else { Vec::new() };
     for index in 0..count {
         sandkeep_runtime::tick().await;

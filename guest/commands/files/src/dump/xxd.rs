@@ -58,14 +58,19 @@ fn shorten(argument: &mut BString) {
 }
 
 fn number(args: &Args, name: &str) -> Result<Option<u64>> {
+    let signs: &[char] = if name == "s" { &['+', '-'] } else { &['+'] };
     let parse = |text: String| {
-        parse_offset(text.trim_start_matches(['+', '-'])).ok_or_else(|| format!("invalid number '{text}'").into())
+        parse_offset(text.trim_start_matches(signs)).ok_or_else(|| format!("invalid number '{text}'").into())
     };
     args.value(name).map(ToString::to_string).map(parse).transpose()
 }
 
 async fn run(cx: &Context) -> Result {
     let args = &cx.args;
+    args.counted_operands(0, 2)?;
+    if let Some(given) = args.last_of(&["s", "o", "b", "e", "i"]).filter(|_| args.has("r")) {
+        bail!("-r cannot be used with -{}", given.name);
+    }
     let name = args.operands_or_stdin()[0].to_string();
     let reader = cx.open(&name).about(&name)?;
     let options = if args.has("r") { OpenOptions::UPDATE } else { OpenOptions::REPLACE };
@@ -100,7 +105,13 @@ async fn dump(mut rows: Rows<'_>, args: &Args, name: &str, out: &Writer) -> Resu
         _ => (16, 2),
     };
     let (given_width, hex) = (number(args, "c")?, if args.has("u") { HEXUPPER } else { HEXLOWER });
-    let width = given_width.filter(|width| *width > 0).unwrap_or(usual_width).min(MAX_ROW_BYTES as u64) as usize;
+    let (width, most) = (
+        given_width.filter(|width| *width > 0).unwrap_or(usual_width),
+        if matches!(style, "p" | "i") { MAX_ROW_BYTES } else { 256 },
+    );
+    let Some(width) = usize::try_from(width).ok().filter(|width| *width <= most) else {
+        bail!("invalid number of columns (max. {most}).")
+    };
     if style == "p" {
         let one_line = given_width == Some(0);
         while let Some((_, row)) = rows.next(width).await? {
@@ -109,8 +120,6 @@ async fn dump(mut rows: Rows<'_>, args: &Args, name: &str, out: &Writer) -> Resu
         return out.write(if one_line { "\n" } else { "" }).await;
     } else if style == "i" {
         return array(rows, width, args.value("n").map_or(name.into(), ToString::to_string), args.has("u"), out).await;
-    } else if width > 256 {
-        bail!("invalid number of columns (max. 256).");
     }
     let group = number(args, "g")?.unwrap_or(usual_group).min(width as u64) as usize;
     let (group, shift) = (if group == 0 { width } else { group }, number(args, "o")?.unwrap_or(0));

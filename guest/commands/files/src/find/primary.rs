@@ -8,6 +8,7 @@ use sandkeep_runtime::fs::OpenOptions;
 
 use super::action::{Action, Exec};
 use super::expression::{Instruction, Parser};
+use super::printf;
 use super::test::Test;
 use crate::identity::is_owner;
 use crate::node::{Node, USER_ID};
@@ -109,7 +110,7 @@ impl<'a> Parser<'a> {
         Ok(Some(match word {
             "-print" | "-fprint" => Action::Print(self.output(word)?, b'\n'),
             "-print0" | "-fprint0" => Action::Print(self.output(word)?, 0),
-            "-printf" | "-fprintf" => Action::Format(self.output(word)?, self.argument(word)?.into()),
+            "-printf" | "-fprintf" => Action::Format(self.output(word)?, printf::checked(self.argument(word)?)?),
             "-ls" | "-fls" => Action::List(self.output(word)?),
             "-delete" => Action::Delete,
             "-exec" | "-execdir" | "-ok" | "-okdir" => Action::Exec(self.exec(word)?),
@@ -122,7 +123,7 @@ impl<'a> Parser<'a> {
         let batched = loop {
             match self.argument(word)? {
                 ";" => break false,
-                "+" if words.last().is_some_and(|last| last.contains("{}")) => break true,
+                "+" if !word.starts_with("-ok") && words.last().is_some_and(|last| last.contains("{}")) => break true,
                 argument => words.push(argument.into()),
             }
         };
@@ -186,6 +187,7 @@ impl<'a> Parser<'a> {
                 Test::Constant(is_owner(text))
             }
             "-user" | "-group" => bail!("'{text}' is not the name of a known {}", &word[1..]),
+            "-perm" if matches!(text.as_bytes(), [b'+', b'0'..=b'7', ..]) => bail!("invalid mode '{text}'"),
             "-perm" => {
                 let (kind, change) = text.split_at(usize::from(text.starts_with(['-', '/'])));
                 Test::Mode(kind.chars().next(), mode::apply(change, 0, false, 0)?)

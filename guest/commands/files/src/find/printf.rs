@@ -1,8 +1,23 @@
 //! The format of `find -printf`.
 
+use sandkeep_command::{Result, bail};
+
 use crate::directive::{Directive, escape};
 use crate::node::{Node, USER, USER_ID};
 use crate::time::Clock;
+
+/// Refuses the directives that GNU find has and this one lacks.
+pub fn checked(format: &str) -> Result<String> {
+    let mut rest = format.as_bytes();
+    while let Some(percent) = memchr::memchr(b'%', rest) {
+        rest = &rest[percent + 1..];
+        Directive::parse(&mut rest);
+        if let Some(&letter @ (b'F' | b'S' | b'Z')) = rest.split_off_first() {
+            bail!("the directive %{} is not supported", char::from(letter));
+        }
+    }
+    Ok(format.into())
+}
 
 pub fn format(format: &str, node: &Node, start: &str, clock: &Clock, out: &mut Vec<u8>) {
     let mut rest = format.as_bytes();

@@ -132,6 +132,10 @@ impl Job<'_> {
             (true, None) if node.depth > 0 => return Ok(()),
             _ if !self.in_place => return self.convert(name, Some(node), cx.out.clone()).await.map(drop),
             _ if node.is_symlink() => return Err(Errno::Loop).about(name),
+            _ if node.metadata.links > 1 && !cx.args.has("f") => {
+                self.warn(format!("{name} has other links -- unchanged")).await;
+                return Ok(());
+            }
             (true, Some(target)) => target,
             (true, None) => {
                 self.warn(format!("{name}: unknown suffix -- ignored")).await;

@@ -68,7 +68,12 @@ impl Source {
                 self.name_bytes +=
                     member.header().and_then(|header| header.filename()).map_or(0, |name| name.len() as u64 + 1);
                 self.member = at_member(&mut self.reader).await?.then(|| GzDecoder::new(Vec::new()));
-                self.has_garbage = self.member.is_none() && self.reader.buffered().iter().any(|byte| *byte != 0);
+                while self.member.is_none()
+                    && !self.has_garbage
+                    && let Some(rest) = self.reader.chunk().await?
+                {
+                    self.has_garbage = rest.iter().any(|byte| *byte != 0);
+                }
             }
         }
         Ok(bytes)

@@ -170,6 +170,9 @@ impl Settings {
                     &["always", "yes", "force", "never", "no", "none", "auto", "tty", "if-tty"],
                 )?
             }
+            "time" => {
+                _ = choose("--time", value, &["atime", "access", "use", "ctime", "status", "mtime", "modification"])?
+            }
             "Q" => self.quoting = "c",
             "b" => self.quoting = "escape",
             "N" => self.quoting = "literal",

@@ -22,6 +22,10 @@ use crate::walk::{Follow, Visit, Walk};
 /// An archive is padded to whole records.
 const RECORD_BYTES: u64 = 20 * BLOCK_BYTES as u64;
 
+/// The suffixes for which `-a` would choose another compression than gzip.
+const OTHER_COMPRESSIONS: &[&str] =
+    &["Z", "taZ", "bz2", "tbz", "tbz2", "tz2", "lz", "lzma", "tlz", "lzo", "xz", "txz", "zst", "tzst"];
+
 struct Creator<'a> {
     cx: &'a Context,
     settings: &'a Settings,
@@ -78,9 +82,10 @@ fn owner(cx: &Context, flag: &str) -> (String, u64) {
 
 pub async fn run(cx: &Context, settings: &Settings) -> Result {
     let (args, name) = (&cx.args, &settings.archive);
+    let suffix = name.rsplit_once('.').map_or("", |(_, suffix)| suffix);
     if settings.names.is_empty() && !args.has("T") {
         bail!("Cowardly refusing to create an empty archive");
-    } else if args.has("a") && [".bz2", ".xz", ".zst"].iter().any(|suffix| name.ends_with(suffix)) {
+    } else if args.has("a") && OTHER_COMPRESSIONS.contains(&suffix) {
         bail!("{name}: only gzip is supported here");
     }
     let now = Clock::new(cx)?.now();
@@ -93,7 +98,7 @@ pub async fn run(cx: &Context, settings: &Settings) -> Result {
     template.set_username(&user.0).and(template.set_groupname(&group.0)).map_err(|error| error.to_string())?;
     let mut stored = BTreeMap::new();
     let (stream, start) = open(cx, settings, &mut stored).await?;
-    let packs = args.has("z") || (args.has("a") && name.ends_with("gz"));
+    let packs = args.has("z") || (args.has("a") && matches!(suffix, "gz" | "tgz" | "taz"));
     let encoder =
         packs.then(|| GzBuilder::new().operating_system(OPERATING_SYSTEM).write(Vec::new(), Compression::default()));
     let mut creator = Creator {

@@ -13,7 +13,7 @@ use self::member::Lister;
 use self::reading::Archive;
 use self::settings::Settings;
 use crate::path::{is_within, prefixes, trim_slashes};
-use crate::report::carry_on;
+use crate::report::{carry_on, last_flag};
 use crate::wildcards::glob;
 
 pub const TAR: Command =
@@ -44,14 +44,17 @@ async fn read(cx: &Context, settings: &Settings) -> Result {
     let mut lister = Lister::new(cx, settings.verbosity + usize::from(!extracts), extracts && args.has("O"))?;
     let mut extractor = Extractor::new(cx, settings);
     let mut found = vec![false; settings.names.len()];
-    let selects = |wanted: &str, name: &str| match args.has("wildcards") {
-        true => prefixes(name).any(|prefix| glob(wanted, false).is_match(prefix.as_bytes())),
-        false => is_within(name, wanted),
+    let has_globs = last_flag(cx, &["wildcards", "no-wildcards"]) == "wildcards";
+    let wanted: Vec<_> = settings.names.iter().map(|(_, name)| trim_slashes(name)).collect();
+    let globs: Vec<_> = wanted.iter().filter(|_| has_globs).map(|pattern| glob(pattern, false)).collect();
+    let select = |name: &str| match has_globs {
+        true => globs.iter().position(|glob| prefixes(name).any(|prefix| glob.is_match(prefix.as_bytes()))),
+        false => wanted.iter().position(|wanted| is_within(name, wanted)),
     };
     while let Some(member) = archive.next().await? {
         let name = trim_slashes(&member.name);
         sandkeep_runtime::spend(settings.names.len()).await;
-        let selected = settings.names.iter().position(|(_, wanted)| selects(trim_slashes(wanted), name));
+        let selected = select(name);
         selected.inspect(|index| found[*index] = true);
         if (selected.is_none() && !found.is_empty())
             || prefixes(name).any(|prefix| settings.excluded.match_tail(prefix))
@@ -69,11 +72,7 @@ async fn read(cx: &Context, settings: &Settings) -> Result {
     }
     extractor.finish();
     for ((_, name), _) in settings.names.iter().zip(found).filter(|(_, found)| !found) {
-        let hint = if name.contains(['*', '?']) && !args.has("wildcards") {
-            " (use --wildcards to match patterns)"
-        } else {
-            ""
-        };
+        let hint = if name.contains(['*', '?']) && !has_globs { " (use --wildcards to match patterns)" } else { "" };
         cx.fail(format!("{name}: Not found in archive{hint}")).await;
     }
     Ok(())

@@ -42,7 +42,7 @@ pub const FLAGS: &[Flag] = &[
     ("--sort=ORDER", "no effect: the order is by name"),
     ("-H, --format=FORMAT", "gnu, which is the default"),
     ("--keep-newer-files", "pass over files that are newer than the member"),
-    ("--no-wildcards", "no effect"),
+    ("--no-wildcards", "take them as they are, which is the default"),
     ("--overwrite", "no effect"),
     ("-p, --preserve-permissions, --same-permissions", "no effect"),
     ("-o, --no-same-owner, --same-owner", "no effect"),
@@ -95,7 +95,8 @@ impl Settings {
             [operation] => operation,
             _ => bail!("You must specify exactly one of the '-ctxru' options"),
         };
-        args.value("H").map(|format| choose("--format", &format.to_str_lossy(), &["gnu"])).transpose()?;
+        args.value("H").map(|format| choose("--format", format, &["gnu"])).transpose()?;
+        args.value("sort").map(|order| choose("--sort", order, &["none", "name", "inode"])).transpose()?;
         let (mut directory, mut names, mut patterns) = (cx.process.cwd.to_string(), Vec::new(), Vec::new());
         let mut operands = args.operands.iter().map(ToString::to_string).enumerate().peekable();
         for given in &args.flags {
@@ -162,6 +163,10 @@ impl Transform {
         };
         if let Some(flag) = flags.chars().find(|flag| !"gixS".contains(*flag)) {
             bail!("Unknown flag in transform expression: {flag}");
+        }
+        let mut escapes = replacement.split("\\\\").flat_map(|part| part.split('\\').skip(1));
+        if let Some(escape) = escapes.find(|escape| escape.starts_with(['L', 'l', 'U', 'u', 'E'])) {
+            bail!("\\{} is not supported in a transform expression", &escape[..1]);
         }
         let flavor = if flags.contains('x') { Flavor::Extended } else { Flavor::Basic };
         let regex = Regex::new(pattern.as_bytes(), flavor.ignoring_case(flags.contains('i')))

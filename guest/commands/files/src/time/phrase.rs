@@ -48,14 +48,14 @@ fn once<T>(slot: &mut Option<T>, value: T) -> Option<()> {
 }
 
 fn whole(value: i64) -> Number {
-    Number { value, digits: 0, nanoseconds: 0 }
+    Number { value, is_negative: value < 0, digits: 0, nanoseconds: 0 }
 }
 
 /// Reads `+hh`, `+hhmm` or `+hh:mm` as minutes.
 fn offset(tokens: &[Token]) -> Option<(i64, &[Token])> {
     match tokens {
         [Signed(hours), Mark(':'), Plain(minutes), rest @ ..] => {
-            Some((hours.value * 60 + if hours.value < 0 { -minutes.value } else { minutes.value }, rest))
+            Some((hours.value * 60 + if hours.is_negative { -minutes.value } else { minutes.value }, rest))
         }
         [Signed(hours), rest @ ..] if hours.digits <= 2 => Some((hours.value * 60, rest)),
         [Signed(both), rest @ ..] => Some((both.value / 100 * 60 + both.value % 100, rest)),

@@ -4,6 +4,8 @@
 pub struct Number {
     /// With its sign.
     pub value: i64,
+    /// Whether it has a minus sign, which zero can have too.
+    pub is_negative: bool,
     pub digits: usize,
     /// The fraction, with the same sign.
     pub nanoseconds: i32,
@@ -115,7 +117,12 @@ fn number(rest: &mut &str, sign: i32) -> Option<Number> {
     }
     // The bound keeps products with units from overflowing.
     let value = digits.parse::<i64>().ok().filter(|value| *value < 1 << 40)?;
-    Some(Number { value: value * i64::from(sign), digits: digits.len(), nanoseconds: nanoseconds * sign })
+    Some(Number {
+        value: value * i64::from(sign),
+        is_negative: sign < 0,
+        digits: digits.len(),
+        nanoseconds: nanoseconds * sign,
+    })
 }
 
 /// Splits a phrase. Text in parentheses is a comment.

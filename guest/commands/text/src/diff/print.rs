@@ -138,8 +138,14 @@ impl Printer<'_> {
         }
         if format == Format::Ed {
             out.push(format!("{}{letter}\n", numbers(&old)));
-            self.lines("", 1, new).await?;
-            return out.write(if letter == 'd' { "" } else { ".\n" }).await;
+            let mut is_inserting = letter != 'd';
+            for number in new {
+                out.push(if is_inserting { "" } else { "a\n" });
+                // A lone dot would end the insertion, so it is written doubled and then mended.
+                is_inserting = self.texts[1][number] != b".\n";
+                if is_inserting { self.lines("", 1, number..number + 1).await? } else { out.push("..\n.\ns/.//\n") }
+            }
+            return out.write(if is_inserting { ".\n" } else { "" }).await;
         }
         out.push(if letter == 'a' { String::new() } else { format!("d{} {}\n", old.start + 1, old.len()) });
         out.push(if letter == 'd' { String::new() } else { format!("a{} {}\n", old.end, new.len()) });

@@ -20,12 +20,6 @@ pub struct Files<'a> {
     is_implicit: bool,
 }
 
-/// Whether two streams are open on one file.
-pub fn is_same(left: &Stream, right: &Stream) -> bool {
-    let inode = |stream: &Stream| Some(stream.as_file()?.stat().ok()?.inode);
-    inode(right).is_some_and(|right| inode(left) == Some(right))
-}
-
 /// A name found in a directory is judged by its last part, and an operand by any of its endings.
 fn matches(glob: &Glob, name: &[u8], depth: usize) -> bool {
     let endings = name.rfind_iter("/").map(|slash| &name[slash + 1..]).chain([name]);

@@ -1,8 +1,8 @@
 //! Reading diffs in the unified, context and normal formats.
 
-use bstr::ByteSlice;
 use sandkeep_command::Result;
 
+use super::header::{Header, file_name};
 use crate::lines;
 use crate::operands::leading_number;
 
@@ -17,15 +17,16 @@ pub struct Hunk<'a> {
 
 #[derive(Default)]
 pub struct FilePatch<'a> {
-    /// The old name and the new, unless the file is missing on that side.
-    pub names: [Option<&'a [u8]>; 2],
-    pub header: &'a [u8],
+    pub header: Header,
+    /// The lines with the names, as the diff has them.
+    pub name_lines: &'a [u8],
     pub hunks: Vec<Hunk<'a>>,
 }
 
 impl FilePatch<'_> {
     pub fn reverse(&mut self) {
-        self.names.reverse();
+        self.header.names.reverse();
+        self.header.modes.reverse();
         for hunk in &mut self.hunks {
             hunk.starts.reverse();
             hunk.sides.reverse();
@@ -45,20 +46,22 @@ fn pair(text: &[u8]) -> Option<(usize, Option<usize>, &[u8])> {
     Some((first, second.map(|second| second.0), second.map_or(rest, |second| second.1)))
 }
 
-fn file_name(line: &[u8]) -> Option<&[u8]> {
-    let (name, time) = line[4..].split_once_str("\t").unwrap_or((&line[4..], b""));
-    let name = name.trim_ascii().trim_with(|edge| edge == '"');
-    (name != b"/dev/null" && !time.starts_with(b"1970-01-01 00:00:00")).then_some(name)
-}
-
 pub fn parse(text: &[u8]) -> Result<Vec<FilePatch<'_>>> {
     let (mut parser, mut patches) = (Parser(text), vec![FilePatch::default()]);
     while let (start @ [_, ..], Some(line)) = (parser.0, parser.line()) {
         sandkeep_runtime::poll()?;
         let body = match (line.get(..4), parser.0.get(..4)) {
-            (Some(b"--- "), Some(b"+++ ")) | (Some(b"*** "), Some(b"--- ")) => {
-                let names = [file_name(line), parser.line().and_then(file_name)];
-                patches.push(FilePatch { names, header: &start[..start.len() - parser.0.len()], hunks: Vec::new() });
+            _ if let Some(names) = line.strip_prefix(b"diff --git ") => {
+                let mut header = Header::git(names);
+                while lines::split(parser.0, b'\n').next().is_some_and(|line| header.add_git_line(line)) {
+                    parser.line();
+                }
+                patches.push(parser.file(header));
+                continue;
+            }
+            _ if Parser(start).is_at_names() => {
+                parser.0 = start;
+                patches.push(parser.file(Header::default()));
                 continue;
             }
             (Some(b"@@ -"), _) => parser.unified(line),
@@ -79,7 +82,7 @@ pub fn parse(text: &[u8]) -> Result<Vec<FilePatch<'_>>> {
             patch.hunks.push(Hunk { starts, sides, context, source });
         }
     }
-    patches.retain(|patch| !patch.hunks.is_empty());
+    patches.retain(|patch| !patch.hunks.is_empty() || patch.header.has_effect());
     Ok(patches)
 }
 
@@ -88,6 +91,20 @@ impl<'a> Parser<'a> {
         let line = lines::split(self.0, b'\n').next()?;
         self.0 = &self.0[line.len()..];
         Some(line)
+    }
+
+    fn is_at_names(&self) -> bool {
+        let mut marks = lines::split(self.0, b'\n').map(|line| line.get(..4).unwrap_or_default());
+        matches!((marks.next(), marks.next()), (Some(b"--- "), Some(b"+++ ")) | (Some(b"*** "), Some(b"--- ")))
+    }
+
+    /// Starts a file's patch, with the names on the next two lines if they have any.
+    fn file(&mut self, mut header: Header) -> FilePatch<'a> {
+        let start = self.0;
+        if self.is_at_names() {
+            header.names = [(); 2].map(|()| self.line().and_then(file_name));
+        }
+        FilePatch { header, name_lines: &start[..start.len() - self.0.len()], hunks: Vec::new() }
     }
 
     /// A line that starts with one of `marks`, or is empty, without its first `width` bytes.
