@@ -1,6 +1,6 @@
 'use strict'
 
-const { expectType, invalidType } = require('internal/errors')
+const { coded, expectType, invalidType } = require('internal/errors')
 const { inspect } = require('internal/inspect')
 const { difference, show } = require('internal/util/difference')
 const { isDeepEqual, isDeepStrictEqual } = require('internal/util/equality')
@@ -54,11 +54,17 @@ function raise(operator, actual, expected, message, usual) {
   throw Object.assign(error, { generatedMessage: message === undefined })
 }
 
-const comparison = (operator, holds) => (actual, expected, message) => {
-  if (holds(actual, expected)) return
-  const showsDifference = typeof message === 'string' && (operator === 'strictEqual' || operator === 'deepStrictEqual')
-  raise(operator, actual, expected, showsDifference ? `${message}\n${difference(actual, expected)}` : message)
-}
+const comparison =
+  (operator, holds) =>
+  (...values) => {
+    if (values.length < 2)
+      throw coded(TypeError, 'ERR_MISSING_ARGS', 'The "actual" and "expected" arguments must be specified')
+    const [actual, expected, message] = values
+    if (holds(actual, expected)) return
+    const showsDifference =
+      typeof message === 'string' && (operator === 'strictEqual' || operator === 'deepStrictEqual')
+    raise(operator, actual, expected, showsDifference ? `${message}\n${difference(actual, expected)}` : message)
+  }
 
 const not = (holds) => (actual, expected) => !holds(actual, expected)
 // oxlint-disable-next-line eqeqeq -- loose equality is what is asked for
@@ -102,7 +108,7 @@ function mismatch(error, expected) {
   const fits = (key) =>
     expected[key] instanceof RegExp && typeof error?.[key] === 'string'
       ? expected[key].test(error[key])
-      : isDeepStrictEqual(error?.[key], expected[key])
+      : key in Object(error) && isDeepStrictEqual(error[key], expected[key])
   if (keys.every(fits)) return undefined
   const pick = (source) => Object.fromEntries(keys.map((key) => [key, fits(key) ? error[key] : source?.[key]]))
   return MESSAGES.deepStrictEqual(pick(error), pick(expected))

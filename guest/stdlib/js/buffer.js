@@ -67,7 +67,7 @@ class Buffer extends Uint8Array {
   static alloc(size, fill, encoding) {
     if (!(expectType(size, 'size', 'number') >= 0)) throw outOfRange('size', `>= 0 && <= ${2 ** 53 - 1}`, size)
     const buffer = new Buffer(size)
-    return fill === undefined ? buffer : buffer.fill(fill, 0, size, encoding)
+    return fill === undefined ? buffer : buffer.fill(fill, 0, buffer.length, encoding)
   }
 
   static allocUnsafe(size) {
@@ -126,6 +126,7 @@ class Buffer extends Uint8Array {
 
   copy(target, targetStart = 0, start = 0, end = this.length) {
     const room = expectBytes(target, 'target').length - expectInteger(targetStart, 'targetStart')
+    if (start < 0 || start > this.length) throw outOfRange('sourceStart', `>= 0 && <= ${this.length}`, start)
     if (room <= 0) return 0
     const part = this.subarray(start, Math.min(end, start + room))
     target.set(part, targetStart)
@@ -139,6 +140,8 @@ class Buffer extends Uint8Array {
   fill(value, start = 0, end = this.length, encoding = undefined) {
     if (typeof start === 'string') [start, encoding] = [0, start]
     if (typeof end === 'string') [end, encoding] = [this.length, end]
+    expectInteger(start, 'offset')
+    expectInteger(end, 'end', 0, this.length)
     const pattern = typeof value === 'string' && value !== '' ? encode(value, encoding) : viewOf(value)
     if (!pattern) return super.fill(value, start, end)
     if (pattern.length === 0) throw invalidValue('value', value)

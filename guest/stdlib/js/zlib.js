@@ -9,8 +9,8 @@ const CHUNK_BYTES = 65536
 
 function convert(method, input, options) {
   const { level = -1, maxOutputLength = Infinity, chunkSize: _chunkSize, ...others } = options ?? {}
-  for (const name of Object.keys(others))
-    throw unsupported(`The zlib option ${name}`, 'it has level and maxOutputLength')
+  const unknown = Object.keys(others).find((name) => others[name] !== undefined)
+  if (unknown) throw unsupported(`The zlib option ${unknown}`, 'it has level and maxOutputLength')
   expectInteger(level, 'options.level', -1, 9)
   const data = toData(input, undefined, 'buffer')
   const chosen = method === 'unzip' ? (viewOf(data)?.[0] === 0x1f ? 'gunzip' : 'inflate') : method

@@ -68,7 +68,9 @@ function randomInt(...bounds) {
 
 function randomFillSync(target, offset = 0, size = undefined) {
   const unit = target?.BYTES_PER_ELEMENT ?? 1
-  fillRandom(bytesOf(target, 'buf').subarray(offset * unit, size === undefined ? size : (offset + size) * unit))
+  const bytes = bytesOf(target, 'buf')
+  const rest = bytes.subarray(expectInteger(offset * unit, 'offset', 0, bytes.length))
+  fillRandom(size === undefined ? rest : rest.subarray(0, expectInteger(size * unit, 'size', 0, rest.length)))
   return target
 }
 

@@ -95,7 +95,8 @@ function writeData(descriptor, data, position) {
   if (file.path === undefined) return length
   const isGiven = typeof position === 'number' && position >= 0
   attempt(() => host.writeAt(file.path, file.appends ? undefined : isGiven ? position : file.position, data), 'write')
-  if (!isGiven) file.position += length
+  // Only a descriptor that also reads needs to know where an append ended.
+  if (!isGiven) file.position = file.appends && file.readable ? fstatSync(descriptor).size : file.position + length
   return length
 }
 

@@ -1,7 +1,7 @@
 'use strict'
 // The synchronous operations on one path.
 
-const { findEncoding, present, toData } = require('internal/bytes')
+const { encode, findEncoding, present, toData } = require('internal/bytes')
 const { expectInteger, invalidType } = require('internal/errors')
 const {
   DEVICES,
@@ -89,6 +89,8 @@ function renameSync(from, to) {
 }
 
 function copyFileSync(from, to, mode = 0) {
+  if (DEVICES.has(from) || DEVICES.has(to))
+    return store(to, readFileSync(from), undefined, mode & constants.COPYFILE_EXCL ? 'wx' : 'w')
   onPaths('copyfile', pathOf(from, 'src'), pathOf(to, 'dest'), (source, target) => {
     const content = host.readRange(source, 0, Infinity)
     if (mode & constants.COPYFILE_EXCL) host.touch(target, true, true, true, false)
@@ -108,10 +110,16 @@ function utimesSync(file, _accessed, modified) {
   onPath('setModified', 'utime', file, time)
 }
 
-function mkdtempSync(prefix) {
+/** A name in the encoding that the options ask for. */
+function nameIn(name, options) {
+  const { encoding } = optionsOf(options)
+  return encoding ? present(encode(name), encoding) : name
+}
+
+function mkdtempSync(prefix, options) {
   const path = pathOf(prefix, 'prefix') + Math.random().toString(36).slice(2, 8).padEnd(6, '0')
   onPath('makeDir', 'mkdtemp', path)
-  return path
+  return nameIn(path, options)
 }
 
 module.exports = {
@@ -124,8 +132,8 @@ module.exports = {
   lstatSync: (file, options) => describe('lstat', file, options),
   mkdtempSync,
   readFileSync,
-  readlinkSync: (file) => onPath('readLink', 'readlink', file),
-  realpathSync: (file) => onPath('realPath', 'realpath', file),
+  readlinkSync: (file, options) => nameIn(onPath('readLink', 'readlink', file), options),
+  realpathSync: (file, options) => nameIn(onPath('realPath', 'realpath', file), options),
   renameSync,
   statSync: (file, options) => describe('stat', file, options),
   symlinkSync,

@@ -29,7 +29,11 @@ for (const [syncName, operation] of Object.entries(fs)) {
     calledBack(...values).then(succeed, (error) => setImmediate(callback, error))
   }
 }
-fs.exists[Symbol.for('nodejs.util.promisify.custom')] = fs.exists
+const PROMISIFIED = Symbol.for('nodejs.util.promisify.custom')
+fs.exists[PROMISIFIED] = fs.exists
+fs.read[PROMISIFIED] = async (...values) => ({ bytesRead: fs.readSync(...values), buffer: values[1] })
+fs.write[PROMISIFIED] = async (...values) => ({ bytesWritten: fs.writeSync(...values), buffer: values[1] })
+for (const name of ['realpath', 'realpathSync']) fs[name].native = fs[name]
 
 for (const name of ['watch', 'watchFile', 'chown', 'chownSync', 'statfs', 'statfsSync']) {
   fs[name] = () => {

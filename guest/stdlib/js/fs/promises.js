@@ -2,7 +2,7 @@
 // `fs/promises`. Files are in memory, so each operation is done by the time that its promise is returned.
 
 const { AbortError } = require('internal/errors')
-const { constants } = require('internal/fs/calls')
+const { constants, optionsOf } = require('internal/fs/calls')
 const { operations: descriptors } = require('internal/fs/descriptors')
 const { cp, ...directories } = require('internal/fs/directories')
 const files = require('internal/fs/files')
@@ -91,6 +91,9 @@ exports.writeFile = async (file, content, options) => {
     if (!isOpen) await handle.close()
   }
 }
+
+exports.appendFile = async (file, content, options) =>
+  exports.writeFile(file, content, { flag: 'a', ...optionsOf(options) })
 
 exports.glob = async function* glob(pattern, options) {
   yield* directories.globSync(pattern, options)

@@ -24,7 +24,7 @@ class Stream extends EventEmitter {
     for (const name of ['construct', 'read', 'write', 'final', 'destroy', 'transform', 'flush']) {
       if (typeof options?.[name] === 'function') this[`_${name}`] = options[name]
     }
-    for (const name of ['autoDestroy', 'emitClose', 'allowHalfOpen']) {
+    for (const name of ['autoDestroy', 'emitClose', 'allowHalfOpen', 'readable', 'writable']) {
       if (options?.[name] === false) throw unsupported(`The stream option ${name}: false`)
     }
     if (this._construct) {

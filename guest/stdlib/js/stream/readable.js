@@ -2,7 +2,7 @@
 
 const { Buffer } = require('buffer')
 const { encodingOf, toData, present } = require('internal/bytes')
-const { coded, invalidType } = require('internal/errors')
+const { coded, invalidType, onAbort } = require('internal/errors')
 const { PREPARING, READING, Stream, closeIfComplete, finished, limitOf } = require('internal/stream/base')
 const { nextTick } = require('process')
 const { StringDecoder } = require('string_decoder')
@@ -159,8 +159,12 @@ class Readable extends Stream {
     return !state.hasEnded && state.length < state.limit
   }
 
-  unshift(chunk) {
+  unshift(given, encoding) {
     const state = this[READING]
+    let chunk = given
+    if (!state.objectMode && typeof given === 'string' && !state.decoder) chunk = Buffer.from(given, encoding)
+    else if (!state.objectMode && typeof given !== 'string')
+      chunk = present(toData(given, encoding, 'chunk'), state.decoder?.encoding)
     state.chunks.splice(state.head, 0, chunk)
     state.length += sizeOf(state, chunk)
     schedule(this)
@@ -255,30 +259,44 @@ class Readable extends Stream {
     return this.iterator()
   }
 
-  toArray() {
-    return Array.fromAsync(this)
+  toArray(options) {
+    return Array.fromAsync(chunksOf(this, options))
   }
 
-  async forEach(action) {
-    for await (const chunk of this) await action(chunk)
+  async forEach(action, options) {
+    for await (const _result of operators.map(chunksOf(this, options), action, options));
   }
 
-  async reduce(combine, ...start) {
-    for await (const chunk of this) start[0] = start.length > 0 ? await combine(start[0], chunk) : chunk
-    return start[0]
+  async reduce(combine, ...rest) {
+    const total = rest.slice(0, 1)
+    for await (const chunk of chunksOf(this, rest[1]))
+      total[0] = total.length > 0 ? await combine(total[0], chunk) : chunk
+    if (total.length > 0) return total[0]
+    throw coded(TypeError, 'ERR_MISSING_ARGS', 'Reduce of an empty stream requires an initial value')
   }
 
-  async find(test) {
-    for await (const chunk of this) if (await test(chunk)) return chunk
+  async find(test, options) {
+    for await (const chunk of chunksOf(this, options)) if (await test(chunk)) return chunk
   }
 
-  async some(test) {
-    return (await this.find(test)) !== undefined
+  async some(test, options) {
+    for await (const chunk of chunksOf(this, options)) if (await test(chunk)) return true
+    return false
   }
 
-  async every(test) {
-    return !(await this.some(async (chunk) => !(await test(chunk))))
+  async every(test, options) {
+    return !(await this.some(async (chunk) => !(await test(chunk)), options))
   }
+}
+
+/** A stream that fails once the signal among an operator's options aborts. */
+function chunksOf(stream, options) {
+  if (options?.signal)
+    finished(
+      stream,
+      onAbort(options.signal, (error) => stream.destroy(error)),
+    )
+  return stream
 }
 
 /** The methods that make one stream from another. */
@@ -312,7 +330,7 @@ const operators = {
 }
 for (const [name, operator] of Object.entries(operators)) {
   Readable.prototype[name] = function (...values) {
-    return Readable.from(operator(this, ...values))
+    return Readable.from(operator(chunksOf(this, values[1]), ...values))
   }
 }
 

@@ -7,6 +7,8 @@ const { PREPARING, READING, Stream, WRITING, closeIfComplete, finished, limitOf 
 const { Readable } = require('internal/stream/readable')
 const { nextTick } = require('process')
 
+const destroyedError = () => coded(Error, 'ERR_STREAM_DESTROYED', 'Cannot call write after a stream was destroyed')
+
 /** Writes what waits, a chunk at a time. A loop, not a recursion, since most writes complete at once. */
 function advance(stream, state) {
   if (state.isAdvancing || stream[PREPARING]) return
@@ -63,6 +65,13 @@ const withWriting = (Base) =>
       this[PREPARING]?.then(() => advance(this, this[WRITING]))
     }
 
+    destroy(error) {
+      const state = this[WRITING]
+      for (const { callback } of state.queue.splice(state.head))
+        if (callback) nextTick(callback, error ?? destroyedError())
+      return super.destroy(error)
+    }
+
     get writable() {
       return !this.destroyed && !this[WRITING].hasEnded
     }
@@ -97,9 +106,7 @@ const withWriting = (Base) =>
         encoding = 'buffer'
       }
       if (!this.writable) {
-        const error = state.hasEnded
-          ? coded(Error, 'ERR_STREAM_WRITE_AFTER_END', 'write after end')
-          : coded(Error, 'ERR_STREAM_DESTROYED', 'Cannot call write after a stream was destroyed')
+        const error = state.hasEnded ? coded(Error, 'ERR_STREAM_WRITE_AFTER_END', 'write after end') : destroyedError()
         if (callback) nextTick(callback, error)
         this.destroy(error)
         return false

@@ -4,12 +4,9 @@ const { expectType, invalidValue } = require('internal/errors')
 const { format, formatWithOptions, inspect } = require('internal/inspect')
 const { isDeepStrictEqual } = require('internal/util/equality')
 const { TextDecoder, TextEncoder } = require('internal/web/encoding')
-const timers = require('timers')
 
 function promisify(original) {
   if (expectType(original, 'original', 'function')[promisify.custom]) return original[promisify.custom]
-  if (original === timers.setTimeout) return require('timers/promises').setTimeout
-  if (original === timers.setImmediate) return require('timers/promises').setImmediate
   return function (...values) {
     return new Promise((resolve, reject) => {
       original.call(this, ...values, (error, result) => (error ? reject(error) : resolve(result)))

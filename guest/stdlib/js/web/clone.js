@@ -33,10 +33,12 @@ function start(value, clone) {
   if (types.isRegExp(value)) return [new RegExp(value.source, value.flags)]
   if (types.isBoxedPrimitive(value)) return [Object(clone(value.valueOf()))]
   if (types.isArrayBuffer(value)) return [value.slice(0)]
+  if (types.isSharedArrayBuffer(value)) return [value]
   if (ArrayBuffer.isView(value)) {
     const View = globalThis[value[Symbol.toStringTag]]
     return [new View(clone(value.buffer), value.byteOffset, value.length ?? value.byteLength)]
   }
+  if (value instanceof DOMException) return [new DOMException(value.message, value.name)]
   if (types.isNativeError(value)) return cloneError(value, clone)
   if (types.isMap(value)) {
     const copy = new Map()
