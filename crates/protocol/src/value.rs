@@ -6,7 +6,7 @@
 //! | Escape | Value |
 //! |---|---|
 //! | `"\u0000b…"` | bytes, in padded standard base64 |
-//! | `"\u0000n…"` | a `BigInt`, in decimal |
+//! | `"\u0000n…"` | a `BigInt`, in decimal with no leading zero |
 //! | `"\u0000\u0000…"` | an ordinary string that starts with U+0000 |
 //!
 //! So text that lacks [`ESCAPE`] is plain JSON, and takes each engine's fast path.
@@ -52,8 +52,11 @@ pub fn check(text: &str) -> Result<(), String> {
 
 fn is_known_escape(rest: &str) -> bool {
     match rest.strip_prefix('n').map(|number| number.strip_prefix('-').unwrap_or(number)) {
-        Some(digits) => (1..=MAX_DIGITS).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit()),
-        None => rest.starts_with('b') || rest.starts_with("\\u0000"),
+        Some(digits) => match digits.as_bytes() {
+            [] | [b'0', _, ..] => false,
+            digits => digits.len() <= MAX_DIGITS && digits.iter().all(u8::is_ascii_digit),
+        },
+        None => decode_bytes(rest).is_some() || rest.starts_with("\\u0000"),
     }
 }
 
@@ -150,6 +153,13 @@ mod tests {
         for bad in ["{", "1 2", r#""\u0000nx""#, r#""\u0000""#, &long, &nested(MAX_DEPTH + 1), &nested(1_000_000)] {
             assert!(check(bad).is_err(), "{bad}");
         }
+    }
+
+    #[test]
+    fn an_escape_passes_only_if_it_can_be_read() {
+        let passes = |content| check(&format!("{ESCAPE}{content}\"")).is_ok();
+        assert!(["b", "bAQL/", "bAA==", "n0", "n-10"].into_iter().all(passes));
+        assert!(!["bAQL", "bA%L/", "bAC==", "bAA=z", "n007", "n-00", "n-"].into_iter().any(passes));
     }
 
     #[test]
