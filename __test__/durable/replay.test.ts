@@ -94,6 +94,19 @@ test('a sandbox that is not recorded, and bytes that are not a whole recording, 
   for (const bad of damaged) await expect(replay(bad)).rejects.toMatchObject({ code: 'INVALID_RECORDING' })
 })
 
+test('a small recording whose lists would fill the memory is refused', async () => {
+  // A zstd frame of repeated bytes: a build's digest, a count of 100 million tool names, and that many empty names.
+  const block = (kind: number, size: number, isLast = 0) => [
+    ...new Uint8Array(Uint32Array.of((size << 3) | (kind << 1) | isLast).buffer, 0, 3),
+  ]
+  const head = [...Array(16).fill(0), 0x80, 0xc2, 0xd7, 0x2f]
+  const zeros = Array.from({ length: 800 }, (_, index) => [...block(1, 125_000, Number(index === 799)), 0])
+  const size = new Uint8Array(Uint32Array.of(head.length + 1e8).buffer)
+  const frame = [0x28, 0xb5, 0x2f, 0xfd, 0x80, 0x38, ...size, ...block(0, head.length), ...head, ...zeros.flat()]
+  const bytes = Uint8Array.from([...Buffer.from('SNDKRECD'), 1, 0, ...frame])
+  await expect(replay(bytes)).rejects.toThrow('its lists are past the limit')
+})
+
 test('a journal past its limit is refused whole, and the sandbox goes on', async () => {
   const sandbox = createSandbox({ record: true })
   const content = Buffer.alloc(32 << 20)

@@ -1,5 +1,7 @@
 //! The outer layers of the stored formats: a versioned header, compression and, with a key, encryption.
 
+mod budget;
+
 use std::io::{Read, Write};
 
 use chacha20poly1305::aead::{Aead, Payload};
@@ -15,7 +17,7 @@ pub(crate) struct Format {
     version: u16,
     name: &'static str,
     code: &'static str,
-    /// The most that its content may expand to.
+    /// The most that its content may expand to, and again the most that its lists may take once decoded.
     max_bytes: u64,
 }
 
@@ -102,5 +104,6 @@ pub(crate) fn read<T: DeserializeOwned>(format: &Format, bytes: &[u8], key: Opti
     let mut encoded = Vec::new();
     let decoder = zstd::Decoder::with_buffer(body).map_err(|error| damaged(&error))?;
     decoder.take(size.saturating_add(1)).read_to_end(&mut encoded).map_err(|error| damaged(&error))?;
-    postcard::from_bytes(&encoded).map_err(|error| damaged(&error))
+    let decoded = budget::decode(&encoded, format.max_bytes).ok_or_else(|| damaged(&"its lists are past the limit"))?;
+    decoded.map_err(|error| damaged(&error))
 }
