@@ -147,8 +147,17 @@ impl Record {
         Ok(())
     }
 
+    /// Makes a field exist, and leaves `$0` as it is.
+    pub fn reach(&mut self, index: usize) -> Result {
+        if index > self.count() { self.resize(index) } else { Ok(()) }
+    }
+
     /// Assigns to `NF`.
     pub fn set_count(&mut self, count: usize) -> Result {
+        self.resize(count).map(|()| self.is_stale = true)
+    }
+
+    fn resize(&mut self, count: usize) -> Result {
         if count > MAX_FIELDS {
             fail!("a record cannot be given more than {MAX_FIELDS} fields");
         }
@@ -158,7 +167,6 @@ impl Record {
         }
         self.assigned.truncate(count + 1);
         self.fields.spans.resize(count, 0..0);
-        self.is_stale = true;
         Ok(())
     }
 

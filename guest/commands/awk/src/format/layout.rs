@@ -86,11 +86,9 @@ impl Layout {
             b'd' | b'i' => {
                 let magnitude = number.abs().trunc();
                 let digits = if magnitude < 1e18 { (magnitude as u64).to_string() } else { format!("{magnitude:.0}") };
-                (if number <= -1.0 { "-" } else { self.positive_sign }.into(), self.widen(digits))
+                (if number <= -1.0 { "-" } else { self.positive_sign }.into(), self.widen(digits, number))
             }
-            b'o' | b'u' | b'x' if (i64::MIN as f64..u64::MAX as f64).contains(&number) => {
-                self.unsigned(letter, if number < 0.0 { number as i64 as u64 } else { number as u64 })
-            }
+            b'o' | b'u' | b'x' if (i64::MIN as f64..u64::MAX as f64).contains(&number) => self.unsigned(letter, number),
             b'f' => (sign.into(), self.fixed(number.abs(), self.precision.unwrap_or(6))),
             b'e' => {
                 let (mantissa, exponent) = self.scientific(number.abs(), self.precision.unwrap_or(6));
@@ -107,23 +105,25 @@ impl Layout {
         self.pad(&prefix, body.as_bytes(), body.len(), output);
     }
 
-    /// Gives an integer as many digits as the precision asks for.
-    fn widen(&mut self, digits: String) -> String {
+    /// Gives an integer as many digits as the precision asks for. Only a `number` that is exactly zero can have none.
+    fn widen(&mut self, digits: String, number: f64) -> String {
         let Some(precision) = self.precision else { return digits };
         self.zeros = false;
-        let digits = digits.trim_start_matches('0');
+        let digits = if number == 0.0 { "" } else { &digits };
         "0".repeat(precision.saturating_sub(digits.len())) + digits
     }
 
-    fn unsigned(&mut self, letter: u8, value: u64) -> (String, String) {
-        let digits = self.widen(match letter {
+    fn unsigned(&mut self, letter: u8, number: f64) -> (String, String) {
+        let value = if number < 0.0 { number as i64 as u64 } else { number as u64 };
+        let digits = match letter {
             b'o' => format!("{value:o}"),
             b'u' => value.to_string(),
             _ => format!("{value:x}"),
-        });
+        };
+        let digits = self.widen(digits, number);
         let prefix = match letter {
             b'o' if self.alternate && !digits.starts_with('0') => "0",
-            b'x' | b'X' if self.alternate && value != 0 => "0x",
+            b'x' | b'X' if self.alternate && number != 0.0 => "0x",
             _ => "",
         };
         (prefix.into(), digits)

@@ -6,6 +6,7 @@ use sandkeep_pattern::{Captures, Regex};
 
 use super::Machine;
 use super::builtins::Arguments;
+use super::operands::Place;
 use crate::array::{Key, SharedArray};
 use crate::bytecode::{Target, slot};
 use crate::bytes;
@@ -97,6 +98,8 @@ impl Machine<'_> {
                 &place,
                 if let Value::Regex(_) = subject { Value::Regex(changed) } else { Value::String(changed) },
             )?;
+        } else if let Place::Field(index @ 1..) = place {
+            self.record.reach(index)?;
         }
         self.stack.push(count.into());
         Ok(())

@@ -190,7 +190,7 @@ impl<'a> Machine<'a> {
         let (closes, is_inside) = match *last {
             Address::Line(last) => (line >= last, line <= last || is_new && self.matches(first, is_last)?),
             Address::Following(count) => (line - start >= count, true),
-            Address::Multiple(step) => (line >= start.checked_next_multiple_of(step).unwrap_or(start), true),
+            Address::Multiple(step) => (step == 0 || line / step > start / step, true),
             Address::Match(_) if is_new => (false, true),
             _ => (self.matches(last, is_last)?, true),
         };
@@ -321,7 +321,9 @@ impl<'a> Machine<'a> {
 
     async fn rare(&mut self, action: &'a Action) -> Result {
         match *action {
-            Action::List(width) => self.out.raw(&text::list(&self.pattern.text, width.unwrap_or(self.list_width))),
+            Action::List(width) => {
+                self.out.raw(&text::list(&self.pattern.text, width.unwrap_or(self.list_width), self.end))
+            }
             Action::ReadFile(ref name) => self.appended.push(Appended::File(name)),
             Action::ReadLine(index) => {
                 if let Some(reader) = &mut self.inputs[index]

@@ -130,11 +130,11 @@ impl<'a> Parser<'a> {
             self.take_while(is_blank);
             let letter = self.next().filter(|letter| !b"\n;".contains(letter)).ok_or("missing command")?;
             match (letter, &first, &last) {
-                (_, Some(Address::Line(0)), Some(Address::Match(_))) | (b'r', Some(Address::Line(0)), None) => {}
-                (_, Some(Address::Line(0)), _) => return Err("invalid usage of line address 0".into()),
                 (b'#', Some(_), _) => return Err("comments don't accept any addresses".into()),
                 (b':' | b'}', Some(_), _) => return Err(format!("{} doesn't want any addresses", char::from(letter))),
                 (b'q' | b'Q', _, Some(_)) => return Err("command only uses one address".into()),
+                (_, Some(Address::Line(0)), Some(Address::Match(_))) | (b'r', Some(Address::Line(0)), None) => {}
+                (_, Some(Address::Line(0)), _) => return Err("invalid usage of line address 0".into()),
                 _ => {}
             }
             if let Some(action) = self.action(letter)? {

@@ -32,8 +32,8 @@ pub fn unescape(mut text: &[u8], is_pattern: bool) -> Vec<u8> {
     bytes
 }
 
-/// `text` with every byte visible, in lines of `width`.
-pub fn list(text: &[u8], width: usize) -> Vec<u8> {
+/// `text` with every byte visible, in lines of `width` that `end` ends.
+pub fn list(text: &[u8], width: usize, end: u8) -> Vec<u8> {
     let (mut out, mut column) = (Vec::new(), 0);
     for &byte in text {
         let shown = match byte {
@@ -43,13 +43,13 @@ pub fn list(text: &[u8], width: usize) -> Vec<u8> {
             _ => format!("\\{byte:03o}"),
         };
         if width > 0 && column + shown.len() >= width {
-            out.extend_from_slice(b"\\\n");
+            out.extend([b'\\', end]);
             column = 0;
         }
         column += shown.len();
         out.extend(shown.bytes());
     }
-    out.extend_from_slice(b"$\n");
+    out.extend([b'$', end]);
     out
 }
 
