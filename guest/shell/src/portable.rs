@@ -157,3 +157,31 @@ impl Changes {
         (Self { cwd: document.cwd.map(Rc::from), variables: variables.collect(), functions: Rc::new(functions) }, lost)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use sandkeep_runtime::native;
+    use sandkeep_runtime::protocol::{Language, Script, Setup};
+
+    use crate::Shell;
+
+    /// What `call` prints in a shell that has taken over from one that ran `definition`.
+    fn carried(definition: &str, call: &str) -> String {
+        let setup = Setup { cwd: "/workspace".into(), ..Setup::default() };
+        let (old, new) = (Shell::new(&[], &setup), Shell::new(&[], &setup));
+        let run = |shell: &Shell, source: &str| {
+            let outcome =
+                native::run(shell.run(Script { language: Language::Shell, source: source.into(), cwd: None }));
+            assert_eq!(outcome.unwrap().error, None, "{source}");
+        };
+        run(&old, definition);
+        assert_eq!(new.import(&old.export().unwrap()), [""; 0], "{definition}");
+        run(&new, call);
+        native::with_host(|host| String::from_utf8(std::mem::take(&mut host.stdout)).unwrap())
+    }
+
+    #[test]
+    fn a_function_may_be_named_like_a_reserved_word() {
+        assert_eq!(carried("function time { echo $1; }; function a=b { echo c; }", r"\time a; 'a=b'"), "a\nc\n");
+    }
+}

@@ -87,6 +87,9 @@ impl Interpreter {
             return self.call(argv, true);
         }
         Box::pin(async move {
+            if argv.first().is_some_and(|name| self.names_program(name)) {
+                return self.run_redirected_program(command, argv, level).await;
+            }
             let temporary = self.variables.lift(level);
             let saved = self.redirect(&command.redirects).await;
             self.variables.put_back(temporary);
@@ -102,6 +105,26 @@ impl Interpreter {
             }
             result
         })
+    }
+
+    fn names_program(&self, name: &BString) -> bool {
+        !self.functions.contains_key(name) && builtins::find(name).is_none_or(|found| found.role == Role::Program)
+    }
+
+    /// bash expands a program's redirections in the program's process, so nothing that they assign lasts, and an error
+    /// in them ends only that process.
+    async fn run_redirected_program(&mut self, command: &Command, argv: &[BString], level: usize) -> Result<u8> {
+        let (variables, descriptors) = (self.variables.clone(), self.descriptors.clone());
+        self.variables.lift(level);
+        let redirected = self.redirect(&command.redirects).await.map(|saved| saved.is_some());
+        self.variables = variables;
+        let result = match redirected {
+            Ok(true) => self.call(argv, true).await,
+            Err(Flow::Exit(status)) => Ok(status),
+            _ => Ok(1),
+        };
+        self.descriptors = descriptors;
+        result
     }
 
     /// Runs a function, a builtin or a program.

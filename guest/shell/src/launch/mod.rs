@@ -146,7 +146,6 @@ impl Children {
             self.run.abort(message);
             return 1;
         }
-
         for _ in 0..=MAX_INTERPRETERS {
             match program {
                 Program::Command(command) => {

@@ -116,8 +116,8 @@ impl Attributes {
     pub const TRACED: Self = Self(1 << 3);
     pub const EXPORTED: Self = Self(1 << 4);
     pub const CAPITALIZED: Self = Self(1 << 5);
-
     pub const UPPERCASE: Self = Self(1 << 7);
+    /// `-c`, `-l` and `-u`.
     pub const ANY_CASE: Self = Self(7 << 5);
     /// An array that has been declared and not yet assigned.
     pub const UNASSIGNED: Self = Self(1 << 8);

@@ -79,9 +79,12 @@ impl Parser {
         Ok(Kind::Function { name, body: Rc::new(self.command()?) })
     }
 
-    /// The name and the body of the function that the text defines, if that is all it does.
+    /// The name and the body of the function that the text defines, if that is all it does. The name may be a reserved
+    /// word, as after `function`.
     pub fn definition(&mut self) -> Option<(BString, Rc<Command>)> {
-        let Kind::Function { name, body } = self.command().ok()?.kind else { return None };
+        let name = self.required_word().ok()?.source;
+        self.expect("(").and_then(|()| self.expect(")")).ok()?;
+        let Kind::Function { name, body } = self.function_body(name).ok()? else { return None };
         self.skip_newlines();
         self.peek().is_none().then_some((name, body))
     }

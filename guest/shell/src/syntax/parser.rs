@@ -256,7 +256,6 @@ impl Parser {
             Ok(Some(parsed)) => return Ok(Some(parsed)),
             _ => {}
         }
-
         self.position = start;
         self.pending.truncate(pending);
         self.spend(1).map(|()| None)
