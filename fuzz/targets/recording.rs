@@ -1,0 +1,28 @@
+//! Recordings: opened, listed and replayed on the real guest.
+
+#![no_main]
+
+mod stored;
+
+use sandkeep_fuzz::bounds::{in_proportion, within};
+use sandkeep_host::{Recording, replay};
+use stored::{GUEST, add_body, add_seed, decode, drive, samples};
+
+fn add_seeds() {
+    for sample in samples("recording") {
+        add_seed(b'E', &sample);
+        add_body(&postcard::to_stdvec(&Recording::open(&sample).unwrap()).unwrap());
+    }
+}
+
+libfuzzer_sys::fuzz_target!(init: add_seeds(), |input: &[u8]| {
+    let recording = match input {
+        // A frame may be some 32,000 times the size of its bytes.
+        [b'E', rest @ ..] => within(in_proportion(input) + (rest.len() << 16), || Recording::open(rest).ok()),
+        [kind, body @ ..] => decode(*kind, body),
+        [] => None,
+    };
+    let Some(recording) = recording else { return };
+    within(in_proportion(input), || recording.timeline());
+    drive(replay(&GUEST, recording));
+});
