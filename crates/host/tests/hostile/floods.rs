@@ -92,7 +92,7 @@ fn inputs_in_flight_and_inputs_that_wait_for_approval_are_bounded() {
     stage.gate = |_| Some(CallOutcome::Ask(String::new()));
     let statuses: Vec<_> = stage.run(&ending_in(&WAITING)).report.calls.iter().map(|call| call.status).collect();
     assert_eq!(statuses, [&[CallStatus::Pending; 8][..], &[CallStatus::Denied; 2]].concat());
-    stage.replace();
+    stage.renew();
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn files_hold_little_more_than_their_quota() {
     for program in [tiny, appended, nameless] {
         let seen = stage.run(&program.finish());
         assert!((LIMITS.storage_bytes / 2..2 * LIMITS.storage_bytes).contains(&seen.peak_bytes), "{}", seen.peak_bytes);
-        stage.replace();
+        stage.renew();
     }
 }
 

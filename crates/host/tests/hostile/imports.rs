@@ -132,7 +132,7 @@ fn a_huge_path_or_content_is_refused_without_a_copy() {
         let seen = stage.run(&program.then(&[ReceiveInto(FREE), Load(FREE), Note]).finish());
         assert_eq!(seen.notes(), [i32::from_le_bytes([1, errno as u8, 0, 0])]);
         assert!(seen.peak_bytes < 64 * KIB);
-        stage.replace();
+        stage.renew();
     }
 }
 

@@ -23,10 +23,10 @@ fn a_new_instance_shows_nothing_of_the_last() {
         let length = if round % 2 == 0 { GROWN_END - FREE } else { 9000 };
         let soil = [Grow(GROWN_PAGES), Fill(FREE, 0xaa, length), Fill(GROWN_END - 1, 0xaa, 1), Fill(64, 0xaa, 60_000)];
         let soiling = with_open_file().then(&soil).then(&[FileWrite(3, 0, FREE, 1)]);
-        stage.replace();
+        stage.renew();
         let soiled = stage.run(&if round % 3 == 0 { soiling } else { soiling.finish() });
         assert_eq!(soiled.report.state_reset, round % 3 == 0);
-        stage.replace();
+        stage.renew();
         assert_eq!(stage.run(&probe).notes(), clean);
     }
 }
@@ -35,7 +35,7 @@ fn a_new_instance_shows_nothing_of_the_last() {
 fn memory_that_the_last_instance_had_grown_is_out_of_reach() {
     let mut stage = Stage::new();
     stage.run(&Program::of(&[Grow(GROWN_PAGES), Fill(END, 0xaa, PAGE)]).finish());
-    stage.replace();
+    stage.renew();
     let seen = stage.run(&Program::of(&[Load(END), Note]).finish());
     assert_eq!((seen.report.state_reset, seen.notes()), (true, vec![]));
 }

@@ -100,7 +100,7 @@ fn a_guest_whose_call_waits_for_approval_takes_no_step() {
     stage.gate = |_| Some(CallOutcome::Ask("1".into()));
     let seen = stage.run(&Program::default().step(vec![call(0, "1")], WAITING).then(&[Note]).finish());
     assert_eq!((seen.report.paused, seen.notes(), seen.report.calls[0].status), (true, vec![], CallStatus::Pending));
-    stage.replace();
+    stage.renew();
 }
 
 #[test]
@@ -144,7 +144,7 @@ fn an_oversized_text_costs_one_copy() {
         let seen = stage.run(&Program::default().with_padded((&head, b'1', HUGE, after), Return).finish());
         assert_eq!((seen.code(), seen.dispatched.len()), (code, 0));
         assert!(seen.peak_bytes < u64::from(HUGE) + 512 * KIB, "{}", seen.peak_bytes);
-        stage.replace();
+        stage.renew();
     }
 }
 

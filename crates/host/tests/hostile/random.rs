@@ -135,7 +135,7 @@ fn random_programs_break_no_promise() {
         codes.insert(stage.run(&program.finish()).code().to_owned());
         assert_eq!(stage.read("/kept").as_deref(), Ok(&b"whole"[..]), "seed {seed}");
         if seed % 20 == 19 {
-            stage.replace();
+            stage.renew();
         }
     }
     for code in ["ok", "SCRIPT_ERROR", "EXIT_STATUS", "CALL_LIMIT", "MEMORY_LIMIT", "OUTPUT_LIMIT", "STALLED"] {

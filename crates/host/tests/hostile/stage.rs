@@ -32,7 +32,6 @@ pub const LIMITS: Limits = Limits {
     max_payload_bytes: 64 * KIB,
 };
 
-/// With one thread, a sandbox that has been dropped is gone before the next one starts.
 pub static RUNTIME: LazyLock<Runtime> =
     LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_time().build().unwrap());
 
@@ -54,6 +53,13 @@ fn new_sandbox() -> Sandbox {
     let (_within, guest): (_, &Guest) = (RUNTIME.enter(), *PUPPET);
     guest.build().unwrap();
     Sandbox::new(guest, config(), [("/kept", &b"whole"[..])]).unwrap()
+}
+
+/// Waits until every sandbox but one is gone, so that what they free is not counted in a later run's favour.
+fn await_the_dropped() {
+    while RUNTIME.metrics().num_alive_tasks() > 1 {
+        std::thread::sleep(Duration::from_micros(100));
+    }
 }
 
 /// All that a run showed of itself.
@@ -99,7 +105,9 @@ impl Stage {
     pub fn new() -> Self {
         let _turn = TURN.lock();
         let gate = |_: &Dispatch| Some(CallOutcome::Returned("1".into()));
-        Self { sandbox: new_sandbox(), limits: LIMITS, gate, ticket: 0, _turn }
+        let sandbox = new_sandbox();
+        await_the_dropped();
+        Self { sandbox, limits: LIMITS, gate, ticket: 0, _turn }
     }
 
     pub fn with_limits(limits: Limits) -> Self {
@@ -111,6 +119,12 @@ impl Stage {
     /// Puts a new sandbox on the stage, and gives the old one.
     pub fn replace(&mut self) -> Sandbox {
         std::mem::replace(&mut self.sandbox, new_sandbox())
+    }
+
+    /// Puts a new sandbox on the stage, and frees the old one.
+    pub fn renew(&mut self) {
+        self.replace();
+        await_the_dropped();
     }
 
     fn send(&mut self, message: impl FnOnce(Reply) -> Message) -> Receiver<Event> {
@@ -135,7 +149,6 @@ impl Stage {
     }
 
     pub fn run(&mut self, program: &Program) -> Seen {
-        // Waiting for this also lets a sandbox that was dropped free its memory before the count begins.
         assert_eq!(self.read("/kept").as_deref(), Ok(&b"whole"[..]));
         let script = Script { language: Language::Shell, source: "one line".into(), cwd: None };
         let request = Box::new(RunRequest { script, stdin: program.bytes(), limits: self.limits });
