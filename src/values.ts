@@ -55,7 +55,14 @@ export function encodeValue(value: unknown): string {
   return text ?? ''
 }
 
-function revive(_key: string, value: unknown): unknown {
+/** Replaces the escapes in parsed JSON. A reviver would do the same many times more slowly. */
+function revive(value: unknown): unknown {
+  if (Array.isArray(value)) return value.map(revive)
+  if (typeof value === 'object' && value !== null) {
+    const record = value as Record<string, unknown>
+    for (const key of Object.keys(record)) record[key] = revive(record[key])
+    return record
+  }
   if (typeof value !== 'string' || value[0] !== '\0') return value
   if (value[1] === 'b') return new Uint8Array(Buffer.from(value.slice(2), 'base64'))
   return value[1] === 'n' ? BigInt(value.slice(2)) : value.slice(1)
@@ -64,5 +71,5 @@ function revive(_key: string, value: unknown): unknown {
 /** Reads the text form. */
 export function decodeValue(text: string): unknown {
   if (text === '') return undefined
-  return text.includes(ESCAPE) ? JSON.parse(text, revive) : JSON.parse(text)
+  return text.includes(ESCAPE) ? revive(JSON.parse(text)) : JSON.parse(text)
 }
