@@ -6,13 +6,16 @@ mod stored;
 
 use sandkeep_fuzz::bounds::{in_proportion, within};
 use sandkeep_host::{Recording, replay};
-use stored::{GUEST, add_body, add_seed, decode, drive, samples};
+use stored::{GUEST, add_body, add_seed, decode, drive, finish, samples};
 
 fn add_seeds() {
+    let mut replayed = 0;
     for sample in samples("recording") {
         add_seed(b'E', &sample);
-        add_body(&postcard::to_stdvec(&Recording::open(&sample).unwrap()).unwrap());
+        let (recording, _) = add_body(&postcard::to_stdvec(&Recording::open(&sample).unwrap()).unwrap());
+        replayed += finish(replay(&GUEST, recording)).map_or(0, |reports| reports.len());
     }
+    assert!(replayed > 0, "no seed replays, so no mutation would get far");
 }
 
 libfuzzer_sys::fuzz_target!(init: add_seeds(), |input: &[u8]| {

@@ -8,20 +8,23 @@ use std::sync::Arc;
 
 use sandkeep_fuzz::bounds::{in_proportion, within};
 use sandkeep_fuzz::files::{self, Clock};
-use sandkeep_host::{CallOutcome, Decision, Event, Limits, Message, Reply, Response, RunRequest, Sandbox, Snapshot};
+use sandkeep_host::{
+    CallOutcome, CallStatus, Decision, Event, Limits, Message, Reply, Response, RunRequest, Sandbox, Snapshot,
+};
 use sandkeep_protocol::fs::{APPEND, FsRequest};
 use sandkeep_protocol::{Language, Script};
 use sandkeep_vfs::{Actor, Vfs};
 use serde_json::json;
-use stored::{GUEST, add_body, add_seed, decode, drive, samples};
+use stored::{GUEST, add_body, add_seed, decode, drive, finish, samples};
 
 const KEY: &[u8] = b"the key of the committed samples, which is no secret";
 
 fn add_seeds() {
     for sample in samples("snapshot") {
         add_seed(b'E', &sample[..200]);
-        let files = add_body(&postcard::to_stdvec(&Snapshot::open(&sample, KEY).unwrap()).unwrap());
+        let (snapshot, files) = add_body(&postcard::to_stdvec(&Snapshot::open(&sample, KEY).unwrap()).unwrap());
         add_seed(b'F', &files::stored(&files));
+        assert!(finish(use_snapshot(snapshot)).is_some(), "a seed does not run, so no mutation of it would get far");
     }
 }
 
@@ -61,7 +64,8 @@ async fn ask(sandbox: &Sandbox, message: impl FnOnce(Reply) -> Message) -> Optio
     }
 }
 
-async fn use_snapshot(snapshot: Snapshot) {
+/// Restores, resumes with every call approved, and gives the response to one more run.
+async fn use_snapshot(snapshot: Snapshot) -> Option<Response> {
     let config = json!({
         "setup": { "tools": ["look", "pay"], "has_handler": false, "env": [], "cwd": "/workspace" },
         "storageBytes": 1 << 20,
@@ -70,16 +74,17 @@ async fn use_snapshot(snapshot: Snapshot) {
         "features": { "records": false, "mayPause": true, "reportsChanges": true },
     });
     let restored = Sandbox::restore(&GUEST, snapshot, serde_json::from_value(config).unwrap()).await;
-    let Ok(Response::Restored(sandbox, _, paused)) = restored else { return };
+    let Ok(Response::Restored(sandbox, _, paused)) = restored else { return None };
     if let Some(report) = paused {
-        let decisions = report.calls.iter().map(|call| Decision { id: call.id.clone(), approved: true }).collect();
+        let pending = report.calls.iter().filter(|call| call.status == CallStatus::Pending);
+        let decisions = pending.map(|call| Decision { id: call.id.clone(), approved: true }).collect();
         ask(&sandbox, |reply| Message::Resume(Some(decisions), true, reply)).await;
     }
     let script = Script { language: Language::Shell, source: "declare -p; cat *".into(), cwd: None };
     let limits =
         Limits { cpu_ms: 100, timeout_ms: 100, memory_bytes: 64 << 20, max_payload_bytes: 99, ..Limits::default() };
     let limits = Limits { max_output_bytes: 10_000, max_context_bytes: 200, storage_bytes: 1 << 20, ..limits };
-    ask(&sandbox, |reply| Message::Run(Box::new(RunRequest { script, stdin: Vec::new(), limits }), false, reply)).await;
+    ask(&sandbox, |reply| Message::Run(Box::new(RunRequest { script, stdin: Vec::new(), limits }), false, reply)).await
 }
 
 libfuzzer_sys::fuzz_target!(init: add_seeds(), |input: &[u8]| match input {

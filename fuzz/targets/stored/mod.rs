@@ -38,8 +38,9 @@ pub fn add_seed(kind: u8, content: &[u8]) {
     std::fs::write(folder.join(name), [&[kind], content].concat()).unwrap();
 }
 
-/// Adds a body as seeds, with one memory page at most, since the pages would draw nearly every mutation. Gives its files.
-pub fn add_body(body: &[u8]) -> Vfs {
+/// Adds a body as seeds, with one memory page at most, since the pages would draw nearly every mutation. Gives what
+/// is left of it, and its files.
+pub fn add_body<T: DeserializeOwned>(body: &[u8]) -> (T, Vfs) {
     type Base = (Setup, Vfs, u64, u64, Vec<String>);
     type Pages = (u64, Vec<u32>, Vec<u8>, Vec<u8>);
     let ((build, base, pages), rest) = postcard::take_from_bytes::<([u8; 16], Base, Option<Pages>)>(body).unwrap();
@@ -47,7 +48,7 @@ pub fn add_body(body: &[u8]) -> Vfs {
     let slim = [&postcard::to_stdvec(&(build, &base, one_page)).unwrap(), rest].concat();
     add_seed(b'B', &slim);
     add_seed(b'X', &slim);
-    base.1
+    (postcard::from_bytes(&slim).unwrap(), base.1)
 }
 
 /// Decodes a body in memory that is in proportion to its size.
@@ -59,8 +60,12 @@ pub fn decode<T: DeserializeOwned>(kind: u8, body: &[u8]) -> Option<T> {
     within(in_proportion(&body), || postcard::from_bytes(&body).ok())
 }
 
+/// Runs the host until `work` ends.
+pub fn finish<T>(work: impl Future<Output = T>) -> T {
+    tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap().block_on(work)
+}
+
 /// Runs the host for a while. Only a guest that computes or waits can be cut off: a hang of the host is a finding.
 pub fn drive(work: impl Future) {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_time().build().unwrap();
-    within(1 << 30, || runtime.block_on(async { _ = tokio::time::timeout(PATIENCE, work).await }));
+    within(1 << 30, || finish(async { _ = tokio::time::timeout(PATIENCE, work).await }));
 }

@@ -53,6 +53,8 @@ pub enum Flavor {
 pub enum Newlines {
     /// It is a character like any other.
     Ordinary,
+    /// Neither `.` nor `[^a]` matches it.
+    Excluded,
     /// `^` and `$` match beside it, and neither `.` nor `[^a]` matches it.
     Anchor,
     /// It separates texts, so that many lines can be searched at once. Nothing matches it.

@@ -39,7 +39,7 @@ pub(super) struct Parser<'a> {
 pub(super) fn parse(patterns: &[&[u8]], options: Options) -> Result<(Node, usize), Error> {
     let switches = Switches {
         ignore_case: options.ignore_case,
-        multiline: options.newlines != Newlines::Ordinary,
+        multiline: matches!(options.newlines, Newlines::Anchor | Newlines::Separate),
         dot_matches_newline: options.newlines == Newlines::Ordinary && options.flavor != Flavor::Perl,
         skip_space: false,
     };
@@ -120,7 +120,7 @@ impl Parser<'_> {
     pub fn set(&self, set: Set) -> Node {
         Node::set(match self.options.newlines {
             Newlines::Separate => set.without_newline(),
-            Newlines::Anchor if set.is_negated() => set.without_newline(),
+            Newlines::Excluded | Newlines::Anchor if set.is_negated() => set.without_newline(),
             _ => set,
         })
     }

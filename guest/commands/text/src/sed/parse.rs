@@ -192,7 +192,11 @@ impl<'a> Parser<'a> {
             };
         }
         let flavor = if self.args.has("E") { Flavor::SedExtended } else { Flavor::Basic };
-        let newlines = if is_multiline && !self.args.has("z") { Newlines::Anchor } else { Newlines::Ordinary };
+        let newlines = match (is_multiline, self.args.has("z")) {
+            (false, _) => Newlines::Ordinary,
+            (true, false) => Newlines::Anchor,
+            (true, true) => Newlines::Excluded,
+        };
         let options = Options { newlines, ..flavor.ignoring_case(ignore_case) };
         Ok(Some(Regex::new(&unescape(pattern, true), options).map_err(|error| error.0)?))
     }
