@@ -50,10 +50,14 @@ exports.getFrames = getFrames
 
 const { sort, toSorted } = Array.prototype
 const { isArray } = Array
+const { toString: sourceOf } = Function.prototype
+const { toWellFormed } = String.prototype
+const LONG_ARRAY = 32
 const sorting = {
   sort(compare) {
-    const isSorted = typeof compare === 'function' && isArray(this) && native.sort(this, compare)
-    return isSorted ? this : apply(sort, this, [compare])
+    if (typeof compare !== 'function' || !isArray(this)) return apply(sort, this, [compare])
+    const source = this.length < LONG_ARRAY ? '' : apply(toWellFormed, apply(sourceOf, compare, []), [])
+    return native.sort(this, compare, source) ? this : apply(sort, this, [compare])
   },
   toSorted(compare) {
     return typeof compare === 'function' && isArray(this) ? [...this].sort(compare) : apply(toSorted, this, [compare])
