@@ -33,7 +33,9 @@ function startUp() {
 async function footprint() {
   const count = engine === 'run' ? 4 : 200
   let arrived
-  const evaluate = await load({ call: () => new Promise(() => arrived()) })
+  // A real tool could still answer. Without these, some sandboxes would be collected.
+  const answers = []
+  const evaluate = await load({ call: () => new Promise((resolve) => arrived(answers.push(resolve))) })
   async function residentAfterMore() {
     for (let index = 0; index < count; index++)
       await new Promise((resolve, reject) => ((arrived = resolve), evaluate(code).catch(reject)))
