@@ -1,4 +1,4 @@
-//! What a shell knows: variables, options, traps and jobs.
+//! What a shell knows: variables, options, signals and jobs.
 
 mod access;
 mod dynamic;
@@ -6,10 +6,12 @@ pub mod options;
 mod processes;
 pub mod signals;
 mod table;
+mod value;
 mod variables;
 
 pub use access::{Key, MAX_REFERENCES, Place};
 pub use dynamic::{DYNAMIC_NAMES, Random};
 pub use processes::{Control, Job, Jobs, Run};
 pub use table::Table;
-pub use variables::{Attributes, ScopeKind, Text, Value, Variable, Variables, text};
+pub use value::{Text, Value, text};
+pub use variables::{Attributes, ScopeKind, Variable, Variables};
