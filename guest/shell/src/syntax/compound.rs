@@ -76,7 +76,13 @@ impl Parser {
         if !self.at_compound() {
             return Err(self.unexpected());
         }
-        Ok(Kind::Function { name, body: Rc::new(self.command()?) })
+        let strays = self.stray_documents;
+        let body = Rc::new(self.command()?);
+        // A function is saved as its text, in which such a document would have no body.
+        if self.stray_documents > strays {
+            return Err(self.error("syntax error: in a function, a here-document must end before the `)' of its $(…)"));
+        }
+        Ok(Kind::Function { name, body })
     }
 
     /// The name and the body of the function that the text defines, if that is all it does. The name may be a reserved

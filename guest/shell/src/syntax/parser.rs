@@ -52,6 +52,8 @@ pub struct Parser {
     pub(super) nesting: u32,
     /// How many `$(` are open.
     pub(super) substitutions: u32,
+    /// How many here-documents were still unread when their `$(` closed.
+    pub(super) stray_documents: usize,
     /// The aliases being expanded, each with the length of the text that follows its value.
     expanding: Vec<(BString, usize)>,
     /// The length of the text that follows an alias whose value ends in a blank.
@@ -76,6 +78,7 @@ impl Parser {
             pending: Vec::new(),
             nesting: 0,
             substitutions: 0,
+            stray_documents: 0,
             expanding: Vec::new(),
             after_blank_alias: None,
             counted: (0, line),

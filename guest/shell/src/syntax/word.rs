@@ -230,6 +230,7 @@ impl Parser {
         self.substitutions += 1;
         let list = self.list();
         self.substitutions -= 1;
+        self.stray_documents += self.pending.len();
         self.pending.splice(..0, outer);
         let list = list?;
         if self.peek().is_none() {
