@@ -2,7 +2,7 @@
 
 import { gzipSync } from 'node:zlib'
 import { type } from 'arktype'
-import { createSandbox, tool, type AuditEvent } from 'sandkeep'
+import { createSandbox, param, tool, type AuditEvent } from 'sandkeep'
 import * as v from 'valibot'
 import { describe, expect, test, vi } from 'vitest'
 import { z } from 'zod'
@@ -142,6 +142,61 @@ describe('a schema', () => {
     expect((await sandbox.run(code, { signal: abort.signal })).error.code).toBe('ABORTED')
     await vi.waitFor(() => expect(messages).toHaveLength(100))
     expect(messages.filter((message) => message.includes('took more than')).length).toBeLessThan(4)
+  })
+})
+
+describe('an expression that a crafted text makes slow', () => {
+  const pattern = 'a.{60}c'
+  const prelude = `const noise = Array.from({ length: 1e5 }, () => 'ab'[Math.random() * 2 | 0]).join('').repeat(20)
+    const ending = 'a'.repeat(61) + 'c'`
+  const guards = {
+    rule: { capabilities: [{ pattern: 'act', constraints: [param('texts').some(param().matches(pattern))] }] },
+    schema: {
+      tools: { act: tool({ inputSchema: { properties: { texts: { items: { pattern } } } }, execute: () => 'ran' }) },
+    },
+  }
+  async function sandboxWith(options) {
+    const sandbox = createSandbox({ tools: { act: () => 'ran' }, limits: patient, ...options })
+    await sandbox.run(prelude)
+    return sandbox
+  }
+
+  test.each(Object.entries(guards))(
+    'refuses that text in a %s, and still takes a long plain one',
+    async (_, options) => {
+      const sandbox = await sandboxWith(options)
+      const { error } = await sandbox.run('await act({ texts: [noise + ending] })')
+      expect(error.message).toMatch(/too long to be checked against .*a\.\{60\}c/)
+      expect((await sandbox.run('return act({ texts: ["ab".repeat(1e7) + ending] })')).value).toBe('ran')
+      expect((await sandbox.run('return act({ texts: [noise.slice(0, 5000) + ending] })')).value).toBe('ran')
+    },
+  )
+
+  test('gets no further in a rule when the text is cut into pieces', async () => {
+    const sandbox = await sandboxWith(guards.rule)
+    const { error } = await sandbox.run('await act({ texts: [...noise.match(/.{1000}/g), ending] })')
+    expect(error.message).toContain('too long to be checked')
+  })
+
+  test('does not pass for a text that a schema forbids', async () => {
+    const inputSchema = { properties: { text: { not: { pattern } } } }
+    const sandbox = await sandboxWith({ tools: { act: tool({ inputSchema, execute: () => 'ran' }) } })
+    expect((await sandbox.run('await act({ text: noise + ending })')).error.code).toBe('INVALID_INPUT')
+  })
+
+  test('lets the event loop turn between the checks of a rule', async () => {
+    const abort = new AbortController()
+    const messages: string[] = []
+    const sandbox = await sandboxWith({
+      ...guards.rule,
+      onEvent(event) {
+        if (event.type === 'call.decision' && messages.push(event.message) === 1) setImmediate(() => abort.abort())
+      },
+    })
+    const code = 'await Promise.allSettled(Array.from({ length: 20 }, () => act({ texts: [noise.slice(0, 5e5)] })))'
+    expect((await sandbox.run(code, { signal: abort.signal })).error.code).toBe('ABORTED')
+    await vi.waitFor(() => expect(messages).toHaveLength(20))
+    expect(messages.filter((message) => message.includes('too long')).length).toBeLessThan(4)
   })
 })
 

@@ -3,6 +3,7 @@ import { failure } from '../gate/failure'
 import { newId } from '../gate/ids'
 import { nearestNames, withDots } from '../gate/names'
 import type { DelegateGateOptions, GateOptions } from '../gate/options'
+import { paced } from '../gate/pacing'
 import type { NamedTool, Registry } from '../gate/registry'
 import { checkCapabilities, type CheckedCapability } from './capability'
 import { failedClosed, Judgement, type Request, type Verdict } from './judgement'
@@ -193,7 +194,7 @@ export class Authority {
     const proceed = (denial: Verdict | undefined): Promise<Verdict> =>
       denial
         ? Promise.resolve(denial)
-        : new Judgement(request, this.groupsFor(name), this.#origin.ledger).verdict(lapsed)
+        : paced(() => new Judgement(request, this.groupsFor(name), this.#origin.ledger).verdict(lapsed), request.run)
     const expired = lapsed()
     return expired || this.#revocationChecks.length === 0 ? proceed(expired) : this.#revocation(name).then(proceed)
   }

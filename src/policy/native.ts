@@ -17,7 +17,8 @@ export interface NativeLink {
 export interface PolicyAddon {
   PolicyLink: new (patterns: string) => NativeLink
   /** A JavaScript regular expression that runs in linear time. Throws for one that cannot. */
-  LinearRegExp: new (source: string) => { test(text: string): boolean }
+  /** `test` gives `null` where finding out would take too much work. */
+  LinearRegExp: new (source: string) => { test(text: string): boolean | null }
   /** The private key, then the public one. */
   generateTokenKeys(): [string, string]
   mintToken(privateKey: string, content: string): string

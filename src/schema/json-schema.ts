@@ -1,7 +1,7 @@
 import type { Ajv, ErrorObject, Options, ValidateFunction } from 'ajv'
 import { isPlainObject } from '../gate/plain-data'
+import { Interruption, withTimeLimit } from '../gate/pacing'
 import { withAddon } from '../policy/native'
-import { withTimeLimit } from './pacing'
 import type { JsonSchema, SchemaIssue } from './types'
 
 /** How long a validation that is not sure to be linear may hold the event loop. */
@@ -63,8 +63,14 @@ function compile(schema: JsonSchema): Compiled {
   const regExp = (source: string): { test(text: string): boolean; toString(): string } => {
     try {
       const linear = withAddon((addon) => new addon.LinearRegExp(source))
+      const test = (subject: string): boolean => {
+        const isMatch = linear.test(subject)
+        // Under `not`, false would let the input through.
+        if (isMatch === null) throw new Interruption(`it is too long to be checked against the pattern /${source}/`)
+        return isMatch
+      }
       // Ajv tells its patterns apart by this text.
-      return { test: (subject) => linear.test(subject), toString: () => source }
+      return { test, toString: () => source }
     } catch {
       needsTimeLimit = true
       return new RegExp(source, /\\[pP]\{/.test(source) ? 'u' : '')

@@ -1,8 +1,8 @@
 import { shorten } from '../gate/failure'
+import { Interruption, paced, withTimeLimit } from '../gate/pacing'
 import type { GateRun } from '../gate/types'
 import { guardBytes } from './bytes'
 import { validateJsonSchema } from './json-schema'
-import { counted, Interruption, overdueTurn, withTimeLimit } from './pacing'
 import { isStandardSchema, type Schema, type SchemaIssue, type StandardSchema } from './types'
 
 const MAX_LISTED_ISSUES = 8
@@ -22,21 +22,12 @@ function issueText({ message, path = [] }: SchemaIssue): string {
   return field ? `${shorten(field, 200)}: ${shorten(message, 500)}` : shorten(message, 500)
 }
 
-async function check(
-  schema: Schema,
-  input: unknown,
-  limitMs: number | undefined,
-  run: Run | undefined,
-): Promise<Validation> {
-  while (overdueTurn()) {
-    await overdueTurn()
-    if (run?.ended) throw new Interruption('the run ended before it was checked')
-  }
-  return counted(() => {
+function check(schema: Schema, input: unknown, limitMs: number | undefined, run: Run | undefined): Promise<Validation> {
+  return paced(() => {
     if (!isStandardSchema(schema)) return validateJsonSchema(schema, input, limitMs)
     const validate = (): Validation | Promise<Validation> => schema['~standard'].validate(input)
     return limitMs ? withTimeLimit(limitMs, validate) : validate()
-  })
+  }, run)
 }
 
 /** Whether the schema lists the keys of long bytes in a large input. */

@@ -1,7 +1,7 @@
 //! The binding of `sandkeep-policy`. `src/policy/native.ts` declares the same interface.
 
 use napi_derive::napi;
-use sandkeep_policy::{Error, Expression, Link, token};
+use sandkeep_policy::{Effort, Error, Expression, Link, token};
 
 use crate::Result;
 
@@ -55,8 +55,8 @@ impl LinearRegExp {
     }
 
     #[napi(catch_unwind)]
-    pub fn test(&self, text: String) -> bool {
-        self.expression.is_match(&text)
+    pub fn test(&self, text: String) -> Option<bool> {
+        self.expression.is_match(&text, &Effort::default())
     }
 }
 

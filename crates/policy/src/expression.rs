@@ -1,24 +1,70 @@
-//! JavaScript's regular expressions on a linear-time engine. The two dialects differ in small ways that would matter to
-//! a policy (`\d` takes any script's digits in Rust), so the source is translated and not just handed over.
+//! JavaScript's regular expressions, on an engine whose work is bounded.
+//!
+//! A lazy DFA reads each byte once, and builds its states as it meets them. Most expressions need few, whatever the
+//! text. For some, such as `a.{50}b`, a crafted text needs a new one for each byte, which is a thousand times slower.
+//! So the building is limited, by counting how often the states fill their cache.
 
-use std::str::Chars;
+mod dialect;
 
-use regex::{Regex, RegexBuilder};
+use std::{
+    cell::{Cell, RefCell},
+    error::Error as _,
+};
+
+use regex_automata::{
+    Input,
+    hybrid::dfa::{Cache, DFA},
+    nfa::thompson::{self, WhichCaptures},
+};
 
 use crate::Error;
 
 const MAX_COMPILED_BYTES: usize = 4 << 20;
+const CACHE_BYTES: usize = 2 << 20;
+const MAX_CACHE_FILLS: usize = 8;
 
-const DIGITS: &str = "0-9";
-const WORD: &str = "0-9A-Za-z_";
-const SPACES: &str = r"\t-\r\p{Zs}\x{2028}\x{2029}\x{FEFF}";
-const NOT_LINE_END: &str = r"[^\n\r\x{2028}\x{2029}]";
+/// The work that is left for some matches together, so that many short texts cost no more than one long one.
+#[derive(Debug)]
+pub struct Effort {
+    fills: Cell<usize>,
+}
+
+impl Default for Effort {
+    fn default() -> Self {
+        Self { fills: Cell::new(MAX_CACHE_FILLS) }
+    }
+}
+
+impl Effort {
+    /// Enough less than the default to run out wherever that did, whatever the caches held at the time.
+    pub(crate) fn reduced() -> Self {
+        Self { fills: Cell::new(MAX_CACHE_FILLS / 2) }
+    }
+
+    pub(crate) fn is_spent(&self) -> bool {
+        self.fills.get() == 0
+    }
+}
 
 /// A regular expression with JavaScript's meaning under the `u` flag, without lookaround or backreferences.
 #[derive(Debug)]
 pub struct Expression {
     source: String,
-    regex: Regex,
+    automaton: Box<(DFA, RefCell<Cache>)>,
+}
+
+fn compile(translated: String) -> Result<DFA, String> {
+    let limits = thompson::Config::new().nfa_size_limit(Some(MAX_COMPILED_BYTES)).which_captures(WhichCaptures::None);
+    let nfa = thompson::Compiler::new().configure(limits).build(&translated).map_err(|error| {
+        // A syntax error's lines before the last quote the translation, which the author has never seen.
+        let text = error.source().map_or_else(|| "it is too large".to_owned(), ToString::to_string);
+        text.lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
+    })?;
+    let caching = DFA::config()
+        .cache_capacity(CACHE_BYTES)
+        .skip_cache_capacity_check(true)
+        .minimum_cache_clear_count(Some(MAX_CACHE_FILLS));
+    DFA::builder().configure(caching).build_from_nfa(nfa).map_err(|error| error.to_string())
 }
 
 impl Expression {
@@ -28,171 +74,29 @@ impl Expression {
     ///
     /// [`Error::InvalidOption`] if it is malformed, too large, or cannot run in linear time.
     pub fn new(source: &str) -> Result<Self, Error> {
-        let compile = |translated: String| {
-            RegexBuilder::new(&translated).size_limit(MAX_COMPILED_BYTES).build().map_err(|error| {
-                // The lines before the last quote the translation, which the author has never seen.
-                error.to_string().lines().last().unwrap_or_default().trim_start_matches("error: ").to_owned()
-            })
-        };
-        let regex = translate(source)
+        let dfa = dialect::translate(source)
             .and_then(compile)
             .map_err(|reason| Error::InvalidOption(format!("/{source}/ cannot be used: {reason}")))?;
-        Ok(Self { source: source.to_owned(), regex })
+        let cache = RefCell::new(dfa.create_cache());
+        Ok(Self { source: source.to_owned(), automaton: Box::new((dfa, cache)) })
     }
 
-    /// Whether it matches anywhere in `text`.
-    pub fn is_match(&self, text: &str) -> bool {
-        self.regex.is_match(text)
+    /// Whether it matches anywhere in `text`, or `None` if finding out takes more than `effort`.
+    pub fn is_match(&self, text: &str, effort: &Effort) -> Option<bool> {
+        if effort.is_spent() {
+            return None;
+        }
+        let (dfa, cache) = &*self.automaton;
+        let mut cache = cache.borrow_mut();
+        let found = dfa.try_search_fwd(&mut cache, &Input::new(text).earliest(true));
+        if cache.clear_count() > 0 {
+            effort.fills.set(effort.fills.get().saturating_sub(cache.clear_count()));
+            cache.reset(dfa);
+        }
+        found.ok().filter(|_| !effort.is_spent()).map(|end| end.is_some())
     }
 
     pub(crate) fn source(&self) -> &str {
         &self.source
     }
-}
-
-/// What an escape or a character stands for.
-enum Atom {
-    Character(char),
-    Class(String),
-}
-
-impl Atom {
-    fn text(self) -> String {
-        match self {
-            Self::Character(character) => format!(r"\x{{{:X}}}", u32::from(character)),
-            Self::Class(class) => class,
-        }
-    }
-}
-
-fn skip(rest: &mut Chars<'_>, prefix: &str) -> bool {
-    rest.as_str().strip_prefix(prefix).map(|after| *rest = after.chars()).is_some()
-}
-
-fn take_until<'a>(rest: &mut Chars<'a>, end: char) -> Result<&'a str, String> {
-    let (taken, after) = rest.as_str().split_once(end).ok_or_else(|| format!("a {end} is missing"))?;
-    *rest = after.chars();
-    Ok(taken)
-}
-
-fn translate(source: &str) -> Result<String, String> {
-    let mut result = String::new();
-    let mut rest = source.chars();
-    // For each open group, whether `.` matches a line end in it.
-    let mut dot_all = Vec::new();
-    while let Some(character) = rest.next() {
-        let is_dot_all = dot_all.last() == Some(&true);
-        match character {
-            '\\' if skip(&mut rest, "b") => result.push_str(r"(?-u:\b)"),
-            '\\' if skip(&mut rest, "B") => result.push_str(r"(?-u:\B)"),
-            '\\' => result.push_str(&escape(&mut rest)?.text()),
-            '[' => result.push_str(&class(&mut rest)?),
-            '.' => result.push_str(if is_dot_all { "(?s:.)" } else { NOT_LINE_END }),
-            '(' => {
-                let flags = group_flags(&mut rest)?;
-                let (on, off) = flags.split_once('-').unwrap_or((flags, ""));
-                dot_all.push(on.contains('s') || (is_dot_all && !off.contains('s')));
-                result.push_str(&format!("(?{}{flags}:", if on.contains('m') { "R" } else { "" }));
-            }
-            ')' => {
-                dot_all.pop();
-                result.push(')');
-            }
-            '{' if starts_count(rest.as_str()) => result.push_str(&format!("{{{}}}", take_until(&mut rest, '}')?)),
-            '{' | '}' | ']' => result.push_str(&Atom::Character(character).text()),
-            _ => result.push(character),
-        }
-    }
-    Ok(result)
-}
-
-fn starts_count(text: &str) -> bool {
-    text.starts_with(|first: char| first.is_ascii_digit())
-        && text.trim_start_matches(|next: char| next.is_ascii_digit() || next == ',').starts_with('}')
-}
-
-/// Reads what follows `(`, and gives the flags that the group sets.
-fn group_flags<'a>(rest: &mut Chars<'a>) -> Result<&'a str, String> {
-    if !skip(rest, "?") {
-        return Ok("");
-    }
-    if ["=", "!", "<=", "<!"].iter().any(|start| rest.as_str().starts_with(start)) {
-        return Err("lookahead and lookbehind cannot run in linear time".to_owned());
-    }
-    if skip(rest, "<") {
-        return take_until(rest, '>').map(|_| "");
-    }
-    let flags = take_until(rest, ':').ok().filter(|flags| flags.chars().all(|flag| "ims-".contains(flag)));
-    flags.ok_or_else(|| "flags are written as a group, such as (?i:text)".to_owned())
-}
-
-/// Reads what follows `[`.
-fn class(rest: &mut Chars<'_>) -> Result<String, String> {
-    let is_negated = skip(rest, "^");
-    let mut members = String::new();
-    while !skip(rest, "]") {
-        let first = class_atom(rest)?;
-        let is_range = !rest.as_str().starts_with("-]") && skip(rest, "-");
-        let last = is_range.then(|| class_atom(rest)).transpose()?;
-        // Beside a class such as \w, a dash is only a dash.
-        let dash = if matches!((&first, &last), (Atom::Character(_), Some(Atom::Character(_)))) { "-" } else { r"\-" };
-        members.push_str(&first.text());
-        members.extend(last.map(|last| dash.to_owned() + &last.text()));
-    }
-    Ok(match (members.is_empty(), is_negated) {
-        (true, true) => "(?s:.)".to_owned(),
-        (true, false) => r"[^\s\S]".to_owned(),
-        (false, true) => format!("[^{members}]"),
-        (false, false) => format!("[{members}]"),
-    })
-}
-
-fn class_atom(rest: &mut Chars<'_>) -> Result<Atom, String> {
-    match rest.next().ok_or("a ] is missing")? {
-        '\\' if skip(rest, "b") => Ok(Atom::Character('\u{8}')),
-        '\\' => escape(rest),
-        character => Ok(Atom::Character(character)),
-    }
-}
-
-fn hexadecimal(rest: &mut Chars<'_>, length: usize) -> Option<u32> {
-    u32::from_str_radix(&rest.take(length).collect::<String>(), 16).ok()
-}
-
-/// Reads what follows `\u`.
-fn code_point(rest: &mut Chars<'_>) -> Option<u32> {
-    if skip(rest, "{") {
-        return u32::from_str_radix(take_until(rest, '}').ok()?, 16).ok();
-    }
-    let unit = hexadecimal(rest, 4)?;
-    if !(0xD800..0xDC00).contains(&unit) || !skip(rest, r"\u") {
-        return Some(unit);
-    }
-    let pair = [unit as u16, hexadecimal(rest, 4)? as u16];
-    char::decode_utf16(pair).next()?.ok().map(u32::from)
-}
-
-/// Reads what follows `\`.
-fn escape(rest: &mut Chars<'_>) -> Result<Atom, String> {
-    let letter = rest.next().ok_or("it ends in a backslash")?;
-    let class = |members| Ok(Atom::Class(format!("[{}{members}]", if letter.is_uppercase() { "^" } else { "" })));
-    let code = match letter {
-        'd' | 'D' => return class(DIGITS),
-        'w' | 'W' => return class(WORD),
-        's' | 'S' => return class(SPACES),
-        'p' | 'P' if skip(rest, "{") => return Ok(Atom::Class(format!(r"\{letter}{{{}}}", take_until(rest, '}')?))),
-        '1'..='9' | 'k' => return Err("backreferences cannot run in linear time".to_owned()),
-        '0' if !rest.as_str().starts_with(|next: char| next.is_ascii_digit()) => Some(0),
-        't' => Some(9),
-        'n' => Some(10),
-        'v' => Some(11),
-        'f' => Some(12),
-        'r' => Some(13),
-        'c' => rest.next().filter(char::is_ascii_alphabetic).map(|control| u32::from(control) % 32),
-        'x' => hexadecimal(rest, 2),
-        'u' => code_point(rest),
-        _ if letter.is_ascii_alphanumeric() => None,
-        _ => Some(u32::from(letter)),
-    };
-    code.and_then(char::from_u32).map(Atom::Character).ok_or_else(|| format!(r"the escape \{letter} is not supported"))
 }

@@ -29,5 +29,5 @@ mod value;
 mod wording;
 
 pub use error::Error;
-pub use expression::Expression;
+pub use expression::{Effort, Expression};
 pub use link::Link;

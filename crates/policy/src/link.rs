@@ -2,10 +2,10 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use crate::{
-    Error,
+    Effort, Error,
     parse::{parse_path, parse_rules},
     pattern::{Pattern, segments},
-    rule::{Rule, Test, all_hold},
+    rule::{Rule, Test},
     value::Found,
     wording,
 };
@@ -79,7 +79,8 @@ impl Link {
     pub fn first_holding(&self, pattern: usize, start: usize, input: &str) -> Option<usize> {
         let input: Value = serde_json::from_str(input).ok()?;
         let alternatives = &self.groups.get(pattern)?.alternatives;
-        (start..alternatives.len()).find(|index| all_hold(&alternatives[*index], Found::of(&input)))
+        let holds = |rule: &Rule| rule.holds(Found::of(&input), &Effort::default());
+        (start..alternatives.len()).find(|index| alternatives[*index].iter().all(holds))
     }
 
     /// A sentence for each rule of an alternative that the input breaks.

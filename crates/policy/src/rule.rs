@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde_json::Value;
 
-use crate::{Expression, host::Host, path::Root, value::Found};
+use crate::{Effort, Expression, host::Host, path::Root, value::Found};
 
 #[derive(Debug)]
 pub(crate) enum Rule {
@@ -39,22 +39,22 @@ pub(crate) enum Test {
     Numeric,
 }
 
-pub(crate) fn all_hold(rules: &[Rule], input: Found<'_>) -> bool {
-    rules.iter().all(|rule| rule.holds(input))
+pub(crate) fn all_hold(rules: &[Rule], input: Found<'_>, effort: &Effort) -> bool {
+    rules.iter().all(|rule| rule.holds(input, effort))
 }
 
 impl Rule {
-    pub(crate) fn holds(&self, input: Found<'_>) -> bool {
+    pub(crate) fn holds(&self, input: Found<'_>, effort: &Effort) -> bool {
         match self {
-            Self::Field { path, test } => test.holds(input.at(path)),
-            Self::AllOf(rules) => all_hold(rules, input),
-            Self::AnyOf(rules) => rules.iter().any(|rule| rule.holds(input)),
+            Self::Field { path, test } => test.holds(input.at(path), effort),
+            Self::AllOf(rules) => all_hold(rules, input, effort),
+            Self::AnyOf(rules) => rules.iter().any(|rule| rule.holds(input, effort)),
         }
     }
 }
 
 impl Test {
-    fn holds(&self, found: Found<'_>) -> bool {
+    fn holds(&self, found: Found<'_>, effort: &Effort) -> bool {
         let equals = |operand: &Value| found.equals(Found::of_operand(operand));
         match (self, found) {
             (Self::Bound { side, inclusive, bound }, _) => {
@@ -70,14 +70,18 @@ impl Test {
             (Self::Contains(part), Found::Array(items)) => {
                 items.iter().any(|item| Found::of(item).equals(Found::of_operand(part)) == Some(true))
             }
-            (Self::Matches(expression), Found::Text(text)) => expression.is_match(text),
+            (Self::Matches(expression), Found::Text(text)) => expression.is_match(text, effort) == Some(true),
             (Self::MinLength(least), _) => found.length().is_some_and(|length| length >= *least),
             (Self::MaxLength(most), _) => found.length().is_some_and(|length| length <= *most),
             (Self::PathWithin(roots), Found::Text(path)) => roots.iter().any(|root| root.contains(path)),
             (Self::UrlHost(hosts), Found::Text(url)) => Host::any_serves(hosts, url),
             (Self::Exists, _) => found.is_present(),
-            (Self::Every(rules), Found::Array(items)) => items.iter().all(|item| all_hold(rules, Found::of(item))),
-            (Self::Some(rules), Found::Array(items)) => items.iter().any(|item| all_hold(rules, Found::of(item))),
+            (Self::Every(rules), Found::Array(items)) => {
+                items.iter().all(|item| all_hold(rules, Found::of(item), effort))
+            }
+            (Self::Some(rules), Found::Array(items)) => {
+                items.iter().any(|item| all_hold(rules, Found::of(item), effort))
+            }
             (Self::Absent, Found::Missing) | (Self::Numeric, Found::Number(_) | Found::BigInt(..)) => true,
             _ => false,
         }

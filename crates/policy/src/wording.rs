@@ -5,6 +5,7 @@ use std::{cmp::Ordering, fmt::Display};
 use serde_json::Value;
 
 use crate::{
+    Effort,
     rule::{Rule, Test, all_hold},
     value::Found,
 };
@@ -99,19 +100,21 @@ fn describe_found(found: Found<'_>) -> String {
 }
 
 /// Adds what each field that makes `rule` fail holds.
-fn collect_facts(rule: &Rule, input: Found<'_>, base: Base<'_>, facts: &mut Vec<String>) {
+fn collect_facts(rule: &Rule, input: Found<'_>, base: Base<'_>, effort: &Effort, facts: &mut Vec<String>) {
     match rule {
-        _ if rule.holds(input) => {}
+        _ if rule.holds(input, effort) => {}
         Rule::AllOf(rules) | Rule::AnyOf(rules) => {
-            rules.iter().for_each(|rule| collect_facts(rule, input, base, facts))
+            rules.iter().for_each(|rule| collect_facts(rule, input, base, effort, facts))
         }
         Rule::Field { path, test } => {
             let (name, found) = (field_name(base, path), input.at(path));
             if let (Test::Every(rules), Found::Array(items)) = (test, found)
-                && let Some(index) = items.iter().position(|item| !all_hold(rules, Found::of(item)))
+                && let Some(index) = items.iter().position(|item| !all_hold(rules, Found::of(item), effort))
             {
                 let item_name = format!("{name}[{index}]");
-                return rules.iter().for_each(|rule| collect_facts(rule, Found::of(&items[index]), &item_name, facts));
+                return rules
+                    .iter()
+                    .for_each(|rule| collect_facts(rule, Found::of(&items[index]), &item_name, effort, facts));
             }
             let fact = format!("{} is {}", subject(&name), describe_found(found));
             if !facts.contains(&fact) {
@@ -121,16 +124,27 @@ fn collect_facts(rule: &Rule, input: Found<'_>, base: Base<'_>, facts: &mut Vec<
     }
 }
 
-/// A sentence for each of `rules` that the input breaks.
-pub(crate) fn violations(rules: &[Rule], input: Found<'_>) -> Vec<String> {
-    let sentences = |rule: &Rule| match rule {
-        _ if rule.holds(input) => Vec::new(),
-        Rule::AllOf(rules) => violations(rules, input),
+fn sentences(rule: &Rule, input: Found<'_>, effort: &Effort) -> Vec<String> {
+    match rule {
+        _ if rule.holds(input, effort) => Vec::new(),
+        Rule::AllOf(rules) => rules.iter().flat_map(|rule| sentences(rule, input, effort)).collect(),
         _ => {
             let mut facts = Vec::new();
-            collect_facts(rule, input, "", &mut facts);
+            collect_facts(rule, input, "", effort, &mut facts);
             vec![format!("{}, which breaks the rule {}", facts.join(" and "), describe(rule, ""))]
         }
+    }
+}
+
+/// A sentence for each of `rules` that the input breaks.
+pub(crate) fn violations(rules: &[Rule], input: Found<'_>) -> Vec<String> {
+    let explain = |rule: &Rule| {
+        let effort = Effort::reduced();
+        let found = sentences(rule, input, &effort);
+        if found.is_empty() || !effort.is_spent() {
+            return found;
+        }
+        vec![format!("the input is too long to be checked against the rule {}", describe(rule, ""))]
     };
-    rules.iter().flat_map(sentences).collect()
+    rules.iter().flat_map(explain).collect()
 }

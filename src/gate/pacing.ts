@@ -1,4 +1,4 @@
-// Schemas run on the event loop. These keep one check, and a crowd of them, from holding it for long.
+// Schemas and rules run on the event loop. These keep one check, and a crowd of them, from holding it for long.
 
 import { setImmediate as nextTurn } from 'node:timers'
 import type { Context, Script } from 'node:vm'
@@ -16,12 +16,10 @@ let spentMs = 0
 let turnEnd: Promise<void> | undefined
 
 /** What the next check has to wait for, if anything. */
-export function overdueTurn(): Promise<void> | undefined {
-  return spentMs > TURN_MS ? turnEnd : undefined
-}
+const overdueTurn = (): Promise<void> | undefined => (spentMs > TURN_MS ? turnEnd : undefined)
 
 /** Does `work`, and counts its time against this turn of the event loop. */
-export function counted<Result>(work: () => Result): Result {
+function counted<Result>(work: () => Result): Result {
   const start = performance.now()
   try {
     return work()
@@ -38,6 +36,15 @@ export function counted<Result>(work: () => Result): Result {
       )
     }
   }
+}
+
+/** Makes a check in a turn of the event loop that has time left. Rejects if the run ends while it waits for one. */
+export async function paced<Result>(check: () => Result, run?: { readonly ended: boolean }): Promise<Awaited<Result>> {
+  while (overdueTurn()) {
+    await overdueTurn()
+    if (run?.ended) throw new Interruption('the run ended before it was checked')
+  }
+  return await counted(check)
 }
 
 let timed: { script: Script; context: Context } | undefined
