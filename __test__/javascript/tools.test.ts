@@ -168,4 +168,20 @@ describe('shell', () => {
   ])('%s', async (code, expected) => {
     expect(await valueOf(code, options)).toEqual(expected)
   })
+
+  const text = `a  'b' "c" $(echo run) \\n *`
+  test.each([
+    ['printf %s "<${text}>"', `<${text}>`],
+    ["printf %s '<${text}>'", `<${text}>`],
+    ["printf %s $'\\'${text}\\t'", `'${text}\t`],
+    ['printf %s "it\'s $(printf %s ${text}) ${[1, 2]}"', `it's ${text} 1 2`],
+    ['printf %s "$${text}" $${text}', `$${text}$${text}`],
+    ["# it's a comment\nprintf %s ${text} ${[]}", text],
+    ['cat <<< ${text}; echo $((${2} + 1))', `${text}\n3\n`],
+    ['cat <<END\n${text}\nEND', 'A value cannot follow << in shell`…`. Pass text with <<< ${text}'],
+  ])('keeps a value text in %j', async (template, expected) => {
+    const code = `const text = ${JSON.stringify(text)}
+      return shell\`${template}\`.then(({ stdout }) => stdout, (error) => error.message)`
+    expect(await valueOf(code, options)).toBe(expected)
+  })
 })

@@ -3,8 +3,44 @@
 
 const OPTIONS = ['stdin', 'cwd', 'env']
 
-const quote = (value) =>
-  Array.isArray(value) ? value.map(quote).join(' ') : `'${String(value).replaceAll("'", `'\\''`)}'`
+const quote = (value) => `'${String(value).replaceAll("'", `'\\''`)}'`
+
+/** By the quote or bracket that is open, what matters inside it. */
+const TOKENS = {
+  "'": /'/g,
+  "$'": /\\.|'/gs,
+  '"': /\\.|"|\$\(/gs,
+  '(': /\\.|\$?'|["()]|<<<?|(?<=[\s;])#[^\n]*|\$$/gs,
+}
+
+/** Follows the quotes and brackets of a template's part in `open`, and gives the part as it should be written. */
+function follow(part, open) {
+  for (let at = 0; ;) {
+    const inside = open.at(-1) ?? '('
+    const tokens = Object.assign(TOKENS[inside], { lastIndex: at })
+    const [token] = tokens.exec(part) ?? []
+    at = tokens.lastIndex
+    if (token === undefined) return part
+    // Before a quote, the shell would drop it.
+    if (token === '$') return `${part.slice(0, -1)}\\$`
+    if (token === '<<') throw new TypeError('A value cannot follow << in shell`…`. Pass text with <<< ${text}')
+    if (token === ')' || (inside !== '(' && inside.endsWith(token))) open.pop()
+    else if (token === '$(') open.push('(')
+    else if (token in TOKENS) open.push(token)
+  }
+}
+
+/** The values go in as variables, so that none can become code, wherever it stands. */
+function fromTemplate(parts, values) {
+  const open = []
+  const assignments = values.map((value, index) => `_value${index}=(${[value].flat(Infinity).map(quote).join(' ')}) `)
+  const words = values.map((_, index) => {
+    const before = follow(index === 0 ? `; ${parts[0]}` : parts[index], open)
+    const inside = open.at(-1) ?? '('
+    return before + (inside === '(' ? `"\${_value${index}[@]}"` : `${inside.at(-1)}"\${_value${index}[*]}"${inside}`)
+  })
+  return [...assignments, ...words, parts.at(-1)].join('')
+}
 
 function start(script, options = {}) {
   if (typeof script !== 'string') throw new TypeError("shell takes a script as a string: await shell('ls | wc -l')")
@@ -26,7 +62,7 @@ function start(script, options = {}) {
   return result
 }
 
-/** As a template's tag, it passes each value as one word. */
+/** As a template's tag, it passes each value as text. */
 exports.shell = async function shell(script, ...rest) {
-  return Array.isArray(script?.raw) ? start(String.raw(script, ...rest.map(quote))) : start(script, rest[0])
+  return Array.isArray(script?.raw) ? start(fromTemplate(script.raw, rest)) : start(script, rest[0])
 }
