@@ -40,6 +40,14 @@ const runaways = [
   ['a shell loop', 'while :; do :; done', shell, cpu, 'CPU_LIMIT', true],
   ['a pipeline', 'yes | cat > /dev/null', shell, cpu, 'CPU_LIMIT', true],
   ['an awk loop', 'awk "BEGIN { while (1) n++ }"', shell, cpu, 'CPU_LIMIT', true],
+  [
+    'an awk loop over a long string',
+    `awk 'BEGIN { s = sprintf("%1000000s", ""); while (1) n += s }'`,
+    shell,
+    cpu,
+    'CPU_LIMIT',
+    true,
+  ],
   ['a jq loop', 'jq -n "last(range(1e15))"', shell, cpu, 'CPU_LIMIT', true],
   [
     'allocation',

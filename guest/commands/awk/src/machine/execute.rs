@@ -64,15 +64,17 @@ fn apply(value: &mut Value, operator: Operator, right: f64) -> Result<(f64, f64)
     Ok((old, new))
 }
 
-fn append_to(value: &mut Value, suffix: &[u8], fraction_format: &[u8]) -> Result {
+/// Gives the new length.
+fn append_to(value: &mut Value, suffix: &[u8], fraction_format: &[u8]) -> Result<usize> {
     let mut text = match std::mem::take(value) {
         Value::String(text) | Value::Input(text) => text,
         other => other.text(fraction_format),
     };
-    check_length(text.len() + suffix.len())?;
+    let length = text.len() + suffix.len();
+    check_length(length)?;
     text.append(suffix);
     *value = Value::String(text);
-    Ok(())
+    Ok(length)
 }
 
 impl Machine<'_> {
@@ -301,11 +303,12 @@ impl Machine<'_> {
         self.join(count, b"")?;
         let (suffix, format) = (std::mem::take(&mut self.scratch), self.fraction_format.clone());
         let change = |value: &mut Value| append_to(value, &suffix, &format);
-        match target {
+        let length = match target {
             Target::Variable(variable) => change(self.scalar_variable(self.index_of(variable))?),
             Target::Element { array, key } => self.with_element(array, key, change)?,
             other => self.modify(other, change),
         }?;
+        self.longest_string = self.longest_string.max(length);
         self.scratch = suffix;
         Ok(())
     }

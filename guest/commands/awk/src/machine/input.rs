@@ -90,6 +90,7 @@ impl Machine<'_> {
                 return Some(Outcome::Interrupted(Some(name.map_or(Wait::MainInput, |name| Wait::Input(name.into())))));
             }
         };
+        self.longest_string = self.longest_string.max(line.len());
         if self.program.reads_terminator {
             self.stack[slot::RT] = Value::String(terminator.into());
         }

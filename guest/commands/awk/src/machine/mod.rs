@@ -31,6 +31,11 @@ const FUEL_PER_TURN: usize = 8192;
 /// Handling this many bytes of a string counts as one of those.
 const BYTES_PER_FUEL: usize = 32;
 
+/// Comparing, converting and looking up strings is not counted, to keep it quick. So each unit of work counts once more
+/// for this many bytes of the longest string so far, up to a weight that keeps yields cheap beside a tight loop.
+const BYTES_PER_WEIGHT: usize = 2048;
+const MAX_WEIGHT: usize = 256;
+
 /// What the command line says about how to run.
 #[derive(Clone, Copy)]
 pub struct Modes {
@@ -72,6 +77,7 @@ pub struct Machine<'a> {
     frames: Vec<calls::Frame>,
     listings: Vec<listing::Listing>,
     fuel: usize,
+    longest_string: usize,
     phase: calls::Phase,
     record: Record,
     patterns: Patterns,
@@ -106,6 +112,7 @@ impl<'a> Machine<'a> {
             frames: Vec::new(),
             listings: Vec::new(),
             fuel: FUEL_PER_TURN,
+            longest_string: 0,
             phase: calls::Phase::Main,
             record: Record::default(),
             patterns,
@@ -135,7 +142,7 @@ impl<'a> Machine<'a> {
     /// Counts one unit of work, and says whether it is time to yield.
     #[inline]
     fn is_due(&mut self) -> bool {
-        self.fuel = self.fuel.saturating_sub(1);
+        self.fuel = self.fuel.saturating_sub(1 + (self.longest_string / BYTES_PER_WEIGHT).min(MAX_WEIGHT));
         self.fuel == 0
     }
 
@@ -143,6 +150,7 @@ impl<'a> Machine<'a> {
     #[inline]
     fn charge(&mut self, bytes: usize) {
         self.fuel = self.fuel.saturating_sub(bytes / BYTES_PER_FUEL);
+        self.longest_string = self.longest_string.max(bytes);
     }
 
     #[inline]
