@@ -131,7 +131,12 @@ async fn run(cx: &Context) -> Result {
     let words = cx.args.counted_operands(2, usize::MAX)?;
     let (patterns, text) = (parse(&words[1..])?, cx.read_all(&words[0]).await?);
     let default = format!("%0{}d", operands::count(cx, "n", "number", 0)?.unwrap_or(2));
-    let format = Format::parse(cx.args.value("b").map_or(default.as_bytes(), |text| text), b"diuoxX")?;
+    let mut format = Format::parse(cx.args.value("b").map_or(default.as_bytes(), |text| text), b"diuoxX")?;
+    if let Some(&flag) = format.flags.iter().find(|flag| b"#+ ".contains(flag)) {
+        bail!("the flag '{}' is not supported in a suffix", char::from(flag));
+    }
+    // As in C, a precision takes the place of padding with zeros.
+    format.flags.retain(|&flag| flag != b'0' || format.precision.is_none());
     let mut cutter = Cutter { cx, format, made: Vec::new() };
     let result = cutter.cut(&lines::split(&text, b'\n').collect::<Vec<_>>(), &patterns).await;
     if result.is_err() && !cx.args.has("k") {

@@ -158,6 +158,10 @@ impl Comparison<'_> {
     async fn compare(&self, names: [BString; 2], depth: usize) -> Result {
         let (cx, [left, right]) = (self.cx, &names);
         let kinds = names.each_ref().map(|name| self.is_directory(name));
+        // In a folder, a link that leads nowhere is an error and not an absent file.
+        let is_dangling =
+            |side: usize| depth > 0 && kinds[side].is_err() && fs::link_stat(&cx.path(&names[side])).is_ok();
+        let is_absence_empty = cx.args.has("N") && !is_dangling(0) && !is_dangling(1);
         cx.out.drain().await?;
         let is_directory = match kinds {
             [Ok(first), Ok(second)] if first != second => {
@@ -167,7 +171,7 @@ impl Comparison<'_> {
                 return Ok(());
             }
             [Ok(is_directory), Ok(_)] => is_directory,
-            [Ok(is_directory), Err(Errno::NotFound)] | [Err(Errno::NotFound), Ok(is_directory)] if cx.args.has("N") => {
+            [Ok(is_directory), Err(Errno::NotFound)] | [Err(Errno::NotFound), Ok(is_directory)] if is_absence_empty => {
                 is_directory
             }
             _ => {

@@ -91,6 +91,8 @@ class Readable extends Stream {
       if (value === null && !done)
         throw coded(TypeError, 'ERR_STREAM_NULL_VALUES', 'May not write null values to stream')
       stream.push(done ? null : await value)
+      // As in Node, a consumer that throws fails this stream, and so its pipeline.
+      if (!done && stream.readableFlowing) advance(stream, stream[READING])
     }
     return new Readable({
       objectMode: true,
