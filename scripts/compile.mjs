@@ -14,11 +14,23 @@ export function symbolsOf(profile, name) {
   return process.env.SANDKEEP_PROFILE_BUILD === undefined ? [] : ['--config', setting]
 }
 
-export async function compileGuest() {
+/** Runs one of cargo's commands on the guest, for WebAssembly. */
+export async function cargoOnGuest(command, more = []) {
   const { args, env } = await guestToolchain()
-  announce('Compiling the guest to WebAssembly (about 10 minutes the first time, on two cores)')
   const profile = ['--profile', 'guest', ...symbolsOf('guest', 'sandkeep-guest')]
-  await run('cargo', ['build', '-p', 'sandkeep-guest', ...profile, '--target', GUEST_TARGET, ...args], env)
+  await run('cargo', [command, '-p', 'sandkeep-guest', ...profile, '--target', GUEST_TARGET, ...args, ...more], env)
+}
+
+export async function compileGuest() {
+  announce('Compiling the guest to WebAssembly (about 10 minutes the first time, on two cores)')
+  await cargoOnGuest('build')
+}
+
+/** Readies the workspace of the fuzz targets, and gives the variable that their build needs. */
+export function prepareFuzzBuild() {
+  // The precompiled guest loads only in the wasmtime that made it.
+  copyFileSync(join(root, 'Cargo.lock'), join(root, 'fuzz/Cargo.lock'))
+  return { SANDKEEP_PRECOMPILED: join(targetFolder, 'precompiled', platforms[hostPlatform()].triple) }
 }
 
 function isNewer(outputs, inputs) {

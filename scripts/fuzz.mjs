@@ -4,20 +4,11 @@
 
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
-import {
-  appendFileSync,
-  closeSync,
-  copyFileSync,
-  mkdirSync,
-  openSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs'
+import { appendFileSync, closeSync, mkdirSync, openSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { TARGETS, dictionary } from '../fuzz/seeds.mjs'
-import { targetFolder } from './compile.mjs'
+import { prepareFuzzBuild } from './compile.mjs'
 import { ask, root, run } from './programs.mjs'
 
 /** A target that has failed this often is finding one fault again and again. */
@@ -106,12 +97,7 @@ async function fuzz(name) {
 
 if (!options['no-build']) {
   await run('node', ['scripts/build.mjs', 'guest', 'precompile'])
-  // The precompiled guest loads only in the wasmtime that made it.
-  copyFileSync(join(root, 'Cargo.lock'), join(root, 'fuzz/Cargo.lock'))
-  const env = {
-    SANDKEEP_PRECOMPILED: join(targetFolder, 'precompiled', platform),
-    CARGO_TARGET_DIR: join(root, 'fuzz/target'),
-  }
+  const env = { ...prepareFuzzBuild(), CARGO_TARGET_DIR: join(root, 'fuzz/target') }
   await run('cargo', ['+nightly', 'fuzz', 'build', '--sanitizer', 'none', '--codegen-units', '16'], env)
 }
 const table = {}

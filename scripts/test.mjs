@@ -2,6 +2,7 @@
 
 import { readFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { cargoOnGuest, prepareFuzzBuild, targetFolder } from './compile.mjs'
 import { announce, ask, installPackages, root, run } from './programs.mjs'
 
 /** Crates that link wasmtime. They are tested with the addon's build of it, which spares a second one. */
@@ -25,13 +26,23 @@ if (declarations() !== declaredBefore || (isUncommitted('index.d.ts') && !isUnco
 }
 
 announce('Formatting')
+const fuzz = {
+  args: ['--manifest-path', 'fuzz/Cargo.toml'],
+  env: { ...prepareFuzzBuild(), CARGO_TARGET_DIR: targetFolder },
+}
 await run('cargo', ['fmt', '--all', '--check'])
+await run('cargo', ['fmt', ...fuzz.args, '--check'])
 await run('npx', ['prettier', '--check', '--log-level', 'warn', '.'])
 
 announce('Linting')
 await run('npx', ['oxlint', '--deny-warnings'])
 await run('npx', ['tsc', '-p', '.'])
-await run('cargo', ['clippy', '--workspace', '--all-targets', '--', '-D', 'warnings'])
+const strictly = ['--', '-D', 'warnings']
+await run('cargo', ['clippy', '--workspace', '--all-targets', ...strictly])
+// Some of the guest's code exists only for WebAssembly.
+await cargoOnGuest('clippy', strictly)
+// Nothing is linked, so libFuzzer's C++ need not be compiled.
+await run('cargo', ['clippy', ...fuzz.args, ...strictly], { ...fuzz.env, CUSTOM_LIBFUZZER_PATH: './libfuzzer.a' })
 
 announce('Rust tests')
 const excluded = LINK_WASMTIME.flatMap((name) => ['--exclude', `sandkeep-${name}`])

@@ -43,6 +43,7 @@ unsafe impl GlobalAlloc for Capped {
 }
 
 /// Unwinds without a panic, which libFuzzer would take for a crash.
+#[cfg_attr(clippy, expect(dead_code, reason = "only nightly Rust can install it"))]
 fn run_out(_: Layout) {
     CEILING_BYTES.store(usize::MAX, Relaxed);
     resume_unwind(Box::new(()));
@@ -69,6 +70,7 @@ fn set_watchdog(seconds: libc::time_t) {
 
 /// Runs `action`, and crashes if it hangs. Gives `None` if it needed more than `bytes` of memory at once.
 pub fn try_within<T>(bytes: usize, action: impl FnOnce() -> T) -> Option<T> {
+    #[cfg(not(clippy))]
     std::alloc::set_alloc_error_hook(run_out);
     set_watchdog(HANG_SECONDS);
     CEILING_BYTES.store(LIVE_BYTES.load(Relaxed).saturating_add(bytes), Relaxed);
