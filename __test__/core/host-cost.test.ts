@@ -102,6 +102,14 @@ describe('a schema', () => {
     },
   )
 
+  test('refuses a URI with a long host, however it is spelled, and takes other long ones', async () => {
+    const code = `const host = Array.from({ length: 2000 }, (_, index) => String.fromCharCode(0x4e00 + index)).join('')
+      const texts = ['http://', ' HTTPS:', 'ws:\\\\', 'ht\\ttp://', 'http://a.com/', 'data:,'].map((start) => start + host)
+      return Promise.all([...texts, 'http://' + encodeURI(host)].map((text) => act({ text }).catch(() => 'refused')))`
+    const { value } = await sandboxFor({ properties: { text: { format: 'uri' } } }).run(code)
+    expect(value).toEqual([...Array(4).fill('refused'), 'ran', 'ran', 'refused'])
+  })
+
   test('finds the one pair in a large array, also among large bytes', async () => {
     const sandbox = sandboxFor({ properties: { items: { uniqueItems: true } } })
     await sandbox.run('const items = [...Array(1e5).keys(), new Uint8Array(5e6), new Uint8Array(5e6).fill(1, -1)]')
@@ -144,6 +152,21 @@ describe('a schema', () => {
     expect(messages.filter((message) => message.includes('took more than')).length).toBeLessThan(4)
   })
 })
+
+test.each(['every', 'some'])(
+  'a rule on %s item gives up on an array that would take it minutes',
+  async (quantifier) => {
+    const names = Array.from({ length: 50_000 }, (_, index) => `name${index}`)
+    const constraints = [param('items')[quantifier](param().in(names))]
+    const sandbox = createSandbox({ tools: { act: () => 'ran' }, capabilities: [{ pattern: 'act', constraints }] })
+    const filler = quantifier === 'every' ? 'name49999' : 'name50000'
+    const { error } = await sandbox.run(`await act({ items: [...Array(1e6).fill('${filler}'), 'name0'] })`)
+    expect(error).toMatchObject({
+      code: 'CONSTRAINT_VIOLATED',
+      message: expect.stringContaining('too long to be checked'),
+    })
+  },
+)
 
 describe('an expression that a crafted text makes slow', () => {
   const pattern = 'a.{60}c'

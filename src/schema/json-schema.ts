@@ -11,6 +11,12 @@ const TIME_LIMIT_MS = 100
 const SHORT_FORMATS = ['date', 'time', 'date-time', 'duration', 'email', 'hostname', 'ipv4', 'ipv6', 'uuid'] as const
 const MAX_FORMATTED_LENGTH = 320
 
+/**
+ * Parsing a URL cannot be interrupted, and takes time quadratic in the length of a host that is not ASCII. The parser
+ * skips some control characters, which no URI has, so those could hide a host.
+ */
+const SLOW_URL = /\p{Cc}|^ *(?:https?|wss?|ftp|file):[/\\]*[^/\\?#]{1025}/iu
+
 interface Compiled {
   validate: ValidateFunction
   /** Whether some input could make it take far longer than the input's size warrants. */
@@ -39,7 +45,7 @@ function createValidator(dialect: unknown, options: Options): Ajv {
     const accepts = (text: string): boolean => ('validate' in format ? format.validate(text) : format.test(text))
     ajv.addFormat(name, (text) => text.length <= MAX_FORMATTED_LENGTH && accepts(text))
   }
-  ajv.addFormat('uri', (text) => URL.canParse(text))
+  ajv.addFormat('uri', (text) => !SLOW_URL.test(text) && URL.canParse(text))
   // Ajv refuses draft 4's `id`, and its own `uniqueItems` compares every pair of items.
   ajv.removeKeyword('id').removeKeyword('uniqueItems')
   return ajv.addKeyword({

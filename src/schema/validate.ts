@@ -7,8 +7,8 @@ import { isStandardSchema, type Schema, type SchemaIssue, type StandardSchema } 
 
 const MAX_LISTED_ISSUES = 8
 
-/** Past this length any schema gets a time limit: one that lists every fault of a large input could fill the heap. */
-const LARGE_LENGTH = 256 * 1024
+/** Past this length any schema gets a time limit: slow checks of many items add up, and their faults fill the heap. */
+const LARGE_LENGTH = 16 * 1024
 const LARGE_TIME_LIMIT_MS = 2000
 
 /** The value that a schema makes of an input, or why it refuses it. */

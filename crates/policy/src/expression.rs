@@ -6,10 +6,7 @@
 
 mod dialect;
 
-use std::{
-    cell::{Cell, RefCell},
-    error::Error as _,
-};
+use std::{cell::RefCell, error::Error as _};
 
 use regex_automata::{
     Input,
@@ -17,34 +14,10 @@ use regex_automata::{
     nfa::thompson::{self, WhichCaptures},
 };
 
-use crate::Error;
+use crate::{Effort, Error, effort::MAX_CACHE_FILLS};
 
 const MAX_COMPILED_BYTES: usize = 4 << 20;
 const CACHE_BYTES: usize = 2 << 20;
-const MAX_CACHE_FILLS: usize = 8;
-
-/// The work that is left for some matches together, so that many short texts cost no more than one long one.
-#[derive(Debug)]
-pub struct Effort {
-    fills: Cell<usize>,
-}
-
-impl Default for Effort {
-    fn default() -> Self {
-        Self { fills: Cell::new(MAX_CACHE_FILLS) }
-    }
-}
-
-impl Effort {
-    /// Enough less than the default to run out wherever that did, whatever the caches held at the time.
-    pub(crate) fn reduced() -> Self {
-        Self { fills: Cell::new(MAX_CACHE_FILLS / 2) }
-    }
-
-    pub(crate) fn is_spent(&self) -> bool {
-        self.fills.get() == 0
-    }
-}
 
 /// A regular expression with JavaScript's meaning under the `u` flag, without lookaround or backreferences.
 #[derive(Debug)]
@@ -90,10 +63,10 @@ impl Expression {
         let mut cache = cache.borrow_mut();
         let found = dfa.try_search_fwd(&mut cache, &Input::new(text).earliest(true));
         if cache.clear_count() > 0 {
-            effort.fills.set(effort.fills.get().saturating_sub(cache.clear_count()));
+            effort.spend_fills(cache.clear_count());
             cache.reset(dfa);
         }
-        found.ok().filter(|_| !effort.is_spent()).map(|end| end.is_some())
+        found.ok().filter(|_| effort.has_fills()).map(|end| end.is_some())
     }
 
     pub(crate) fn source(&self) -> &str {

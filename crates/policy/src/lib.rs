@@ -16,6 +16,7 @@
 
 #![forbid(unsafe_code)]
 
+mod effort;
 mod error;
 mod expression;
 mod host;
@@ -28,6 +29,7 @@ pub mod token;
 mod value;
 mod wording;
 
+pub use effort::Effort;
 pub use error::Error;
-pub use expression::{Effort, Expression};
+pub use expression::Expression;
 pub use link::Link;

@@ -40,7 +40,7 @@ pub(crate) enum Test {
 }
 
 pub(crate) fn all_hold(rules: &[Rule], input: Found<'_>, effort: &Effort) -> bool {
-    rules.iter().all(|rule| rule.holds(input, effort))
+    !effort.is_spent() && rules.iter().all(|rule| rule.holds(input, effort))
 }
 
 impl Rule {
