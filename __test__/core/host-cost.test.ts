@@ -24,6 +24,18 @@ describe('a value that leaves a script', () => {
     expect(take).toHaveBeenCalledOnce()
   })
 
+  test('may have keys of 16,000 bytes, and no longer ones', async () => {
+    const sandbox = createSandbox({ tools: { take: () => null } })
+    const keyed = (bytes) => `const value = { ['k'.repeat(${bytes})]: 'v'.repeat(1e5) };`
+    expect((await sandbox.run(`${keyed(16_000)} await take(value); return value`)).status).toBe('ok')
+    const message = expect.stringContaining('a key of more than 16000 bytes')
+    expect((await sandbox.run(`${keyed(16_001)} await take(value)`)).error).toMatchObject({
+      code: 'INVALID_INPUT',
+      message,
+    })
+    expect((await sandbox.run(`${keyed(16_001)} return value`)).error).toMatchObject({ code: 'SCRIPT_ERROR', message })
+  })
+
   test('may have one item for each 32 bytes of maxPayloadBytes', async () => {
     const sandbox = createSandbox({ tools: { count: ({ items }) => items.length }, limits: patient })
     await sandbox.run('const items = Array(2 ** 21).fill(0)')

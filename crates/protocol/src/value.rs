@@ -24,6 +24,10 @@ pub const MAX_DEPTH: usize = 256;
 /// How many digits a `BigInt` may have. Parsing one takes more than linear time.
 pub const MAX_DIGITS: usize = 10_000;
 
+/// How long a key may be, as JSON. V8 hashes a string of over 16,383 characters by its length alone, so parsing many
+/// such keys takes quadratic time.
+const MAX_KEY_BYTES: usize = 16_000;
+
 /// Checks text from an untrusted side in linear time. The error completes the sentence "The value …".
 pub fn check(text: &str) -> Result<(), String> {
     if text.is_empty() {
@@ -38,6 +42,9 @@ pub fn check(text: &str) -> Result<(), String> {
             b']' | b'}' => depth = depth.saturating_sub(1),
             b'"' => {
                 let (literal, after) = text[index..].split_at(literal_length(&text[index..]).unwrap_or(1));
+                if literal.len() > MAX_KEY_BYTES + 2 && is_key(after) {
+                    return Err(format!("has a key of more than {MAX_KEY_BYTES} bytes"));
+                }
                 if escaped_content(literal, after).is_some_and(|rest| !is_known_escape(rest)) {
                     return Err(format!("has a malformed escape, or a BigInt of more than {MAX_DIGITS} digits"));
                 }
@@ -60,9 +67,14 @@ fn is_known_escape(rest: &str) -> bool {
     }
 }
 
+/// Whether the string literal that `after` follows is a key.
+fn is_key(after: &str) -> bool {
+    after.trim_start().starts_with(':')
+}
+
 /// If `literal`, which `after` follows, is a value that starts with U+0000: its text after that character.
 fn escaped_content<'a>(literal: &'a str, after: &str) -> Option<&'a str> {
-    literal.strip_prefix(ESCAPE)?.strip_suffix('"').filter(|_| !after.trim_start().starts_with(':'))
+    literal.strip_prefix(ESCAPE)?.strip_suffix('"').filter(|_| !is_key(after))
 }
 
 /// Turns plain JSON into the text form.
