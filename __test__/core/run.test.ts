@@ -150,6 +150,19 @@ describe('tools', () => {
     expect(result.calls.map(({ status }) => status)).toEqual(['unknown', 'failed'])
     expect(result.output).toContain('may have taken effect:\n  hang(')
   })
+
+  const cycle = {}
+  Object.assign(cycle, { cycle })
+  test.each([
+    ['reject with a string', () => Promise.reject('declined'), 'declined'],
+    ['reject with null', () => Promise.reject(null), 'null'],
+    ['reject with an object', () => Promise.reject({ message: 'declined' }), 'declined'],
+    ['return a cycle', () => cycle, 'circular reference'],
+  ])('that %s fail their call alone', async (_, act, message) => {
+    const sandbox = createSandbox({ tools: { act } })
+    const { value } = await sandbox.run('return act().catch((error) => [error.code, error.message])')
+    expect(value).toEqual(['TOOL_FAILED', expect.stringContaining(message)])
+  })
 })
 
 describe('run', () => {
