@@ -16,8 +16,10 @@ export interface NativeLink {
 /** The part of the addon that `crates/node/src/policy.rs` defines. */
 export interface PolicyAddon {
   PolicyLink: new (patterns: string) => NativeLink
-  /** A JavaScript regular expression that runs in linear time. Throws for one that cannot. */
-  /** `test` gives `null` where finding out would take too much work. */
+  /**
+   * A JavaScript regular expression that runs in linear time. Throws for one that cannot.
+   * `test` gives `null` where finding out would take too much work.
+   */
   LinearRegExp: new (source: string) => { test(text: string): boolean | null }
   /** The private key, then the public one. */
   generateTokenKeys(): [string, string]

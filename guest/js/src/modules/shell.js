@@ -30,7 +30,7 @@ function follow(part, open) {
   }
 }
 
-/** The values go in as variables, so that none can become code, wherever it stands. */
+/** The values go in as variables, so that the script's parser sees none of them, wherever it stands. */
 function fromTemplate(parts, values) {
   const open = []
   const assignments = values.map((value, index) => `_value${index}=(${[value].flat(Infinity).map(quote).join(' ')}) `)
