@@ -32,7 +32,7 @@ const minified = { format: 'cjs', minify: true, lineLimit: 120 }
 const leaveOutCore = {
   name: 'leave-out-core',
   setup: (bundler) =>
-    bundler.onResolve({ filter: /^(sandkeep|\.\.?\/core)$/ }, () => ({ path: './core.js', external: true })),
+    bundler.onResolve({ filter: /^(sandkeep|(\.\.?\/)+core)$/ }, () => ({ path: './core.js', external: true })),
 }
 
 /** The names of the values that each source file exports. */

@@ -18,6 +18,11 @@ const HEADER = `// Generated from src/ by \`npm run build\`.
 
 `
 
+const FORMATS = [
+  { code: '.js', types: '.d.ts' },
+  { code: '.mjs', types: '.d.mts' },
+]
+
 const dist = (name) => join(root, 'dist', name)
 const emitted = (name) => dist(`emitted/${name}.d.ts`)
 
@@ -57,16 +62,19 @@ async function declareMainEntry() {
   writeFileSync(dist('index.d.mts'), "export * from '../index.js'\n")
 }
 
-/** Copies a declaration, and those of src/adapters that it imports. Any other import of ours must be a public type. */
+/**
+ * Copies a declaration, and those of src/adapters that it imports. Any other import of ours must be a public type.
+ * Each is written in both formats, since a framework's types for `import` differ from those for `require`.
+ */
 function declareAdapter(name, extensions) {
   const text = readFileSync(emitted(name), 'utf8').replace(/(['"])(\.\.?\/[^'"]+)\1/g, (_whole, _quote, path) => {
     const imported = posix.join(posix.dirname(name), path)
     if (!imported.startsWith('adapters/')) return `'${posix.relative(posix.dirname(`dist/${name}`), 'index.js')}'`
-    declareAdapter(imported, ['.d.ts'])
-    return `'${path}.js'`
+    declareAdapter(imported, extensions)
+    return `'${path}${extensions.code}'`
   })
   mkdirSync(dirname(dist(name)), { recursive: true })
-  for (const extension of extensions) writeFileSync(dist(name + extension), text)
+  writeFileSync(dist(name + extensions.types), text)
 }
 
 export async function declareTypes() {
@@ -74,6 +82,6 @@ export async function declareTypes() {
   await run('npx', ['tsc', '-p', '.', ...flags, '--outDir', 'dist/emitted'])
   await declareMainEntry()
   rmSync(dist('adapters'), { recursive: true, force: true })
-  for (const name of subpaths) declareAdapter(name, ['.d.ts', '.d.mts'])
+  for (const name of subpaths) for (const each of FORMATS) declareAdapter(name, each)
   rmSync(dist('emitted'), { recursive: true })
 }

@@ -1,22 +1,19 @@
-// What every framework's `sandboxTool` shares: the definition, the choice of sandbox, and pauses.
+// What every framework's `sandboxTool` shares: the choice of sandbox, and pauses.
 
 import { types } from 'node:util'
-import { checkKeys, checkOptional, invalidOption, refusedResult, SandkeepError, show, Turns } from '../core'
+import { checkKeys, checkOptional, invalidOption, refusedResult, SandkeepError, Turns } from '../core'
 import type { Conversations } from '../conversations'
 import type { Tools } from '../gate/options'
 import type { Call, RunResult } from '../result'
-import type { CallProgress, Language, ResumeOptions } from '../run'
+import type { CallProgress, ResumeOptions } from '../run'
 import type { Sandbox } from '../sandbox'
+import { DEFINITION_OPTIONS, ToolDefinition, type CodeInput, type DefinitionOptions } from './definition'
 
 /** One sandbox, for one conversation; or one for each. */
 export type SandboxSource<T extends Tools = Tools> = Sandbox<T> | Conversations<T>
 
 /** The options of every `sandboxTool`. `Context` is what the framework hands to a tool. */
-export interface SandboxToolOptions<Context = unknown> {
-  /** Default `run_code`, or `run_javascript` or `run_shell`. */
-  name?: string
-  /** Makes the tool take only this language. By default the model chooses. */
-  language?: Language
+export interface SandboxToolOptions<Context = unknown> extends DefinitionOptions {
   /** Whose sandbox to use. It must come from your application, never from the model. */
   conversationId?: string | ((context: Context) => string)
   /** Lets different conversations use one plain sandbox, and see each other's files. */
@@ -25,20 +22,6 @@ export interface SandboxToolOptions<Context = unknown> {
   onCall?: (call: CallProgress, context: Context) => void
   /** Gets each whole result, paused ones included. The model gets only its `output`. */
   onResult?: (result: RunResult, context: Context) => void | Promise<void>
-}
-
-/** What a model passes to the tool. */
-export interface CodeInput {
-  code: string
-  language?: Language
-}
-
-/** The JSON Schema of {@link CodeInput}. */
-export type CodeSchema = {
-  type: 'object'
-  properties: Record<string, { type: 'string'; description: string; enum?: string[] }>
-  required: string[]
-  additionalProperties: false
 }
 
 /** One call of the tool by a framework. */
@@ -50,8 +33,6 @@ export interface Invocation<Context> {
   /** The framework's own way to stream progress. */
   onCall?: ((call: CallProgress) => void) | undefined
 }
-
-const LANGUAGES = ['javascript', 'shell'] as const
 
 /** The first conversation that used each plain sandbox. */
 const owners = new WeakMap<object, string>()
@@ -85,52 +66,22 @@ export const forFramework = (result: RunResult): RunResult => ({ ...result, call
 export const modelText = ({ output }: Pick<RunResult, 'output'>): string => output || '(no output)'
 
 /** A sandbox as a tool, for any framework. */
-export class CodeTool<Context> {
-  readonly name: string
-  readonly description: string
-  readonly schema: CodeSchema
+export class CodeTool<Context> extends ToolDefinition {
   readonly source: SandboxSource
   readonly #options: SandboxToolOptions<Context>
 
   constructor(source: object, options: SandboxToolOptions<Context>) {
+    super(source, options)
     this.source = source as SandboxSource
-    if (typeof this.source?.describe !== 'function') {
-      throw invalidOption(`sandboxTool takes what createSandbox or createConversations made, not ${show(source)}.`)
-    }
     checkKeys(
       options,
-      ['name', 'language', 'conversationId', 'shared', 'onCall', 'onResult'],
+      [...DEFINITION_OPTIONS, 'conversationId', 'shared', 'onCall', 'onResult'],
       'the options of sandboxTool',
     )
-    const { language, name = `run_${language ?? 'code'}` } = options
-    if (language !== undefined && !LANGUAGES.includes(language))
-      throw invalidOption(`There is no language ${show(language)}.`)
-    checkOptional(name, 'string', 'name')
     checkOptional(options.shared, 'boolean', 'shared')
     checkOptional(options.onCall, 'function', 'onCall')
     checkOptional(options.onResult, 'function', 'onResult')
     this.#options = options
-    this.name = name
-    this.description = this.source.describe(language && { languages: [language] })
-    this.schema = {
-      type: 'object',
-      properties: {
-        code: { type: 'string', description: 'The script to run.' },
-        ...(!language && { language: { type: 'string', description: 'Default: javascript.', enum: [...LANGUAGES] } }),
-      },
-      required: ['code'],
-      additionalProperties: false,
-    }
-  }
-
-  /** Checks what the model passed. The error tells it what to pass. */
-  parse(input: unknown): CodeInput {
-    const { code, language } = (input ?? {}) as CodeInput
-    const allowed: readonly Language[] = this.#options.language ? [this.#options.language] : LANGUAGES
-    if (typeof code !== 'string') throw new TypeError(`${this.name} takes { "code": "the script" }.`)
-    if (language != null && !allowed.includes(language))
-      throw new TypeError(`language must be ${allowed.join(' or ')}.`)
-    return language ? { code, language } : { code }
   }
 
   /** The conversation that a call belongs to, if any is known. */

@@ -1,0 +1,52 @@
+// A sandbox as an MCP tool.
+
+import { z } from 'zod'
+import type { Tools } from '../../gate/options'
+import { CodeTool, modelText, type SandboxSource, type SandboxToolOptions } from '../code-tool'
+import type { CodeInput } from '../definition'
+
+/** What an MCP server hands to a tool. Nested tools get it as their `context`. */
+export interface RequestContext {
+  sessionId?: string
+  /** In major 1. */
+  signal?: AbortSignal
+  /** In major 2. */
+  mcpReq?: { signal?: AbortSignal }
+}
+
+/** A sandbox as an MCP tool. */
+export interface McpSandboxTool {
+  name: string
+  description: string
+  inputSchema: z.ZodType<CodeInput, CodeInput>
+  handler(
+    input: CodeInput,
+    context?: RequestContext,
+  ): Promise<{ content: { type: 'text'; text: string }[]; isError: boolean }>
+  /** Adds the tool to an `McpServer`. */
+  register(server: { registerTool: (...args: never[]) => unknown }): void
+}
+
+/** The sandbox as an MCP tool. The transport's session names the conversation. Approval is `onApproval`'s to give. */
+export function sandboxTool<T extends Tools>(
+  source: SandboxSource<T>,
+  options: SandboxToolOptions<RequestContext> = {},
+): McpSandboxTool {
+  const codeTool = new CodeTool(source, options)
+  const { name, description, schema } = codeTool
+  // Major 1 takes only zod.
+  const fields = Object.entries(schema.properties).map(([field, { enum: choices, description: help }]) => [
+    field,
+    (choices ? z.enum(choices).optional() : z.string()).describe(help),
+  ])
+  const inputSchema = z.object(Object.fromEntries(fields)) as unknown as McpSandboxTool['inputSchema']
+  const handler: McpSandboxTool['handler'] = async (input, context = {}) => {
+    const signal = context.mcpReq?.signal ?? context.signal
+    const result = await codeTool.run(input, { context, signal, conversationId: context.sessionId })
+    return { content: [{ type: 'text', text: modelText(result) }], isError: result.status !== 'ok' }
+  }
+  const register: McpSandboxTool['register'] = (server) => {
+    server.registerTool(name as never, { description, inputSchema } as never, handler as never)
+  }
+  return { name, description, inputSchema, handler, register }
+}
