@@ -22,5 +22,6 @@ export { createMemoryStore, type MemoryStoreOptions } from './policy/memory-stor
 export { attenuateToken, generateKeyPair, mintToken, tokenIds } from './policy/token'
 export type { AttenuateOptions, KeyPair, MintOptions } from './policy/token'
 export type { AuditEvent, AuditListener } from './audit/events'
+export type { Metadata } from './audit/metadata'
 export { createAuditLog, verifyAuditLog } from './audit/log'
 export type { AuditLog, AuditLogOptions, Verification, VerifyOptions } from './audit/log'

@@ -2,6 +2,7 @@
 
 import { AsyncLocalStorage, type AsyncResource } from 'node:async_hooks'
 import { StringDecoder } from 'node:string_decoder'
+import type { Metadata } from './audit/metadata'
 import { expectEvent, perform } from './bridge'
 import { invalidOption } from './errors'
 import type { Gate } from './gate/gate'
@@ -31,6 +32,8 @@ export interface ResumeOptions {
   onCall?: (call: CallProgress) => void
   /** Handed to every tool that the run calls. Scripts never see it. */
   context?: unknown
+  /** Plain data that is copied onto each audit event of the run, over the sandbox's. It lasts across pauses. */
+  metadata?: Metadata
 }
 
 /** The options of `sandbox.run`. */
@@ -45,7 +48,7 @@ export interface RunOptions extends ResumeOptions {
   limits?: Partial<Limits>
 }
 
-export const RESUME_OPTIONS = ['signal', 'onOutput', 'onCall', 'context']
+export const RESUME_OPTIONS = ['signal', 'onOutput', 'onCall', 'context', 'metadata']
 export const RUN_OPTIONS = ['language', 'stdin', 'cwd', 'limits', ...RESUME_OPTIONS]
 
 /** Checks the options that runs and resumptions share. */

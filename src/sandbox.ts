@@ -1,4 +1,5 @@
 import { AsyncResource } from 'node:async_hooks'
+import { mergeMetadata, type Metadata } from './audit/metadata'
 import { bridge, fromHost, perform } from './bridge'
 import type { DescribeOptions } from './describe/describe'
 import { invalidOption, SandkeepError } from './errors'
@@ -44,6 +45,7 @@ interface RunIdentity {
   runId: string
   language: Language
   code: string
+  metadata?: Metadata | undefined
 }
 
 interface Pause {
@@ -127,10 +129,11 @@ export class Sandbox<T extends Tools = Tools> {
       limits: JSON.stringify(resolveLimits(options.limits, this.#environment.limits)),
       streams: options.onOutput !== undefined,
     }
+    const metadata = mergeMetadata(undefined, options.metadata)
     const begin = (scope: AsyncResource): Promise<RunResult> | RunResult => {
       if (this.#disposed || options.signal?.aborted) return refusedResult()
       this.#refuseWhilePaused()
-      const run = { runId: newId(), language, code }
+      const run = { runId: newId(), language, code, metadata }
       return this.#attend(run, options, scope, (host, ticket) => this.#handle.run(host, ticket, request, stdin))
     }
     const { signal } = options
@@ -157,7 +160,8 @@ export class Sandbox<T extends Tools = Tools> {
       .map(([id, decision]) => ({ id, approved: decision === true }))
     return this.#runInTurn(options, (scope) => {
       if (!this.#pause) throw new SandkeepError('INVALID_STATE', 'There is no paused run to resume.')
-      const { run, pending } = this.#pause
+      const { pending } = this.#pause
+      const run = { ...this.#pause.run, metadata: mergeMetadata(this.#pause.run.metadata, options.metadata) }
       const unknown = decided.find(({ id }) => !pending.some((call) => call.id === id))
       if (unknown) throw invalidOption(`No pending call has the id ${show(unknown.id)}.`)
       const json = JSON.stringify(decisions === 'abort' || this.#disposed || options.signal?.aborted ? null : decided)

@@ -2,6 +2,7 @@ import { messageOf, type Failure } from '../gate/failure'
 import { newId } from '../gate/ids'
 import { copyData } from '../gate/plain-data'
 import type { Verdict } from '../policy/judgement'
+import type { PendingCall } from '../result'
 import { decodeValue } from '../values'
 import type {
   AuditEvent,
@@ -10,13 +11,45 @@ import type {
   FileWriteEvent,
   LimitEvent,
   RunEndEvent,
+  RunRefusedEvent,
   RunStartEvent,
 } from './events'
+import { mergeMetadata, type Metadata } from './metadata'
 import { startSpan, telemetry, type Span } from './telemetry'
 
 /** An event without what {@link Audit} adds to it. */
 type Report<Event> = Event extends AuditEvent ? Omit<Event, Exclude<keyof EventHeader, 'runId'>> : never
 type Details<Event> = Omit<Report<Event>, 'type'>
+
+/** What a sandbox's options say about its audit trail. */
+interface AuditOptions {
+  onEvent?: AuditListener | undefined
+  metadata?: Metadata | undefined
+}
+
+/** What a sandbox's events have in common. */
+interface Trail {
+  readonly listeners: readonly AuditListener[]
+  /** Shared with forks and delegates. */
+  readonly counter: { sequence: number }
+  readonly parentId: string | undefined
+  readonly conversationId: string | undefined
+  readonly metadata: Metadata | undefined
+}
+
+/** A run, as its events name it. */
+interface AuditedRun {
+  runId: string
+  metadata?: Metadata | undefined
+}
+
+/** An approver's answer. It has `input` only if that was edited. */
+interface Answer {
+  readonly approved: boolean
+  readonly input?: unknown
+  readonly reason?: string | undefined
+  readonly by?: string | undefined
+}
 
 const failedListeners = new WeakSet<AuditListener>()
 
@@ -30,47 +63,62 @@ function warnOnce(listener: AuditListener, error: unknown): void {
 /** Turns what one sandbox does into events and spans. */
 export class Audit {
   readonly sandboxId: string = newId()
-  readonly #parentId: string | undefined
-  readonly #listeners: readonly AuditListener[]
-  readonly #counter: { sequence: number }
-  #run: { id: string; span: Span | undefined } | undefined
+  readonly #trail: Trail
+  #run: { id: string; span: Span | undefined; metadata: Metadata | undefined } | undefined
 
-  private constructor(
-    listeners: readonly AuditListener[],
-    counter: { sequence: number },
-    parentId: string | undefined,
-  ) {
-    this.#listeners = listeners
-    this.#counter = counter
-    this.#parentId = parentId
+  private constructor(trail: Trail) {
+    this.#trail = trail
   }
 
   /** The audit of a new or restored sandbox. */
-  static create(listener: AuditListener | undefined, parentId: string | undefined): Audit {
-    return new Audit(listener ? [listener] : [], { sequence: 0 }, parentId)
+  static create(options: AuditOptions, parentId: string | undefined, conversationId: string | undefined): Audit {
+    const listeners = options.onEvent ? [options.onEvent] : []
+    const metadata = mergeMetadata(undefined, options.metadata)
+    return new Audit({ listeners, counter: { sequence: 0 }, parentId, conversationId, metadata })
   }
 
   /** The audit of a fork or a delegate, which this one's listeners hear too. */
-  child(listener: AuditListener | undefined): Audit {
-    const isNew = listener && !this.#listeners.includes(listener)
-    return new Audit(isNew ? [...this.#listeners, listener] : this.#listeners, this.#counter, this.sandboxId)
+  child({ onEvent, metadata }: AuditOptions = {}): Audit {
+    const { listeners } = this.#trail
+    return new Audit({
+      ...this.#trail,
+      listeners: onEvent && !listeners.includes(onEvent) ? [...listeners, onEvent] : listeners,
+      parentId: this.sandboxId,
+      metadata: mergeMetadata(this.#trail.metadata, metadata),
+    })
   }
 
   /** Whether there is a listener or a tracer. */
   get isHeard(): boolean {
-    return this.#listeners.length > 0 || telemetry() !== undefined
+    return this.#trail.listeners.length > 0 || telemetry() !== undefined
   }
 
   /** Reports that a run began or was resumed. Call it in the caller's async context, which holds the parent span. */
-  runStarted(details: Details<RunStartEvent>): void {
+  runStarted({ metadata, ...details }: Details<RunStartEvent> & AuditedRun): void {
     const span = startSpan('sandkeep.run', {
       'sandkeep.sandbox.id': this.sandboxId,
       'sandkeep.run.id': details.runId,
       'sandkeep.run.language': details.language,
       'sandkeep.run.resumed': details.resumed,
     })
-    this.#run = { id: details.runId, span }
+    this.#run = { id: details.runId, span, metadata }
     this.emit(() => ({ type: 'run.start', ...details }))
+  }
+
+  /** Reports that a run or a resumption was turned away before anything ran. */
+  runRefused({ runId, metadata }: AuditedRun, details: Omit<Details<RunRefusedEvent>, 'runId'>): void {
+    this.emit(() => ({ type: 'run.refused', runId, ...structuredClone(details) }), metadata)
+  }
+
+  /** Reports that a paused run is being aborted, which refuses each call that it waits for. */
+  pauseAborted({ runId, metadata }: AuditedRun, pending: readonly PendingCall[]): void {
+    for (const { id: callId, tool, input } of pending) {
+      const ids = { runId, callId, tool }
+      this.emit(
+        () => ({ type: 'call.approval', ...ids, approved: false, aborted: true, input: copyData(input) }),
+        metadata,
+      )
+    }
   }
 
   /** Reports that a script changed a file. */
@@ -105,6 +153,7 @@ export class Audit {
       this,
       { runId, callId, tool },
       parent ? parent.child(name, attributes) : startSpan(name, attributes),
+      this.#run?.metadata,
     )
   }
 
@@ -116,17 +165,25 @@ export class Audit {
   }
 
   /** Sends an event. Each listener gets its own, so that none can change what another, or the tool, sees. */
-  emit(report: () => Report<AuditEvent>): void {
-    if (this.#listeners.length === 0) return
+  emit(report: () => Report<AuditEvent>, runMetadata = this.#run?.metadata): void {
+    const { listeners, counter, parentId, conversationId } = this.#trail
+    if (listeners.length === 0) return
+    const metadata = { ...this.#trail.metadata, ...runMetadata }
+    const hasMetadata = Object.keys(metadata).length > 0
     const header = {
-      sequence: ++this.#counter.sequence,
+      sequence: ++counter.sequence,
       timestamp: Date.now(),
       sandboxId: this.sandboxId,
-      ...(this.#parentId !== undefined && { parentId: this.#parentId }),
+      ...(parentId !== undefined && { parentId }),
+      ...(conversationId !== undefined && { conversationId }),
     }
-    for (const listener of this.#listeners) {
+    for (const listener of listeners) {
       try {
-        const answer = listener({ ...header, ...report() })
+        const answer = listener({
+          ...header,
+          ...report(),
+          ...(hasMetadata && { metadata: copyData(metadata) as Metadata }),
+        })
         if (answer) Promise.resolve(answer).catch((error: unknown) => warnOnce(listener, error))
       } catch (error) {
         warnOnce(listener, error)
@@ -140,10 +197,18 @@ export class CallAudit {
   readonly #audit: Audit
   readonly #ids: { runId: string; callId: string; tool: string }
   readonly #span: Span | undefined
+  /** Its run's, which is kept because a tool may outlast its run. */
+  readonly #metadata: Metadata | undefined
   #decision: 'allow' | 'ask' | 'deny' = 'deny'
   #startedAt = 0
 
-  constructor(audit: Audit, ids: { runId: string; callId: string; tool: string }, span: Span | undefined) {
+  constructor(
+    audit: Audit,
+    ids: { runId: string; callId: string; tool: string },
+    span: Span | undefined,
+    metadata: Metadata | undefined,
+  ) {
+    this.#metadata = metadata
     this.#audit = audit
     this.#ids = ids
     this.#span = span
@@ -152,7 +217,7 @@ export class CallAudit {
   /** Reports the gate's verdict. */
   decided(verdict: Verdict, input: unknown): void {
     this.#decision = verdict.kind === 'error' ? 'deny' : verdict.kind
-    this.#audit.emit(() => ({
+    this.#emit(() => ({
       type: 'call.decision',
       ...this.#ids,
       decision: this.#decision,
@@ -163,9 +228,16 @@ export class CallAudit {
     }))
   }
 
-  /** Reports an approver's answer. */
-  answered(approved: boolean, input: unknown): void {
-    this.#audit.emit(() => ({ type: 'call.approval', ...this.#ids, approved, input: copyData(input) }))
+  /** Reports an approver's answer to the input that was `shown`. */
+  answered({ approved, input, reason, by }: Answer, shown: unknown): void {
+    this.#emit(() => ({
+      type: 'call.approval',
+      ...this.#ids,
+      approved,
+      ...(input === undefined ? { input: copyData(shown) } : { input: copyData(input), edited: true }),
+      ...(reason !== undefined && { reason }),
+      ...(by !== undefined && { by }),
+    }))
   }
 
   /** Runs the tool inside the call's span. */
@@ -177,7 +249,7 @@ export class CallAudit {
   /** Reports what the tool gave, and ends the span. */
   finished(outcome: { kind: 'ok'; value: string } | Failure): void {
     const durationMs = performance.now() - this.#startedAt
-    this.#audit.emit(() => ({
+    this.#emit(() => ({
       type: 'call.result',
       ...this.#ids,
       ...(outcome.kind === 'ok'
@@ -191,5 +263,9 @@ export class CallAudit {
   /** Ends the span. */
   closed(errorCode?: string): void {
     this.#span?.end({ 'sandkeep.call.decision': this.#decision }, errorCode)
+  }
+
+  #emit(report: () => Report<AuditEvent>): void {
+    this.#audit.emit(report, this.#metadata ?? {})
   }
 }

@@ -1,5 +1,6 @@
 import type { DecidingRule } from '../policy/judgement'
 import type { CallErrorCode, RunErrorCode, RunResult, RunStats } from '../result'
+import type { Metadata } from './metadata'
 
 /** What every event has. */
 export interface EventHeader {
@@ -10,7 +11,11 @@ export interface EventHeader {
   sandboxId: string
   /** The sandbox that this one was delegated, forked or restored from. */
   parentId?: string
+  /** On the events of a conversation's sandbox, and of its forks and delegates. */
+  conversationId?: string
   runId: string
+  /** The sandbox's `metadata` option, with the run's laid over it. */
+  metadata?: Metadata
 }
 
 /** What every event about a call has. */
@@ -36,6 +41,16 @@ export interface RunEndEvent extends EventHeader {
   stats: RunStats
 }
 
+/** A run or a resumption was turned away before anything ran. */
+export interface RunRefusedEvent extends EventHeader {
+  type: 'run.refused'
+  /** Why, such as `ALREADY_CLAIMED`. */
+  code: string
+  message: string
+  /** On a resumption, the calls that it would have decided. */
+  callIds?: string[]
+}
+
 /** The gate decided a call. After `allow` the tool runs; after `ask` comes an approval, and then a second decision. */
 export interface CallDecisionEvent extends CallEventHeader {
   type: 'call.decision'
@@ -55,8 +70,14 @@ export interface CallDecisionEvent extends CallEventHeader {
 export interface CallApprovalEvent extends CallEventHeader {
   type: 'call.approval'
   approved: boolean
-  /** What they were shown. */
+  /** What they answered for: the input that they were shown or, if `edited`, the one that they gave instead. */
   input: unknown
+  edited?: true
+  reason?: string
+  /** Who answered. */
+  by?: string
+  /** Set if nobody answered, because the paused run was aborted. */
+  aborted?: true
 }
 
 /** A tool returned or threw, which may be after its run has ended. */
@@ -86,7 +107,14 @@ export interface LimitEvent extends EventHeader {
 
 /** Something that happened in a sandbox. */
 export type AuditEvent =
-  RunStartEvent | RunEndEvent | CallDecisionEvent | CallApprovalEvent | CallResultEvent | FileWriteEvent | LimitEvent
+  | RunStartEvent
+  | RunEndEvent
+  | RunRefusedEvent
+  | CallDecisionEvent
+  | CallApprovalEvent
+  | CallResultEvent
+  | FileWriteEvent
+  | LimitEvent
 
 /** Gets each event as it happens. It is not awaited, and what it throws does not affect the run. */
 export type AuditListener = (event: AuditEvent) => unknown

@@ -51,13 +51,13 @@ export class Gate {
   }
 
   /** Checks the options and makes their gate. `restored`, from {@link exportState}, can only narrow what they grant. */
-  static create<T extends Tools>(typedOptions: GateOptions<T>, restored?: string): Gate {
+  static create<T extends Tools>(typedOptions: GateOptions<T>, restored?: string, conversationId?: string): Gate {
     const options = typedOptions as unknown as GateOptions
     checkGateOptions(options)
     const registry = new Registry(options.tools, options.toolHandler)
     const state = restored === undefined ? undefined : parseState(restored)
     const authority = Authority.create(options, registry, state)
-    return new Gate(registry, authority, options.onApproval, Audit.create(options.onEvent, state?.sandboxId))
+    return new Gate(registry, authority, options.onApproval, Audit.create(options, state?.sandboxId, conversationId))
   }
 
   /** Unique across processes. */
@@ -130,13 +130,13 @@ export class Gate {
     const options = given as DelegateGateOptions
     checkDelegateOptions(options)
     const { registry, authority, onApproval } = this.#parts
-    return new Gate(registry, authority.narrow(options, registry), onApproval, this.#audit.child(options.onEvent))
+    return new Gate(registry, authority.narrow(options, registry), onApproval, this.#audit.child(options))
   }
 
   /** The same gate under a new id. The two share their budgets. */
   fork(): Gate {
     const { registry, authority, onApproval } = this.#parts
-    return new Gate(registry, authority, onApproval, this.#audit.child(undefined))
+    return new Gate(registry, authority, onApproval, this.#audit.child())
   }
 
   /** What a snapshot keeps of the policy, as versioned JSON. Rejects if the budget store fails. */

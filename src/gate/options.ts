@@ -1,4 +1,5 @@
 import type { AuditListener } from '../audit/events'
+import type { Metadata } from '../audit/metadata'
 import { invalidOption } from '../errors'
 import type { BudgetStore } from '../policy/budget-store'
 import type { Capability, ConstraintShorthand, MaxCallsShorthand } from '../policy/capability-types'
@@ -38,6 +39,8 @@ export interface DelegateGateOptions<T extends Tools = Tools> {
   isRevoked?: (tokenId: string) => boolean | PromiseLike<boolean>
   /** Gets audit events as they happen, those of forks and delegates included. */
   onEvent?: AuditListener | undefined
+  /** Plain data that is copied onto each audit event. A delegate's is laid over its parent's. */
+  metadata?: Metadata | undefined
 }
 
 /** A sandbox's tools and its policy. */
@@ -61,6 +64,7 @@ export const DELEGATE_GATE_OPTIONS = [
   'trustedKeys',
   'isRevoked',
   'onEvent',
+  'metadata',
 ] as const satisfies readonly (keyof DelegateGateOptions)[]
 
 const INHERITED_OPTIONS = ['tools', 'toolHandler', 'budgetStore', 'onApproval'] as const
@@ -101,6 +105,7 @@ const EXPECTATIONS: Record<keyof GateOptions, Expectation> = {
     accepts: (value) => isFunction((value as BudgetStore | null)?.charge) && isFunction((value as BudgetStore).claim),
     expected: 'an object with the methods charge and claim',
   },
+  metadata: { accepts: isPlainObject, expected: "a plain object such as { userId: 'u1' }", mayBeUndefined: true },
   toolHandler: CALLBACK,
   onEvent: CALLBACK,
   onApproval: CALLBACK,

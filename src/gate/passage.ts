@@ -178,7 +178,7 @@ export class Passage {
   async #takeAnswer(approved: unknown, shown: unknown, mayRecur: boolean): Promise<Verdict | undefined> {
     const name = this.#target?.name ?? this.#call.tool
     if (this.#run.ended) return RUN_ENDED
-    this.#audit?.answered(approved === true, shown)
+    this.#audit?.answered({ approved: approved === true }, shown)
     if (approved !== true)
       return failure('APPROVAL_DENIED', `${name} needs approval, which was refused. Do not retry it.`)
     return this.#gate.authority.claim(name, this.#call.id, mayRecur)
