@@ -1,7 +1,7 @@
 import type { AuditListener } from '../audit/events'
 import type { Metadata } from '../audit/metadata'
 import { invalidOption } from '../errors'
-import type { BudgetStore } from '../policy/budget-store'
+import type { BudgetStore } from '../stores/budget-store'
 import type { Capability, ConstraintShorthand, MaxCallsShorthand } from '../policy/capability-types'
 import type { PendingCall } from '../result'
 import type { Tool, ToolFunction, ToolHandler } from '../tool'

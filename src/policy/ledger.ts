@@ -1,4 +1,4 @@
-import type { BudgetCharge, BudgetReceipt, BudgetStore } from './budget-store'
+import type { BudgetCharge, BudgetReceipt, BudgetStore } from '../stores/budget-store'
 import { figureOf, type Counter, type PolicySource } from './link'
 
 /** One budget, and what is left of it. */
