@@ -5,7 +5,16 @@ export { DEFAULT_LIMITS, type Limits } from './limits'
 export type { DelegateOptions, EnvironmentOptions, RestoreOptions, SandboxOptions, SnapshotOptions } from './options'
 export { setProcessLimits, type ProcessLimits } from './process-limits'
 export { replay, timeline, type TimelineEvent } from './replay'
-export type { Call, CallErrorCode, PendingCall, RunError, RunErrorCode, RunResult, RunStats } from './result'
+export type {
+  Attachment,
+  Call,
+  CallErrorCode,
+  PendingCall,
+  RunError,
+  RunErrorCode,
+  RunResult,
+  RunStats,
+} from './result'
 export type { CallProgress, Language, ResumeOptions, RunOptions } from './run'
 export { createSandbox, restoreSandbox, type Sandbox } from './sandbox'
 export { tool, type Tool, type ToolContext, type ToolFunction, type ToolHandler, type ToolInput } from './tool'

@@ -50,6 +50,7 @@ export function toResult({ output, value, stdout, stderr, details, shelf }: Nati
     stderr,
     exitCode,
     calls: calls.map((call) => toCall(call, shelf)),
+    attachments: [],
     truncated,
     stateReset,
     stats: {
@@ -85,6 +86,7 @@ export function refusedResult(message = 'The run was aborted before it started.'
     exitCode: 1,
     error,
     calls: [],
+    attachments: [],
     truncated: false,
     stateReset: false,
     stats: { durationMs: 0, cpuMs: 0, memoryBytes: 0, bytesProcessed: 0, bytesReturned: output.length },

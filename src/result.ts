@@ -53,6 +53,16 @@ export interface Call {
   status: 'ok' | 'failed' | 'denied' | 'pending' | 'unknown'
 }
 
+/** A file that a script hands to the model and the application, beside its text. */
+export interface Attachment {
+  /** Its absolute path in the sandbox. */
+  path: string
+  /** Such as `image/png`; `application/octet-stream` if it is not known. */
+  mediaType: string
+  /** Its content when it was attached. */
+  bytes: Uint8Array
+}
+
 /** What a run cost. A resumed run counts from its start. */
 export interface RunStats {
   /** From start to end, without any wait for approval. */
@@ -81,6 +91,8 @@ export interface RunResult {
   error?: RunError
   /** Every call that reached the gate, in the order made. */
   calls: Call[]
+  /** The files that the script attached, then the images that it returned. */
+  attachments: Attachment[]
   /** On a paused run, the calls to decide with `resume`. */
   pending?: PendingCall[]
   /** Whether `output` holds only the head and tail; it names the file that holds it all. */
