@@ -12,6 +12,9 @@ export type SandkeepErrorCode =
   | 'REPLAY_DIVERGED'
   | 'INVALID_STATE'
   | 'DISPOSED'
+  | 'STORE_REQUIRED'
+  | 'STORE_FAILED'
+  | 'CONVERSATION_BUSY'
   | 'UNSUPPORTED_PLATFORM'
   | 'INTERNAL'
 

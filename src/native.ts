@@ -28,6 +28,8 @@ export interface NativeSandbox {
   ): void
   resume(bridge: NativeBridge, ticket: number, decisions: string, streams: boolean): void
   settle(ticket: number, request: number, kind: string, text: string): void
+  /** Adds a line to the output of the run. */
+  note(ticket: number, text: string): void
   hold(ticket: number, held: boolean): void
   abort(ticket: number): void
   file(bridge: NativeBridge, ticket: number, operation: FileOperation, path: string, content?: Uint8Array): void
@@ -72,6 +74,8 @@ export interface NativeBridge {
 
 interface Addon extends PolicyAddon {
   Bridge: new (receive: (events: NativeEvent[]) => void) => NativeBridge
+  /** Takes the operating system's lock on a file, which it creates. Gives `null` if that is held. */
+  tryLockFile(path: string): { release(): void } | null
 }
 
 let addon: Addon | undefined

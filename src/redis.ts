@@ -1,6 +1,10 @@
-// A budget store on Redis, for several processes. It uses the client that it is given, and imports none.
+// A store in Redis. It uses the client that it is given, and imports none.
 
-import { SandkeepError, type BudgetCharge, type BudgetStore } from 'sandkeep'
+import { randomUUID } from 'node:crypto'
+import { checkStoreOptions, invalidOption, sharedStore } from './core'
+import { CHARGE, CLAIM, READ, RELEASE, WRITE } from './stores/redis-scripts'
+import type { Backend, SharedStoreOptions } from './stores/shared'
+import type { Store } from './stores/store'
 
 /** A client of the `redis` package. */
 export interface NodeRedisClient {
@@ -14,106 +18,81 @@ export interface IoRedisClient {
 }
 
 /** How a store uses Redis. */
-export interface RedisStoreOptions {
+export interface RedisStoreOptions extends SharedStoreOptions {
   /** Starts every key. The braces of the default, `{sandkeep}:`, keep them in one slot of a cluster. */
   prefix?: string
-  /** How long claims, and counters that are not a token's, are kept after their last use. By default, for ever. */
-  retentionMs?: number
-  /** How long to wait for Redis before the call is denied. 5,000 by default. */
-  timeoutMs?: number
 }
 
-/** The clocks of two machines differ, and a counter must outlast its token on both. */
-const EXPIRY_GRACE_MS = 3_600_000
+type Client = NodeRedisClient | IoRedisClient
 
-// Lua's numbers are doubles, so counters are added as strings of digits. ARGV holds amount, limit and lifetime by turns.
-const CHARGE = `
-local function add(counter, amount)
-  local sign = 1
-  if amount:sub(1, 1) == '-' then sign, amount = -1, amount:sub(2) end
-  local digits, carry = '', 0
-  for place = 1, math.max(#counter, #amount) + 1 do
-    local left = place <= #counter and counter:byte(-place) - 48 or 0
-    local right = place <= #amount and amount:byte(-place) - 48 or 0
-    local sum = left + sign * right + carry
-    digits, carry = (sum % 10) .. digits, math.floor(sum / 10)
-  end
-  return carry == 0 and digits:match('[1-9]%d*') or '0'
-end
-local reply, totals = { '1' }, {}
-for index, key in ipairs(KEYS) do
-  local amount, limit = ARGV[index * 3 - 2], ARGV[index * 3 - 1]
-  local spent = redis.call('GET', key) or '0'
-  if not spent:match('^%d+$') then return redis.error_reply('not a counter: ' .. key) end
-  local total = add(spent, amount)
-  if amount:match('^[1-9]') and (#total > #limit or (#total == #limit and total > limit)) then reply[1] = '0' end
-  reply[index + 1], totals[index] = spent, total
-end
-for index, key in ipairs(KEYS) do
-  if reply[1] == '1' and totals[index] ~= reply[index + 1] then redis.call('SET', key, totals[index]) end
-  if ARGV[index * 3] ~= '' then redis.call('PEXPIRE', key, ARGV[index * 3]) end
-end
-return reply`
-
-const CLAIM = `
-if not redis.call('SET', KEYS[1], '1', 'NX') then return '0' end
-if ARGV[1] ~= '' then redis.call('PEXPIRE', KEYS[1], ARGV[1]) end
-return '1'`
-
-function checkOptions(
-  client: unknown,
-  { prefix = '', retentionMs = 1, timeoutMs = 1, ...others }: RedisStoreOptions,
-): void {
-  const refuse = (message: string): never => {
-    throw new SandkeepError('INVALID_OPTION', `createRedisStore ${message}`)
+function checkClient(client: Client, prefix: unknown): void {
+  const refuse = (problem: string): never => {
+    throw invalidOption(`createRedisStore ${problem}.`)
   }
-  if (typeof (client as NodeRedisClient | undefined)?.eval !== 'function') refuse('needs a client of redis or ioredis')
-  for (const unknown of Object.keys(others)) refuse(`does not know the option "${unknown}"`)
-  if (typeof prefix !== 'string') refuse('needs prefix to be a string')
-  if (![retentionMs, timeoutMs].every((time) => Number.isSafeInteger(time) && time > 0)) {
-    refuse('needs retentionMs and timeoutMs to be whole numbers above 0')
+  if (typeof client?.eval !== 'function') refuse('needs a client of redis or ioredis')
+  const traits = client as { isCluster?: boolean; options?: { legacyMode?: boolean } }
+  if ('evalsha' in client && !('defineCommand' in client)) {
+    refuse('needs a client of redis or ioredis. To reach Upstash, give one of those its rediss:// URL')
+  }
+  if (traits.options?.legacyMode) refuse('cannot use a client in legacyMode. Pass its `v4` property')
+  if (typeof prefix !== 'string') return refuse('needs prefix to be a string')
+  if ((traits.isCluster || 'masters' in client) && !/^[^{]*\{[^}]+\}/.test(prefix)) {
+    refuse('needs a prefix with braces on a cluster, such as "{sandkeep}:", to keep its keys in one slot')
+  }
+}
+
+/** Values are kept in base64, since each client and major has its own way to ask for bytes. `-` is for none. */
+function toArgument(value: Uint8Array | undefined): string {
+  return value ? Buffer.from(value.buffer, value.byteOffset, value.length).toString('base64') : '-'
+}
+
+function redisBackend(client: Client, prefix: string): Backend {
+  async function evaluate(script: string, names: string[], values: string[]): Promise<unknown> {
+    const keys = names.map((name) => prefix + name)
+    return 'defineCommand' in client
+      ? client.eval(script, keys.length, ...keys, ...values)
+      : client.eval(script, { keys, arguments: values })
+  }
+
+  /** For a script that is safe to repeat. If only its reply was lost, the second try brings that. */
+  const evaluateTwice: typeof evaluate = (...script) => evaluate(...script).catch(() => evaluate(...script))
+
+  return {
+    async charge(charges) {
+      const keys = [...charges.map(({ key }) => `spent:${key}`), `receipt:${randomUUID()}`]
+      const values = charges.flatMap(({ amount, limit, lifetimeMs }) => [
+        `${amount}`,
+        `${limit}`,
+        `${lifetimeMs ?? ''}`,
+      ])
+      const [charged, ...spent] = String(await evaluateTwice(CHARGE, keys, values)).split(' ')
+      return { charged: charged === '1', spent: spent.map(BigInt) }
+    },
+
+    async claim(id, owner, lifetimeMs) {
+      return String(await evaluateTwice(CLAIM, [`claim:${id}`], [owner, `${lifetimeMs ?? ''}`])) === '1'
+    },
+
+    release: (id, owner) => evaluateTwice(RELEASE, [`claim:${id}`], [owner]),
+
+    async read(keys) {
+      const names = keys.map((key) => `record:${key}`)
+      const values = ((await evaluateTwice(READ, names, [])) as unknown[]).map(String)
+      return values.map((value) => (value === '-' ? undefined : Buffer.from(value, 'base64')))
+    },
+
+    async write(changes, condition) {
+      const keys = [...changes.keys(), ...(condition ? [condition.key] : [])].map((key) => `record:${key}`)
+      const values = [condition ? toArgument(condition.value) : '?', ...[...changes.values()].map(toArgument)]
+      return String(await evaluate(WRITE, keys, values)) === '1'
+    },
   }
 }
 
 /** A store that processes share through Redis. The caller connects the client, and closes it. */
-export function createRedisStore(
-  client: NodeRedisClient | IoRedisClient,
-  options: RedisStoreOptions = {},
-): BudgetStore {
-  checkOptions(client, options)
-  const { prefix = '{sandkeep}:', retentionMs, timeoutMs = 5000 } = options
-
-  const lifetime = (expiresAt: number | undefined): string =>
-    String(
-      expiresAt === undefined ? (retentionMs ?? '') : Math.max(Math.ceil(expiresAt - Date.now()), 0) + EXPIRY_GRACE_MS,
-    )
-
-  /** Both clients queue commands for as long as Redis is away, and a call should be denied before that. */
-  async function evaluate(script: string, keys: string[], values: string[]): Promise<unknown> {
-    let timer: NodeJS.Timeout | undefined
-    const timeout = new Promise((_, reject) => {
-      timer = setTimeout(() => reject(new Error(`Redis did not answer within ${timeoutMs} ms`)), timeoutMs)
-    })
-    try {
-      const reply =
-        'defineCommand' in client
-          ? client.eval(script, keys.length, ...keys, ...values)
-          : client.eval(script, { keys, arguments: values })
-      return await Promise.race([reply, timeout])
-    } finally {
-      clearTimeout(timer)
-    }
-  }
-
-  return {
-    async charge(charges: readonly BudgetCharge[]) {
-      const keys = charges.map(({ key }) => `${prefix}spent:${key}`)
-      const values = charges.flatMap(({ amount, limit, expiresAt }) => [`${amount}`, `${limit}`, lifetime(expiresAt)])
-      const [charged, ...spent] = ((await evaluate(CHARGE, keys, values)) as unknown[]).map(String)
-      return { charged: charged === '1', spent: spent.map(BigInt) }
-    },
-    async claim(callId: string, expiresAt?: number) {
-      return String(await evaluate(CLAIM, [`${prefix}claim:${callId}`], [lifetime(expiresAt)])) === '1'
-    },
-  }
+export function createRedisStore(client: NodeRedisClient | IoRedisClient, options: RedisStoreOptions = {}): Store {
+  checkStoreOptions(options, ['prefix'], 'createRedisStore')
+  const { prefix = '{sandkeep}:' } = options
+  checkClient(client, prefix)
+  return sharedStore('Redis', redisBackend(client, prefix), options)
 }

@@ -74,8 +74,11 @@ export function toResult({ output, value, stdout, stderr, details, shelf }: Nati
 }
 
 /** The result of a script that never started. */
-export function refusedResult(message = 'The run was aborted before it started.'): RunResult {
-  const error = { code: 'ABORTED', message } as const
+export function refusedResult(
+  message = 'The run was aborted before it started.',
+  code: RunError['code'] = 'ABORTED',
+): RunResult {
+  const error = { code, message }
   const output = `${error.code}: ${error.message}`
   return {
     status: 'error',

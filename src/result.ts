@@ -21,6 +21,7 @@ export type RunErrorCode =
   | 'CALL_LIMIT'
   | 'STALLED'
   | 'ABORTED'
+  | 'STORE_FAILED'
   | CallErrorCode
 
 /** A run's failure. */

@@ -5,8 +5,9 @@ import { StringDecoder } from 'node:string_decoder'
 import type { Metadata } from './audit/metadata'
 import { expectEvent, perform } from './bridge'
 import { invalidOption } from './errors'
+import type { DetailedDecision } from './gate/decision'
 import type { Gate } from './gate/gate'
-import type { GateCall, GateOutcome, GateRun } from './gate/types'
+import type { GateCall, GateOutcome, GateRun, Witness } from './gate/types'
 import type { Limits } from './limits'
 import type { NativeBridge, NativeReport, NativeSandbox, RunEvent } from './native'
 import { toResult } from './report'
@@ -81,6 +82,8 @@ export class ActiveRun implements GateRun {
   readonly id: string
   readonly context: unknown
   ended = false
+  decisions: ReadonlyMap<string, DetailedDecision> | undefined
+  witness: Witness | undefined
 
   readonly #handle: NativeSandbox
   readonly #gate: Gate
@@ -119,6 +122,10 @@ export class ActiveRun implements GateRun {
     } finally {
       if (--this.#holds === 0) this.#handle.hold(this.#ticket, false)
     }
+  }
+
+  note(text: string): void {
+    this.#handle.note(this.#ticket, text.toWellFormed())
   }
 
   /** Ends the run. From this moment no call reaches a tool. */

@@ -1,12 +1,14 @@
 import { AsyncResource } from 'node:async_hooks'
-import { mergeMetadata, type Metadata } from './audit/metadata'
+import { mergeMetadata } from './audit/metadata'
 import { bridge, fromHost, perform } from './bridge'
 import type { DescribeOptions } from './describe/describe'
 import { invalidOption, SandkeepError } from './errors'
 import { createFiles, type SandboxFiles } from './files'
-import { Gate, type CheckResult } from './gate/gate'
+import { toDecisions, type ApprovalDecisions, type DetailedDecision } from './gate/decision'
+import { Gate, type CheckResult, type ConversationIdentity } from './gate/gate'
 import { newId } from './gate/ids'
 import { DELEGATE_GATE_OPTIONS, GATE_OPTIONS, type Tools } from './gate/options'
+import type { Witness } from './gate/types'
 import { resolveLimits } from './limits'
 import type { NativeBridge, NativeReport, NativeSandbox } from './native'
 import {
@@ -24,50 +26,34 @@ import {
   type SandboxOptions,
   type SnapshotOptions,
 } from './options'
+import { ALREADY_CONTINUED, claimPause, type Pause, type RunIdentity } from './pause'
+import { parseState } from './policy/state'
 import type { Budget } from './policy/ledger'
 import { whenAdmitted } from './process-limits'
 import { refusedResult, toResult } from './report'
-import type { PendingCall, RunResult } from './result'
+import type { PendingCall, RunErrorCode, RunResult } from './result'
 import {
   ActiveRun,
   checkResumeOptions,
   isInTool,
   RESUME_OPTIONS,
   RUN_OPTIONS,
-  type Language,
   type ResumeOptions,
   type RunOptions,
 } from './run'
+import { readState, storedPause, writeState, type StoredState } from './stored-state'
+import { isForeign, storeRequired } from './stores/default'
+import type { SnapshotParts } from './stores/snapshots'
 import { checkKeys, checkRecord, show, toBytes, toPath } from './validate'
 
-/** What a run keeps across its pauses. */
-interface RunIdentity {
-  runId: string
-  language: Language
-  code: string
-  metadata?: Metadata | undefined
+/** What a restored sandbox takes over from its snapshot. */
+interface Inheritance extends Pick<StoredState, 'decided' | 'notes'> {
+  notRestored: readonly string[]
+  pause: Pause | undefined
 }
 
-interface Pause {
-  run: RunIdentity
-  pending: readonly PendingCall[]
-}
-
-/** What a framework adapter notes of a paused run. */
-export interface Waiting {
-  /** The model's turn in which the run paused. */
-  step: string
-  /** The framework's tool call whose approval decides the pending calls, if one has been asked for. */
-  toolCallId?: string | undefined
-}
-
-/** The part of a snapshot that the host keeps for us, as JSON. */
-interface StoredState {
-  environment: Environment
-  gate: string
-  run?: RunIdentity | undefined
-  waiting?: Waiting | undefined
-}
+/** How many decided calls a sandbox remembers, to tell a late answer from a mistyped id. */
+const MAX_DECIDED = 256
 
 const LIMIT_CODES = new Set(['CPU_LIMIT', 'TIMEOUT', 'MEMORY_LIMIT', 'OUTPUT_LIMIT', 'CALL_LIMIT'])
 
@@ -79,8 +65,16 @@ export class Sandbox<T extends Tools = Tools> {
   readonly fs: SandboxFiles
   /** What a restore on another release could not carry over. The next run's output tells the model too. */
   readonly notRestored: readonly string[]
-  /** @internal */
-  waiting: Waiting | undefined
+  /**
+   * Plain data of whoever keeps this sandbox, which its snapshots carry.
+   * @internal
+   */
+  notes: unknown
+  /**
+   * Told of each call before its tool runs.
+   * @internal
+   */
+  witness: Witness | undefined
 
   readonly #handle: NativeSandbox
   readonly #gate: Gate
@@ -88,15 +82,18 @@ export class Sandbox<T extends Tools = Tools> {
   #turns: Promise<void> = Promise.resolve()
   #active: ActiveRun | undefined
   #pause: Pause | undefined
+  #decided: readonly string[]
   #disposed = false
 
   /** @internal */
-  constructor(handle: NativeSandbox, gate: Gate, environment: Environment, notRestored: string[] = [], pause?: Pause) {
+  constructor(handle: NativeSandbox, gate: Gate, environment: Environment, inherited?: Inheritance) {
     this.#handle = handle
     this.#gate = gate
     this.#environment = environment
-    this.#pause = pause
-    this.notRestored = notRestored
+    this.#pause = inherited?.pause
+    this.#decided = inherited?.decided ?? []
+    this.notes = inherited?.notes
+    this.notRestored = inherited?.notRestored ?? []
     this.fs = createFiles(environment.cwd, (operation, path, content) =>
       this.#perform((host, ticket) => handle.file(host, ticket, operation, path, content)),
     )
@@ -150,24 +147,58 @@ export class Sandbox<T extends Tools = Tools> {
 
   /**
    * Continues the paused run, and resolves like `run`, with the result of the whole run so far.
-   * Only `true` approves a call. Calls left undecided pause the run again. `'abort'` ends it.
+   * Calls left undecided pause the run again, and `'abort'` ends it. A pause is continued once, whatever is decided:
+   * any later attempt runs nothing, and resolves with `ALREADY_CLAIMED`.
    */
-  async resume(decisions: Record<string, boolean> | 'abort', options: ResumeOptions = {}): Promise<RunResult> {
+  async resume(decisions: ApprovalDecisions | 'abort', options: ResumeOptions = {}): Promise<RunResult> {
     if (decisions !== 'abort') checkRecord(decisions, "The decisions, unless they are 'abort',")
     checkKeys(options, RESUME_OPTIONS, 'the options of resume')
-    const decided = Object.entries(decisions === 'abort' ? {} : decisions)
-      .filter(([, decision]) => decision !== undefined)
-      .map(([id, decision]) => ({ id, approved: decision === true }))
+    const decided = decisions === 'abort' ? undefined : toDecisions(decisions)
+    const ids = [...(decided?.keys() ?? [])]
     return this.#runInTurn(options, (scope) => {
+      const isLate = decided ? ids.some((id) => this.hasDecided(id)) : !this.#pause && this.#decided.length > 0
+      if (isLate) return this.refuse(ALREADY_CONTINUED, 'ALREADY_CLAIMED', ids)
       if (!this.#pause) throw new SandkeepError('INVALID_STATE', 'There is no paused run to resume.')
-      const { pending } = this.#pause
-      const run = { ...this.#pause.run, metadata: mergeMetadata(this.#pause.run.metadata, options.metadata) }
-      const unknown = decided.find(({ id }) => !pending.some((call) => call.id === id))
-      if (unknown) throw invalidOption(`No pending call has the id ${show(unknown.id)}.`)
-      const json = JSON.stringify(decisions === 'abort' || this.#disposed || options.signal?.aborted ? null : decided)
-      const streams = options.onOutput !== undefined
-      return this.#attend(run, options, scope, (host, ticket) => this.#handle.resume(host, ticket, json, streams))
+      const pending = new Set(this.pending.map(({ id }) => id))
+      const unknown = ids.find((id) => !pending.has(id))
+      if (unknown !== undefined) throw invalidOption(`No pending call has the id ${show(unknown)}.`)
+      return this.#continue(this.#pause, { decisions: decided ?? new Map(), aborts: !decided }, options, scope)
     })
+  }
+
+  /**
+   * Like `resume('abort')`, and tells the audit trail who refused which call, and why.
+   * @internal
+   */
+  abandon(refusals: Map<string, DetailedDecision>): Promise<RunResult> {
+    return this.#runInTurn({}, (scope) =>
+      this.#pause ? this.#continue(this.#pause, { decisions: refusals, aborts: true }, {}, scope) : refusedResult(),
+    )
+  }
+
+  /**
+   * Whether a run of this sandbox could pause.
+   * @internal
+   */
+  get mayPause(): boolean {
+    return this.#gate.mayPause
+  }
+
+  /**
+   * Whether one of this sandbox's last pauses had a call with this id, and is over.
+   * @internal
+   */
+  hasDecided(callId: string): boolean {
+    return this.#decided.includes(callId)
+  }
+
+  /**
+   * The result of a script that is turned away before it runs. The audit trail is told.
+   * @internal
+   */
+  refuse(message: string, code: RunErrorCode = 'ABORTED', callIds?: string[]): RunResult {
+    this.#gate.audit?.runRefused({ runId: newId() }, { code, message, ...(callIds && { callIds }) })
+    return refusedResult(message, code)
   }
 
   /** The text that tells a model what it can do here. */
@@ -199,15 +230,17 @@ export class Sandbox<T extends Tools = Tools> {
     checkKeys(options, ['key'], 'the options of snapshot')
     const key = resolveKey(options.key)
     return this.#inTurn(async () => {
-      const state: StoredState = {
-        environment: this.#environment,
-        gate: await this.#gate.exportState(),
-        run: this.#pause?.run,
-        waiting: this.waiting,
-      }
-      const json = JSON.stringify(state)
+      const json = await this.#exportState()
       return (await perform<{ bytes: Buffer }>((host, ticket) => this.#handle.snapshot(host, ticket, key, json))).bytes
     })
+  }
+
+  /**
+   * A snapshot as a head and parts, without the parts whose ids are known.
+   * @internal
+   */
+  async snapshotInParts(key: Uint8Array, _knownIds: Iterable<string>): Promise<SnapshotParts> {
+    return { head: await this.snapshot({ key }), parts: new Map(), ids: [] }
   }
 
   /** A copy with its own files and variables. It shares this sandbox's budgets. */
@@ -237,6 +270,47 @@ export class Sandbox<T extends Tools = Tools> {
 
   [Symbol.asyncDispose](): Promise<void> {
     return this.dispose()
+  }
+
+  async #exportState(): Promise<string> {
+    const pause = this.#pause
+    if (pause) pause.isStored = true
+    return writeState({
+      environment: this.#environment,
+      gate: await this.#gate.exportState(),
+      pause: pause && { run: pause.run, claims: pause.claims, since: pause.since },
+      decided: this.#decided,
+      notes: this.notes,
+    })
+  }
+
+  /** Claims the pause, and continues or aborts it. */
+  async #continue(
+    pause: Pause,
+    { decisions, aborts }: { decisions: Map<string, DetailedDecision>; aborts: boolean },
+    options: ResumeOptions,
+    scope: AsyncResource,
+  ): Promise<RunResult> {
+    const run = { ...pause.run, metadata: mergeMetadata(pause.run.metadata, options.metadata) }
+    const { audit, store } = this.#gate
+    const callIds = pause.pending.map(({ id }) => id)
+    const refusal = await claimPause(pause, store).catch((error: SandkeepError) => {
+      audit?.runRefused(run, { code: error.code, message: error.message, callIds })
+      throw error
+    })
+    let order: unknown = null
+    if (refusal !== undefined) {
+      order = { code: 'ALREADY_CLAIMED', message: refusal }
+      audit?.runRefused(run, { code: 'ALREADY_CLAIMED', message: refusal, callIds })
+    } else if (aborts || this.#disposed || options.signal?.aborted) audit?.pauseAborted(run, pause.pending, decisions)
+    else order = [...decisions].map(([id, { approved }]) => ({ id, approved }))
+
+    const [json, streams] = [JSON.stringify(order), options.onOutput !== undefined]
+    const start = (host: NativeBridge, ticket: number): void => this.#handle.resume(host, ticket, json, streams)
+    const result = await this.#attend(run, options, scope, start, decisions)
+    const stillPending = new Set(this.pending.map(({ id }) => id))
+    this.#decided = [...this.#decided, ...callIds.filter((id) => !stillPending.has(id))].slice(-MAX_DECIDED)
+    return result
   }
 
   #refuseIfDisposed(): void {
@@ -286,14 +360,22 @@ export class Sandbox<T extends Tools = Tools> {
     options: ResumeOptions,
     scope: AsyncResource,
     start: (host: NativeBridge, ticket: number) => void,
+    decisions?: ReadonlyMap<string, DetailedDecision>,
   ): Promise<RunResult> {
     const { runId } = run
     const { audit } = this.#gate
     audit?.runStarted({ ...run, resumed: this.#pause !== undefined })
     this.#active = new ActiveRun(runId, this.#handle, this.#gate, options, scope)
+    this.#active.decisions = decisions
+    this.#active.witness = this.witness
     const result = await this.#active.attend(start).finally(() => (this.#active = undefined))
-    this.waiting = undefined
-    this.#pause = result.pending && { run, pending: structuredClone(result.pending) }
+    this.#pause = result.pending && {
+      run,
+      pending: structuredClone(result.pending),
+      claims: [`pause:${newId()}`],
+      since: Date.now(),
+      isStored: false,
+    }
     const code = result.error?.code
     if (code && LIMIT_CODES.has(code)) audit?.limitHit({ runId, code })
     audit?.runEnded({ runId, status: result.status, code, stats: result.stats })
@@ -315,8 +397,16 @@ const SANDBOX_OPTIONS = [...GATE_OPTIONS, ...ENVIRONMENT_OPTIONS]
 
 /** Creates a sandbox. This is synchronous and cheap. An unknown or malformed option throws. */
 export function createSandbox<const T extends Tools = Tools>(options: SandboxOptions<T> = {}): Sandbox<T> {
+  return createSandboxFor(undefined, options)
+}
+
+/** Creates a sandbox, which may be a conversation's. */
+export function createSandboxFor<T extends Tools>(
+  conversation: ConversationIdentity | undefined,
+  options: SandboxOptions<T>,
+): Sandbox<T> {
   checkKeys(options, SANDBOX_OPTIONS, 'the options of createSandbox')
-  return open(Gate.create(options), options, DEFAULT_ENVIRONMENT)
+  return open(Gate.create(options, undefined, conversation), options, DEFAULT_ENVIRONMENT)
 }
 
 const RESTORE_OPTIONS = ['key', ...SANDBOX_OPTIONS.filter((name) => name !== 'files')]
@@ -326,13 +416,26 @@ export async function restoreSandbox<const T extends Tools = Tools>(
   bytes: Uint8Array,
   options: RestoreOptions<T>,
 ): Promise<Sandbox<T>> {
+  return restoreSandboxFor(undefined, [toBytes(bytes, 'The snapshot')], options)
+}
+
+/** Opens a snapshot, which may be a conversation's. */
+export async function restoreSandboxFor<T extends Tools>(
+  conversation: ConversationIdentity | undefined,
+  pieces: readonly Uint8Array[],
+  options: RestoreOptions<T>,
+): Promise<Sandbox<T>> {
   checkKeys(options, RESTORE_OPTIONS, 'the options of restoreSandbox')
-  const [sealed, key] = [toBytes(bytes, 'The snapshot'), resolveKey(options.key)]
+  const [sealed, key] = [Buffer.concat(pieces), resolveKey(options.key)]
   const { state, opened } = await perform<{ state: string; opened: object }>((host, ticket) =>
     host.openSnapshot(ticket, sealed, key),
   )
-  const stored = JSON.parse(state) as StoredState
-  const gate = Gate.create(options, stored.gate)
+  const stored = readState(state)
+  if ((stored.pause || conversation) && !options.budgetStore && isForeign(parseState(stored.gate))) {
+    const what = stored.pause ? 'This paused run' : 'This conversation'
+    throw storeRequired(`${what} comes from another process or store, which could continue it too.`)
+  }
+  const gate = Gate.create(options, stored.gate, conversation)
   const environment = resolveEnvironment(options, stored.environment)
   const { handle, lost, paused } = await perform<{
     handle: NativeSandbox
@@ -340,8 +443,6 @@ export async function restoreSandbox<const T extends Tools = Tools>(
     paused: NativeReport | null
   }>((host, ticket) => host.restore(ticket, opened, hostConfig(environment, gate)))
   if (lost.length > 0) process.emitWarning(`A snapshot was restored without ${lost.join('; ')}.`, 'SandkeepWarning')
-  const pause = paused && stored.run ? { run: stored.run, pending: toResult(paused).pending ?? [] } : undefined
-  const sandbox = new Sandbox<T>(handle, gate, environment, lost, pause)
-  sandbox.waiting = pause && stored.waiting
-  return sandbox
+  const pause = paused && stored.pause ? storedPause(stored.pause, toResult(paused).pending ?? []) : undefined
+  return new Sandbox<T>(handle, gate, environment, { ...stored, notRestored: lost, pause })
 }

@@ -111,9 +111,14 @@ export class Audit {
   }
 
   /** Reports that a paused run is being aborted, which refuses each call that it waits for. */
-  pauseAborted({ runId, metadata }: AuditedRun, pending: readonly PendingCall[]): void {
+  pauseAborted(
+    { runId, metadata }: AuditedRun,
+    pending: readonly PendingCall[],
+    answers: ReadonlyMap<string, Answer>,
+  ): void {
     for (const { id: callId, tool, input } of pending) {
-      const ids = { runId, callId, tool }
+      const { reason, by } = answers.get(callId) ?? {}
+      const ids = { runId, callId, tool, ...(reason !== undefined && { reason }), ...(by !== undefined && { by }) }
       this.emit(
         () => ({ type: 'call.approval', ...ids, approved: false, aborted: true, input: copyData(input) }),
         metadata,

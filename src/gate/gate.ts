@@ -5,6 +5,7 @@ import { Authority } from '../policy/authority'
 import type { Budget } from '../policy/ledger'
 import { parseState } from '../policy/state'
 import type { CallErrorCode } from '../result'
+import type { BudgetStore } from '../stores/budget-store'
 import { encodeValue } from '../values'
 import { failure, messageOf } from './failure'
 import {
@@ -26,6 +27,13 @@ export interface CheckResult {
   code?: CallErrorCode
   /** On a denial, the message that the script would get. */
   message?: string
+}
+
+/** The conversation that a sandbox serves. */
+export interface ConversationIdentity {
+  readonly id: string
+  /** Starts the keys of its budgets. */
+  readonly scope: string
 }
 
 /** Stands in for the run of a call that is only checked. */
@@ -51,13 +59,17 @@ export class Gate {
   }
 
   /** Checks the options and makes their gate. `restored`, from {@link exportState}, can only narrow what they grant. */
-  static create<T extends Tools>(typedOptions: GateOptions<T>, restored?: string, conversationId?: string): Gate {
+  static create<T extends Tools>(
+    typedOptions: GateOptions<T>,
+    restored?: string,
+    conversation?: ConversationIdentity,
+  ): Gate {
     const options = typedOptions as unknown as GateOptions
     checkGateOptions(options)
     const registry = new Registry(options.tools, options.toolHandler)
     const state = restored === undefined ? undefined : parseState(restored)
-    const authority = Authority.create(options, registry, state)
-    return new Gate(registry, authority, options.onApproval, Audit.create(options, state?.sandboxId, conversationId))
+    const authority = Authority.create(options, registry, state, conversation?.scope)
+    return new Gate(registry, authority, options.onApproval, Audit.create(options, state?.sandboxId, conversation?.id))
   }
 
   /** Unique across processes. */
@@ -69,6 +81,11 @@ export class Gate {
   get toolNames(): string[] {
     const { registry, authority } = this.#parts
     return [...registry.names, ...registry.globalsFor(authority.handlerPatterns(registry))]
+  }
+
+  /** Where budgets and claims are kept. */
+  get store(): BudgetStore {
+    return this.#parts.authority.store
   }
 
   /** Whether a handler serves names beyond {@link toolNames}. */

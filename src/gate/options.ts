@@ -1,10 +1,11 @@
 import type { AuditListener } from '../audit/events'
 import type { Metadata } from '../audit/metadata'
 import { invalidOption } from '../errors'
-import type { BudgetStore } from '../stores/budget-store'
+import { isBudgetStore, type BudgetStore } from '../stores/budget-store'
 import type { Capability, ConstraintShorthand, MaxCallsShorthand } from '../policy/capability-types'
 import type { PendingCall } from '../result'
 import type { Tool, ToolFunction, ToolHandler } from '../tool'
+import type { ApprovalDecision } from './decision'
 import { isPlainObject } from './plain-data'
 
 /** Tools by name. `.` and `/` separate the segments of a name. */
@@ -20,8 +21,8 @@ export interface ApprovalContext {
   readonly context: unknown
 }
 
-/** Decides a call that needs approval. Only `true` approves. */
-export type Approver = (call: PendingCall, context: ApprovalContext) => boolean | PromiseLike<boolean>
+/** Decides a call that needs approval. Only `true` and `{ approved: true }` approve. */
+export type Approver = (call: PendingCall, context: ApprovalContext) => ApprovalDecision | PromiseLike<ApprovalDecision>
 
 /** What narrows a delegate. It keeps its parent's tools, store and approver. */
 export interface DelegateGateOptions<T extends Tools = Tools> {
@@ -49,7 +50,7 @@ export interface GateOptions<T extends Tools = Tools> extends DelegateGateOption
   tools?: T
   /** Serves names that `tools` lacks. Needs `capabilities` or `token`. */
   toolHandler?: ToolHandler | undefined
-  /** Keeps budgets and claims. The default is in memory and process-wide. */
+  /** Keeps budgets and claims. The default is in memory, and serves only what this process made. */
   budgetStore?: BudgetStore
   /** Decides calls that need approval. Without it, they pause the run. */
   onApproval?: Approver | undefined
@@ -102,7 +103,7 @@ const EXPECTATIONS: Record<keyof GateOptions, Expectation> = {
   },
   isRevoked: { accepts: isFunction, expected: 'a function' },
   budgetStore: {
-    accepts: (value) => isFunction((value as BudgetStore | null)?.charge) && isFunction((value as BudgetStore).claim),
+    accepts: isBudgetStore,
     expected: 'an object with the methods charge and claim',
   },
   metadata: { accepts: isPlainObject, expected: "a plain object such as { userId: 'u1' }", mayBeUndefined: true },

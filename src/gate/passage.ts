@@ -4,7 +4,10 @@ import type { Verdict } from '../policy/judgement'
 import { applySchema } from '../schema/validate'
 import type { ToolContext } from '../tool'
 import { decodeValue, encodeValue } from '../values'
+import { toDecision, type DetailedDecision } from './decision'
+import { checkEdit } from './edit'
 import { failure, messageOf, shorten, type Failure } from './failure'
+import { glimpse } from './glimpse'
 import { MAX_NAME_LENGTH, nearestNames } from './names'
 import type { Approver } from './options'
 import { copyData } from './plain-data'
@@ -22,6 +25,9 @@ export interface GateParts {
 
 const MAX_LISTED_NAMES = 12
 
+/** How much the output shows of an edited input, or of an approver's reason. */
+const MAX_NOTE_LENGTH = 1000
+
 const RUN_ENDED = failure('NOT_GRANTED', 'The run ended before this call reached its tool.')
 
 /** One call's way through the gate. */
@@ -33,6 +39,8 @@ export class Passage {
   readonly #audit: CallAudit | undefined
   /** What the tool will receive. Other code of the application only ever sees copies of it. */
   #input: unknown
+  /** Tells the run's witness how the call ended. */
+  #testify: ((status: 'ok' | 'failed' | 'denied') => void) | undefined
 
   constructor(gate: GateParts, call: GateCall, run: GateRun, audit: Audit | undefined) {
     this.#gate = gate
@@ -50,6 +58,7 @@ export class Passage {
       this.#readInput()
       if (!target || !this.#isUnguarded(target)) verdict = await this.#admit()
       if (verdict.kind === 'ask') return this.#pause(verdict)
+      if (verdict.kind === 'allow' && this.#run.witness) verdict = await this.#tellWitness(verdict)
     } catch (error) {
       verdict = this.#unjudged(error)
     }
@@ -62,6 +71,7 @@ export class Passage {
     if (verdict.kind === 'error') {
       this.#audit?.decided(verdict, this.#input)
       this.#audit?.closed(verdict.code)
+      this.#testify?.('denied')
       return failure(verdict.code, verdict.message)
     }
     let outcome: { kind: 'ok'; value: string } | Failure
@@ -72,6 +82,7 @@ export class Passage {
       outcome = failure('TOOL_FAILED', messageOf(error))
     }
     this.#audit?.finished(outcome)
+    this.#testify?.(outcome.kind === 'ok' ? 'ok' : 'failed')
     return outcome
   }
 
@@ -104,27 +115,36 @@ export class Passage {
     const { decision } = this.#call
     if (this.#run.ended) return RUN_ENDED
     if (decision) {
-      const answer = await this.#takeAnswer(decision.approved, decodeValue(decision.shown), true)
-      return answer ?? (await this.#prepare()) ?? this.#judge({ approved: true, spend: true })
+      const answer = this.#run.decisions?.get(this.#call.id) ?? { approved: decision.approved }
+      const refusal = this.#hear(answer, decodeValue(decision.shown))
+      if (refusal) return refusal
+      // An edit replaces the script's input, and with it what was shown.
+      const denial = answer.input === undefined ? await this.#prepare() : this.#checkGrant()
+      return denial ?? this.#judgeApproved(answer)
     }
     const verdict = (await this.#prepare()) ?? (await this.#judge({ approved: false, spend: true }))
     const { onApproval } = this.#gate
     if (verdict.kind !== 'ask' || !onApproval) return verdict
     if (this.#run.ended) return RUN_ENDED
     this.#audit?.decided(verdict, this.#input)
-    return (await this.#ask(onApproval)) ?? this.#judge({ approved: true, spend: true })
+    return this.#ask(onApproval)
   }
 
-  /** Finds the grant and applies the schema. The grant comes first, so that an ungranted tool's schema stays unseen. */
-  async #prepare(): Promise<Verdict | undefined> {
+  #checkGrant(): Verdict | undefined {
     const target = this.#target
     if (!target) {
       const name = JSON.stringify(shorten(this.#call.tool, MAX_NAME_LENGTH))
       return failure('UNKNOWN_TOOL', `There is no tool named ${name}. ${this.#suggestion()}`)
     }
-    const { name, tool } = target
-    if (!this.#gate.authority.grants(name))
-      return failure('NOT_GRANTED', `${name} is not granted. ${this.#suggestion()}`)
+    if (this.#gate.authority.grants(target.name)) return undefined
+    return failure('NOT_GRANTED', `${target.name} is not granted. ${this.#suggestion()}`)
+  }
+
+  /** Finds the grant and applies the schema. The grant comes first, so that an ungranted tool's schema stays unseen. */
+  async #prepare(): Promise<Verdict | undefined> {
+    const denial = this.#checkGrant()
+    if (denial) return denial
+    const { name, tool } = this.#target as NamedTool
     const { input, decision } = this.#call
     try {
       if (tool.inputSchema) {
@@ -158,30 +178,58 @@ export class Passage {
     })
   }
 
-  async #ask(onApproval: Approver): Promise<Verdict | undefined> {
-    const { sandboxId, authority } = this.#gate
+  async #ask(onApproval: Approver): Promise<Verdict> {
+    const { sandboxId } = this.#gate
     const run = this.#run
     const call = { id: this.#call.id, tool: (this.#target as NamedTool).name, input: copyData(this.#input) }
-    let approved: unknown
+    let answer: DetailedDecision
     try {
-      const answer = onApproval(call, { sandboxId, runId: run.id, signal: run.signal, context: run.context })
-      approved = await run.withoutTimeout(Promise.resolve(answer))
+      const given = onApproval(call, { sandboxId, runId: run.id, signal: run.signal, context: run.context })
+      answer = toDecision(await run.withoutTimeout(Promise.resolve(given)))
     } catch (error) {
       const message = `${call.tool} needs approval, and asking for it failed.`
       return { ...failure('APPROVAL_DENIED', message), cause: messageOf(error) }
     }
-    // Only a snapshot can bring the same id here twice.
-    return this.#takeAnswer(approved, this.#input, authority.isSaved)
+    return this.#hear(answer, this.#input) ?? this.#judgeApproved(answer)
   }
 
-  /** Claims an approved call's id. Gives the denial, if there is one. */
-  async #takeAnswer(approved: unknown, shown: unknown, mayRecur: boolean): Promise<Verdict | undefined> {
-    const name = this.#target?.name ?? this.#call.tool
+  /** Reports an approver's answer. Gives the denial, if there is one. */
+  #hear(answer: DetailedDecision, shown: unknown): Verdict | undefined {
     if (this.#run.ended) return RUN_ENDED
-    this.#audit?.answered({ approved: approved === true }, shown)
-    if (approved !== true)
-      return failure('APPROVAL_DENIED', `${name} needs approval, which was refused. Do not retry it.`)
-    return this.#gate.authority.claim(name, this.#call.id, mayRecur)
+    this.#audit?.answered(answer, shown)
+    if (answer.approved) return undefined
+    const name = this.#target?.name ?? this.#call.tool
+    const reason = answer.reason ? ` The reason: ${answer.reason}` : ''
+    return failure('APPROVAL_DENIED', `${name} needs approval, which was refused. Do not retry it.${reason}`)
+  }
+
+  /** Applies the policy of this moment to an approved call, with the approver's input if there is one. */
+  async #judgeApproved({ input, reason }: DetailedDecision): Promise<Verdict> {
+    const { name, tool } = this.#target as NamedTool
+    if (input !== undefined) {
+      this.#run.note?.(`The approver edited the input of ${name} to ${glimpse(input, MAX_NOTE_LENGTH)}`)
+      this.#input = input
+      const checked = await checkEdit(tool.inputSchema, input, this.#run)
+      if (checked.problem !== undefined) {
+        return failure('INVALID_INPUT', `The approver's input for ${name} is invalid: ${checked.problem}`)
+      }
+      this.#input = copyData(checked.value)
+    }
+    if (reason) this.#run.note?.(`The approver of ${name} said: ${shorten(reason, MAX_NOTE_LENGTH)}`)
+    return this.#judge({ approved: true, spend: true })
+  }
+
+  /** Has an allowed call noted, so that its effect stays known whatever happens to this process next. */
+  async #tellWitness(verdict: Verdict & { kind: 'allow' }): Promise<Verdict> {
+    const { name } = this.#target as NamedTool
+    try {
+      this.#testify = await this.#run.witness?.(this.#run.id, { id: this.#call.id, tool: name, input: this.#input })
+      return verdict
+    } catch (error) {
+      await verdict.refund?.()
+      const message = `${name} was denied: the conversation's store failed. The call was not made.`
+      return { ...failure('BUDGET_EXHAUSTED', message), cause: messageOf(error) }
+    }
   }
 
   #suggestion(): string {

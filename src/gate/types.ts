@@ -1,4 +1,5 @@
-import type { CallErrorCode } from '../result'
+import type { Call, CallErrorCode } from '../result'
+import type { DetailedDecision } from './decision'
 
 /** A call as it comes from the guest. */
 export interface GateCall {
@@ -11,6 +12,15 @@ export interface GateCall {
   decision?: { approved: boolean; shown: string }
 }
 
+/**
+ * Told of a call before its tool runs, which waits for the answer. If that rejects, the call is denied.
+ * It answers with the function that hears how the call ended.
+ */
+export type Witness = (
+  runId: string,
+  call: Omit<Call, 'status'>,
+) => Promise<(status: 'ok' | 'failed' | 'denied') => void> | undefined
+
 /** The run that a call belongs to. */
 export interface GateRun {
   readonly id: string
@@ -20,6 +30,11 @@ export interface GateRun {
   readonly ended: boolean
   /** The `context` option of the run, for its tools. */
   readonly context: unknown
+  /** On a resumed run, the decisions that it was resumed with. */
+  readonly decisions?: ReadonlyMap<string, DetailedDecision> | undefined
+  readonly witness?: Witness | undefined
+  /** Adds a line to the run's output. */
+  note?(text: string): void
   /** Stops the run's timeout while `waiting` is pending. */
   withoutTimeout<T>(waiting: Promise<T>): Promise<T>
 }

@@ -5,19 +5,17 @@ import { nearestNames, withDots } from '../gate/names'
 import type { DelegateGateOptions, GateOptions } from '../gate/options'
 import { paced } from '../gate/pacing'
 import type { NamedTool, Registry } from '../gate/registry'
+import type { BudgetStore } from '../stores/budget-store'
+import { defaultStore, defaultStoreId, isForeign, storeRequired, wasMintedHere } from '../stores/default'
 import { checkCapabilities, type CheckedCapability } from './capability'
 import { failedClosed, Judgement, type Request, type Verdict } from './judgement'
 import { Ledger, type Budget } from './ledger'
 import { Link, type Counter, type Group } from './link'
-import { defaultStore } from '../stores/memory'
 import { parseShorthands } from './shorthand'
 import { assignSlots, loadLink, storeLink, STRICTNESS, type PolicyState, type Slot } from './state'
 import { openToken } from './token'
 
 type RevocationCheck = NonNullable<GateOptions['isRevoked']>
-
-/** How long to keep the claim of a call that no snapshot holds, and that therefore cannot come again. */
-const BRIEF_CLAIM_MS = 1000
 
 /** What a sandbox has in common with its forks and delegates. */
 interface Origin {
@@ -27,8 +25,6 @@ interface Origin {
   readonly slots: readonly Slot[]
   /** The links that the first sandbox's options gave. A restore takes these from its own options. */
   readonly links: readonly Link[]
-  /** Whether a snapshot of any of them exists. */
-  isSaved: boolean
 }
 
 /** A misspelled name in a narrow rule would leave its tool to a broad grant, so it is refused. */
@@ -67,6 +63,15 @@ function tokenLinks({ token, trustedKeys = [] }: DelegateGateOptions, checks: re
     }
   }
   return links
+}
+
+/** The default store would give such a token its whole budget again in each process. */
+function refuseForeignTokens(links: readonly Link[]): void {
+  const isForeignToken = ({ definition: { token }, counters }: Link): boolean =>
+    token !== undefined && counters.length > 0 && !wasMintedHere(token.id)
+  if (links.some(isForeignToken)) {
+    throw storeRequired('This token has budgets and was made by another process, so what it has spent is unknown here.')
+  }
 }
 
 function shorthandLinks(options: DelegateGateOptions, scope: string, registry: Registry): Link[] {
@@ -108,15 +113,18 @@ export class Authority {
     this.isOpen = this.#links.length === 0
   }
 
-  /** The authority that a new sandbox's options give, narrowed by a snapshot's state if there is one. */
-  static create(options: GateOptions, registry: Registry, state?: PolicyState): Authority {
+  /**
+   * The authority that a new sandbox's options give, narrowed by a snapshot's state if there is one. A conversation
+   * gives a `fixedScope`, so that all its sandboxes share their budgets.
+   */
+  static create(options: GateOptions, registry: Registry, state?: PolicyState, fixedScope?: string): Authority {
     const strictness = strictnessOf(options)
     if (state && STRICTNESS.indexOf(strictness) < STRICTNESS.indexOf(state.strictness)) {
       const needed =
         state.strictness === 'grants' ? 'capabilities or token' : 'constraints, maxCalls, capabilities or token'
       throw new SandkeepError('INVALID_SNAPSHOT', `the snapshot was made under a policy: restore it with ${needed}`)
     }
-    const scope = state?.scope ?? `sandbox:${newId()}`
+    const scope = state?.scope ?? fixedScope ?? `sandbox:${newId()}`
     const checks = options.isRevoked ? [options.isRevoked] : []
     const capabilities: CheckedCapability[] = options.capabilities ? checkCapabilities(options.capabilities) : []
     const { byCapability, slots } = assignSlots(capabilities, state?.slots ?? [])
@@ -127,10 +135,18 @@ export class Authority {
     }
     const delegated = state?.delegated.map((stored) => new Link(loadLink(stored))) ?? []
     const all = distinct([...links, ...delegated])
-    for (const { holder } of all) holder.saved = state !== undefined
+    if (!options.budgetStore) {
+      if (state && isForeign(state) && countersOf(all).length > 0) {
+        throw storeRequired(
+          'This snapshot has budgets and comes from another process or store, which may spend them too.',
+        )
+      }
+      refuseForeignTokens(all)
+    }
+    for (const { holder } of all) holder.saved = state !== undefined || fixedScope !== undefined
     const spent = new Map(Object.entries(state?.spent ?? {}).map(([key, figure]) => [key, BigInt(figure)]))
     const ledger = new Ledger(options.budgetStore ?? defaultStore(), countersOf(all), spent)
-    const origin = { ledger, scope, strictness, slots, links, isSaved: state !== undefined }
+    const origin = { ledger, scope, strictness, slots, links }
     return new Authority(origin, delegated, checks, options.trustedKeys)
   }
 
@@ -144,6 +160,7 @@ export class Authority {
       const capabilities = checkCapabilities(options.capabilities)
       added.unshift(assertNamesTools(new Link({ source: 'delegate', scope, grants: true, capabilities }), registry))
     }
+    if (this.store === defaultStore()) refuseForeignTokens(added)
     return new Authority(this.#origin, [...this.#delegated, ...added], checks, trustedKeys)
   }
 
@@ -152,9 +169,9 @@ export class Authority {
     return this.#links.some(({ definition }) => definition.capabilities.some((one) => one.approval || one.predicate))
   }
 
-  /** Whether a snapshot of this sandbox, or of a relative, exists. */
-  get isSaved(): boolean {
-    return this.#origin.isSaved
+  /** Where budgets and claims are kept. */
+  get store(): BudgetStore {
+    return this.#origin.ledger.store
   }
 
   /** Whether every link that grants has a pattern for this name. */
@@ -212,17 +229,6 @@ export class Authority {
     }
   }
 
-  /** Claims an approved call's id. Gives the denial, if there is one. */
-  async claim(name: string, callId: string, mayRecur: boolean): Promise<Verdict | undefined> {
-    try {
-      const isFirst = await this.#origin.ledger.store.claim(callId, mayRecur ? undefined : Date.now() + BRIEF_CLAIM_MS)
-      if (isFirst === true) return undefined
-      return failure('ALREADY_CLAIMED', `This call to ${name} was already approved and sent once. Do not repeat it.`)
-    } catch (error) {
-      return failedClosed('BUDGET_EXHAUSTED', name, 'the budget store', error)
-    }
-  }
-
   /** Every budget of every link. */
   budgets(): Promise<Budget[]> {
     return this.#origin.ledger.budgets(countersOf(this.#links))
@@ -231,7 +237,6 @@ export class Authority {
   /** What a snapshot keeps. */
   async exportState(sandboxId: string): Promise<PolicyState> {
     const { ledger, scope, strictness, slots } = this.#origin
-    this.#origin.isSaved = true
     for (const { holder } of this.#links) holder.saved = true
     const counters = countersOf(this.#links)
     const figures = await ledger.read(counters)
@@ -239,6 +244,7 @@ export class Authority {
     return {
       version: 1,
       sandboxId,
+      defaultStore: ledger.store === defaultStore() ? defaultStoreId() : undefined,
       scope,
       strictness,
       slots,

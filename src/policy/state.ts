@@ -24,6 +24,8 @@ type StoredLink = Omit<LinkDefinition, 'capabilities'> & {
 export interface PolicyState {
   readonly version: 1
   readonly sandboxId: string
+  /** The id of the process's default store, if the application had chosen none. */
+  readonly defaultStore?: string | undefined
   /** Starts the keys of the counters that the sandbox's own options define. */
   readonly scope: string
   readonly strictness: (typeof STRICTNESS)[number]

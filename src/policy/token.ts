@@ -3,6 +3,7 @@ import { invalidOption, SandkeepError } from '../errors'
 import { messageOf } from '../gate/failure'
 import type { Tools } from '../gate/options'
 import { isPlainObject } from '../gate/plain-data'
+import { noteMinted } from '../stores/default'
 import { checkCapabilities } from './capability'
 import type { Capability } from './capability-types'
 import { Link } from './link'
@@ -78,6 +79,15 @@ function assertToken(token: unknown): asserts token is string {
   if (typeof token !== 'string') throw new SandkeepError('INVALID_TOKEN', 'the token is invalid: it is not a string')
 }
 
+/** Lets the default store keep the budgets of a token's last block, which has `content`. Gives the token. */
+function noteBudgets(token: string, content: string): string {
+  const block = JSON.parse(content) as { capabilities?: Capability[]; expiresAt?: number }
+  if (block.capabilities?.some(({ maxCalls, maxTotal }) => maxCalls !== undefined || maxTotal !== undefined)) {
+    noteMinted(tokenIds(token).at(-1) as string, block.expiresAt)
+  }
+  return token
+}
+
 /** Makes the keys with which tokens are minted and verified. */
 export function generateKeyPair(): KeyPair {
   const [privateKey, publicKey] = withAddon((addon) => addon.generateTokenKeys())
@@ -90,7 +100,10 @@ export function mintToken<T extends Tools = Tools>(options: MintOptions<T>): str
   const { privateKey, capabilities, expiresAt } = options
   if (typeof privateKey !== 'string') throw invalidOption('privateKey must be a string from generateKeyPair()')
   const content = blockContent({ capabilities, expiresAt })
-  return withAddon((addon) => addon.mintToken(privateKey, content))
+  return noteBudgets(
+    withAddon((addon) => addon.mintToken(privateKey, content)),
+    content,
+  )
 }
 
 /** Makes a token that allows no more than `token`, and spends its budgets too. It needs no key. */
@@ -99,7 +112,10 @@ export function attenuateToken<T extends Tools = Tools>(token: string, options: 
   assertKeys(options, ['capabilities', 'expiresAt'], 'attenuateToken')
   if (Object.keys(options).length === 0) throw invalidOption('attenuateToken needs capabilities or expiresAt')
   const content = blockContent(options)
-  return withAddon((addon) => addon.attenuateToken(token, content))
+  return noteBudgets(
+    withAddon((addon) => addon.attenuateToken(token, content)),
+    content,
+  )
 }
 
 /**

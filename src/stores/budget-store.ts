@@ -31,10 +31,18 @@ export interface BudgetStore {
   /** Makes all the charges, or none if any positive amount would take its counter past its limit. */
   charge(charges: readonly BudgetCharge[]): BudgetReceipt | PromiseLike<BudgetReceipt>
   /** Answers `true` the first time that it sees an id, and never again. It may forget the id from `expiresAt` on. */
-  claim(callId: string, expiresAt?: number): boolean | PromiseLike<boolean>
+  claim(id: string, expiresAt?: number): boolean | PromiseLike<boolean>
+  /** How long it keeps a claim that has no `expiresAt`. An older pause is refused. Leave it out if that is for ever. */
+  readonly retentionMs?: number | undefined
 }
 
 /** Whether a counter that stands at `spent` can take a charge. */
 export function fits({ amount, limit }: BudgetCharge, spent: bigint): boolean {
   return amount <= 0n || spent + amount <= limit
+}
+
+/** Whether a value has the methods of a {@link BudgetStore}. */
+export function isBudgetStore(value: unknown): value is BudgetStore {
+  const { charge, claim } = Object(value) as Partial<BudgetStore>
+  return typeof charge === 'function' && typeof claim === 'function'
 }

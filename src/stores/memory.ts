@@ -1,5 +1,7 @@
 import { invalidOption } from '../errors'
 import { fits, type BudgetCharge, type BudgetReceipt, type BudgetStore } from './budget-store'
+import { isSameValue, type Records } from './records'
+import { toStore, type Store } from './store'
 
 /** How much a store in memory keeps. */
 export interface MemoryStoreOptions {
@@ -18,17 +20,17 @@ interface Entry {
 const FIRST_SWEEP = 1024
 const FULL_SWEEP_INTERVAL_MS = 1000
 
-class MemoryStore implements BudgetStore {
+class MemoryBudgets implements BudgetStore {
+  readonly retentionMs: number
   readonly #entries = new Map<string, Entry>()
   readonly #maxEntries: number
-  readonly #retentionMs: number
   #sweepAtSize = FIRST_SWEEP
   #sweptAt = 0
 
   constructor({ maxEntries = 1_000_000, retentionMs = 30 * 86_400_000 }: MemoryStoreOptions) {
     if (!(maxEntries > 0 && retentionMs > 0)) throw invalidOption('maxEntries and retentionMs must be above 0')
     this.#maxEntries = maxEntries
-    this.#retentionMs = retentionMs
+    this.retentionMs = retentionMs
   }
 
   charge(charges: readonly BudgetCharge[]): BudgetReceipt {
@@ -41,13 +43,13 @@ class MemoryStore implements BudgetStore {
       if (!entry) continue
       if (charged) entry.spent = entry.spent + amount > 0n ? entry.spent + amount : 0n
       if (holder && entry.holder?.deref() !== holder) entry.holder = new WeakRef(holder)
-      if (holder?.saved !== false) entry.keepUntil = expiresAt ?? Date.now() + this.#retentionMs
+      if (holder?.saved !== false) entry.keepUntil = expiresAt ?? Date.now() + this.retentionMs
     }
     return { charged, spent }
   }
 
-  claim(callId: string, expiresAt = Date.now() + this.#retentionMs): boolean {
-    const key = `claim:${callId}`
+  claim(id: string, expiresAt = Date.now() + this.retentionMs): boolean {
+    const key = `claim:${id}`
     if (this.#entries.has(key)) return false
     this.#makeRoom(1)
     this.#entries.set(key, { spent: 0n, keepUntil: expiresAt })
@@ -71,14 +73,23 @@ class MemoryStore implements BudgetStore {
   }
 }
 
-/** A new, empty store in this process's memory. */
-export function createMemoryStore(options: MemoryStoreOptions = {}): BudgetStore {
-  return new MemoryStore(options)
+/** New, empty records in this process's memory. */
+export function createMemoryRecords(): Records {
+  const values = new Map<string, Uint8Array>()
+  return {
+    read: async (keys) => keys.map((key) => values.get(key)),
+    async write(changes, condition) {
+      if (condition && !isSameValue(values.get(condition.key), condition.value)) return false
+      for (const [key, value] of changes) {
+        if (value) values.set(key, value)
+        else values.delete(key)
+      }
+      return true
+    },
+  }
 }
 
-const DEFAULT_STORE = Symbol.for('sandkeep.budgetStore.1')
-
-/** The process-wide store. It hangs on the global object so that two copies of the package cannot each spend a token. */
-export function defaultStore(): BudgetStore {
-  return ((globalThis as { [DEFAULT_STORE]?: BudgetStore })[DEFAULT_STORE] ??= createMemoryStore())
+/** A new, empty store in this process's memory. Passing one says that no other process shares the work. */
+export function createMemoryStore(options: MemoryStoreOptions = {}): Store {
+  return toStore(new MemoryBudgets(options), createMemoryRecords())
 }

@@ -1,13 +1,16 @@
 // A sandbox as an AI SDK tool.
 
 import { randomUUID } from 'node:crypto'
-import { refusedResult } from '../../core'
+import { checkOptional } from '../../core'
 import type { Tools } from '../../gate/options'
 import type { RunResult } from '../../result'
 import type { StandardSchema } from '../../schema/types'
-import { CodeTool, modelText, type Invocation, type SandboxSource, type SandboxToolOptions } from '../code-tool'
+import { continueApproved, runAhead, type Request } from '../ask-first'
+import { CodeTool, type SandboxSource, type SandboxToolOptions } from '../code-tool'
 import type { CodeInput } from '../definition'
 import { issuesOf, standardSchema } from '../imported'
+import { jsonSafe, modelText } from '../result-forms'
+import { approvalOf, readHistory, refusalOf } from './messages'
 
 /** What the AI SDK hands to a tool. Nested tools get it as their `context`. */
 export interface ToolCallOptions {
@@ -18,6 +21,12 @@ export interface ToolCallOptions {
   context?: unknown
   /** In major 6. */
   experimental_context?: unknown
+}
+
+/** The options of `sandboxTool` for the AI SDK. */
+export interface AiSandboxToolOptions extends SandboxToolOptions<ToolCallOptions> {
+  /** Makes `useChat` and stored messages get the whole result, with every call's input and all that was printed. */
+  sendWholeResult?: boolean
 }
 
 /** A sandbox as an AI SDK tool. */
@@ -35,69 +44,77 @@ export interface AiSandboxTool {
   toModelOutput(options: { output: RunResult }): { type: 'text'; value: string }
 }
 
-interface Part {
-  type: string
-  toolCallId?: string
-  approvalId?: string
-  approved?: boolean
-  isAutomatic?: boolean
-}
-
-function partsOf(message: unknown): Part[] {
-  const { content } = (message ?? {}) as { content?: unknown }
-  return Array.isArray(content) ? (content as Part[]) : []
-}
-
-/** Whether the last message approves this tool call. Only the application writes such a message. */
-function isApproved({ messages = [], toolCallId }: ToolCallOptions): boolean {
-  const answers = partsOf(messages.at(-1)).filter(
-    (part) => part.type === 'tool-approval-response' && part.approved === true,
-  )
-  const isAnswered = (part: Part): boolean =>
-    part.type === 'tool-approval-request' &&
-    part.toolCallId === toolCallId &&
-    !part.isAutomatic &&
-    answers.some(({ approvalId }) => approvalId === part.approvalId)
-  return answers.length > 0 && messages.some((message) => partsOf(message).some(isAnswered))
-}
-
 /** What is known of one turn of the model. The SDK hands all of a turn's tool calls the same array of messages. */
 interface Step {
   id: string
   length: number
+  /** Whether the SDK's loop has made the calls, which it announces through the tool's hooks. */
+  isFromLoop: boolean
   signal?: AbortSignal | undefined
-  /** The outcomes of scripts that `needsApproval` ran, until `execute` takes them. */
-  outcomes: Map<string, Promise<RunResult>>
+  /** What gives the results of scripts that have run ahead, until `execute` takes them. */
+  ahead: Map<string, () => Promise<RunResult>>
 }
 
 const steps = new WeakMap<object, Step>()
 
+const HOOK_REPLACED = { approved: false, reason: "nobody can be asked, since toolApproval replaces this tool's hook." }
+
+/** What the model is given of a result. */
+const SHOWN_FIELDS = new Set(['status', 'output', 'attachments'])
+
 function stepOf({ messages = [] }: ToolCallOptions): Step {
   let step = steps.get(messages)
-  if (step?.length !== messages.length)
-    steps.set(messages, (step = { id: randomUUID(), length: messages.length, outcomes: new Map() }))
+  if (step?.length !== messages.length) {
+    step = { id: randomUUID(), length: messages.length, isFromLoop: false, ahead: new Map() }
+    steps.set(messages, step)
+  }
   return step
 }
 
-const ASK_AGAIN = 'To ask for that approval and continue this script, call this tool again with an empty `code`.'
-const NOTHING_WAITS =
-  'No script waits for this approval: it has been continued already, or its sandbox was not kept. Nothing was run.'
+function toRequest(context: ToolCallOptions): Request<ToolCallOptions> {
+  const { toolCallId, messages = [], abortSignal } = context
+  const { id, isFromLoop, signal } = stepOf(context)
+  const history = readHistory(messages, isFromLoop)
+  return {
+    context,
+    toolCallId,
+    history,
+    signal: abortSignal ?? signal,
+    step: history && isFromLoop ? id : undefined,
+    refusalOf: (earlierId) => refusalOf(earlierId, messages),
+  }
+}
 
-/**
- * The sandbox as an AI SDK tool. The model gets the result's `output`, and the application the whole result.
- *
- * The SDK asks for approval only before `execute`, and only running a script shows whether it needs any. So the script
- * runs in `needsApproval`, and `execute` hands over its result or, after an approval, continues it.
- */
+/** A result whose other fields the application can read, but which leaves them behind when it is copied or sent. */
+function concealDetails(result: RunResult): RunResult {
+  const concealed = {}
+  for (const [name, value] of Object.entries(result)) {
+    Object.defineProperty(concealed, name, { value, enumerable: SHOWN_FIELDS.has(name), writable: true })
+  }
+  return Object.defineProperty(concealed, 'toJSON', { value: () => jsonSafe({ ...concealed }) }) as RunResult
+}
+
+/** The sandbox as an AI SDK tool. The model gets the result's `output`, and the application the whole result. */
 export function sandboxTool<T extends Tools>(
   source: SandboxSource<T>,
-  options: SandboxToolOptions<ToolCallOptions> = {},
+  options: AiSandboxToolOptions = {},
 ): AiSandboxTool {
-  const codeTool = new CodeTool(source, options)
-  const invocation = (context: ToolCallOptions): Invocation<ToolCallOptions> => ({
-    context,
-    signal: context.abortSignal ?? stepOf(context).signal,
-  })
+  const codeTool = new CodeTool(source, options, ['sendWholeResult'])
+  checkOptional(options.sendWholeResult, 'boolean', 'sendWholeResult')
+
+  function run(input: CodeInput, context: ToolCallOptions): Promise<RunResult> {
+    const { toolCallId, messages = [] } = context
+    const step = stepOf(context)
+    const approval = approvalOf(toolCallId, messages)
+    if (approval) {
+      step.isFromLoop = true
+      return continueApproved(codeTool, input, toRequest(context), { approved: true, reason: approval.reason })
+    }
+    const handOver = step.ahead.get(toolCallId)
+    step.ahead.delete(toolCallId)
+    return handOver ? handOver() : codeTool.run(input, toRequest(context), step.isFromLoop ? HOOK_REPLACED : undefined)
+  }
+
   return {
     description: codeTool.description,
     inputSchema: standardSchema((input) => {
@@ -109,42 +126,23 @@ export function sandboxTool<T extends Tools>(
     }, codeTool.schema) as AiSandboxTool['inputSchema'],
 
     onInputAvailable(context) {
-      stepOf(context).signal = context.abortSignal
+      Object.assign(stepOf(context), { signal: context.abortSignal, isFromLoop: true })
     },
 
     async needsApproval(input, context) {
-      if (isApproved(context)) return true
-      const [call, step] = [invocation(context), stepOf(context)]
-      let asks = false
-      const outcome = codeTool.use(call, async (sandbox) => {
-        const continues =
-          input.code.trim() === '' && sandbox.waiting !== undefined && sandbox.waiting.toolCallId === undefined
-        const result = continues ? undefined : await codeTool.start(sandbox, input, call, step.id)
-        asks = continues || result?.status === 'paused'
-        if (asks) sandbox.waiting = { step: step.id, toolCallId: context.toolCallId }
-        return result ?? refusedResult(NOTHING_WAITS)
-      })
-      step.outcomes.set(context.toolCallId, outcome)
-      // A failure here would end the whole loop. From `execute` it is an ordinary tool error.
-      return outcome.then(
-        () => asks,
-        () => false,
-      )
+      if (approvalOf(context.toolCallId, context.messages ?? [])) return true
+      // Only in `execute` does a script get the SDK's timeout, and stay unrun in a turn that the SDK discards.
+      if (!source.mayPause) return false
+      const step = stepOf(context)
+      step.isFromLoop = true
+      const { asks, handOver } = await runAhead(codeTool, input, toRequest(context))
+      step.ahead.set(context.toolCallId, handOver)
+      return asks
     },
 
     async execute(input, context) {
-      const [call, step] = [invocation(context), stepOf(context)]
-      if (!isApproved(context)) {
-        const outcome = step.outcomes.get(context.toolCallId)
-        step.outcomes.delete(context.toolCallId)
-        return outcome ?? codeTool.run(input, call)
-      }
-      return codeTool.use(call, async (sandbox) => {
-        if (sandbox.waiting?.toolCallId !== context.toolCallId) return refusedResult(NOTHING_WAITS)
-        const result = await codeTool.resume(sandbox, true, call, step.id)
-        if (result.status === 'paused') result.output += `\n${ASK_AGAIN}`
-        return result
-      })
+      const result = await run(input, context)
+      return options.sendWholeResult ? result : concealDetails(result)
     },
 
     toModelOutput: ({ output }) => ({ type: 'text', value: modelText(output) }),

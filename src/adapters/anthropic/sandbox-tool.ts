@@ -1,8 +1,9 @@
 // A sandbox as an Anthropic tool.
 
 import type { Tools } from '../../gate/options'
-import { CodeTool, modelText, type SandboxSource, type SandboxToolOptions } from '../code-tool'
+import { CodeTool, type SandboxSource, type SandboxToolOptions } from '../code-tool'
 import type { CodeInput, CodeSchema } from '../definition'
+import { modelText } from '../result-forms'
 
 /** What the tool runner hands to a tool, or what you pass to `toolResult`. Nested tools get it as their `context`. */
 export interface ToolRunContext {

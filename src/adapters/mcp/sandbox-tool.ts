@@ -2,14 +2,22 @@
 
 import { z } from 'zod'
 import type { Tools } from '../../gate/options'
-import { CodeTool, modelText, type SandboxSource, type SandboxToolOptions } from '../code-tool'
+import { CodeTool, type SandboxSource, type SandboxToolOptions } from '../code-tool'
 import type { CodeInput } from '../definition'
+import { modelText } from '../result-forms'
+import { conversationOf, type AuthInfo } from './conversation'
 
 /** What an MCP server hands to a tool. Nested tools get it as their `context`. */
 export interface RequestContext {
   sessionId?: string
   /** In major 1. */
   signal?: AbortSignal
+  /** In major 1. */
+  authInfo?: AuthInfo | undefined
+  /** In major 1, on a request over HTTP. */
+  requestInfo?: unknown
+  /** In major 2, on a request over HTTP. */
+  http?: { authInfo?: AuthInfo | undefined } | undefined
   /** In major 2. */
   mcpReq?: { signal?: AbortSignal }
 }
@@ -27,7 +35,7 @@ export interface McpSandboxTool {
   register(server: { registerTool: (...args: never[]) => unknown }): void
 }
 
-/** The sandbox as an MCP tool. The transport's session names the conversation. Approval is `onApproval`'s to give. */
+/** The sandbox as an MCP tool. The session, or else the user, names the conversation. Approval is `onApproval`'s to give. */
 export function sandboxTool<T extends Tools>(
   source: SandboxSource<T>,
   options: SandboxToolOptions<RequestContext> = {},
@@ -42,7 +50,8 @@ export function sandboxTool<T extends Tools>(
   const inputSchema = z.object(Object.fromEntries(fields)) as unknown as McpSandboxTool['inputSchema']
   const handler: McpSandboxTool['handler'] = async (input, context = {}) => {
     const signal = context.mcpReq?.signal ?? context.signal
-    const result = await codeTool.run(input, { context, signal, conversationId: context.sessionId })
+    const conversationId = conversationOf(context, options)
+    const result = await codeTool.run(input, { context, signal, conversationId })
     return { content: [{ type: 'text', text: modelText(result) }], isError: result.status !== 'ok' }
   }
   const register: McpSandboxTool['register'] = (server) => {

@@ -1,9 +1,12 @@
 // A sandbox as an OpenAI tool.
 
+import { SandkeepError } from '../../core'
 import type { Tools } from '../../gate/options'
 import type { RunResult } from '../../result'
-import { CodeTool, modelText, type SandboxSource, type SandboxToolOptions } from '../code-tool'
+import { CodeTool, type SandboxSource, type SandboxToolOptions } from '../code-tool'
 import type { CodeInput, CodeSchema } from '../definition'
+import { modelText } from '../result-forms'
+import { AgentsApproval, type CallDetails } from './approval'
 
 /** The Agents SDK's `RunContext`, or what you pass to `execute`. Nested tools get it as their `context`. */
 export interface RunContext {
@@ -20,8 +23,8 @@ interface FunctionDefinition {
 /** A sandbox as a tool of the Agents SDK. As JSON it is the function definition that the Responses API takes. */
 export interface OpenAiSandboxTool extends FunctionDefinition {
   type: 'function'
-  invoke(runContext: RunContext, input: string, details?: { signal?: AbortSignal }): Promise<string>
-  needsApproval(): Promise<boolean>
+  invoke(runContext: RunContext, input: string, details?: CallDetails): Promise<string>
+  needsApproval(runContext?: RunContext, input?: unknown, callId?: string): Promise<boolean>
   isEnabled(): Promise<boolean>
   /** The definition that Chat Completions takes. */
   chatDefinition(): { type: 'function'; function: FunctionDefinition }
@@ -29,12 +32,13 @@ export interface OpenAiSandboxTool extends FunctionDefinition {
   execute(input: string | CodeInput, options?: RunContext & { signal?: AbortSignal }): Promise<RunResult>
 }
 
-/** The sandbox as an OpenAI tool. Approval is `onApproval`'s to give. */
+/** The sandbox as an OpenAI tool. In the Agents SDK, a call that needs approval interrupts the run. */
 export function sandboxTool<T extends Tools>(
   source: SandboxSource<T>,
   options: SandboxToolOptions<RunContext> = {},
 ): OpenAiSandboxTool {
   const codeTool = new CodeTool(source, options)
+  const approval = new AgentsApproval(codeTool)
   const definition = {
     name: codeTool.name,
     description: codeTool.description,
@@ -53,9 +57,16 @@ export function sandboxTool<T extends Tools>(
       } catch (error) {
         return `Invalid arguments: ${(error as Error).message}`
       }
-      return modelText(await codeTool.run(parsed, { context, signal: details?.signal }))
+      try {
+        return modelText(await approval.invoke(context, parsed, details))
+      } catch (error) {
+        // The SDK ends its whole run on a throw, and these pass.
+        const code = SandkeepError.isInstance(error) ? error.code : undefined
+        if (code === 'STORE_FAILED' || code === 'CONVERSATION_BUSY') return `${code}: ${(error as Error).message}`
+        throw error
+      }
     },
-    needsApproval: async () => false,
+    needsApproval: (context, input, callId) => approval.isNeeded(context, input, callId),
     isEnabled: async () => true,
     chatDefinition: () => ({ type: 'function', function: definition }),
     execute: async (input, context = {}) => codeTool.run(read(input), { context, signal: context.signal }),

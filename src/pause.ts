@@ -1,0 +1,51 @@
+// A paused run, and the claim that lets it be continued only once.
+
+import type { Metadata } from './audit/metadata'
+import { SandkeepError } from './errors'
+import { messageOf } from './gate/failure'
+import type { PendingCall } from './result'
+import type { Language } from './run'
+import type { BudgetStore } from './stores/budget-store'
+
+/** What a run keeps across its pauses. */
+export interface RunIdentity {
+  runId: string
+  language: Language
+  code: string
+  metadata?: Metadata | undefined
+}
+
+/** A run that waits for decisions. */
+export interface Pause {
+  readonly run: RunIdentity
+  readonly pending: readonly PendingCall[]
+  /** What whoever continues it must claim first. */
+  readonly claims: readonly string[]
+  /** When it began, in epoch milliseconds. No claim of it can be older. */
+  readonly since: number
+  /** Whether a snapshot holds it. If none does, nobody else can ever try to continue it. */
+  isStored: boolean
+}
+
+/** How long to keep the claim of a pause that no snapshot holds. */
+const BRIEF_CLAIM_MS = 1000
+
+/** What a second resumption of a pause is told. */
+export const ALREADY_CONTINUED =
+  'This pause has been decided before, so nothing was run now. Its calls may have taken effect then: do not repeat them.'
+
+const TOO_OLD =
+  'This pause is older than the store remembers (retentionMs), so it may have been decided before. Nothing was run.'
+
+/** Claims a pause. Gives the reason if it is not this caller's to continue. Rejects if the store fails. */
+export async function claimPause(pause: Pause, store: BudgetStore): Promise<string | undefined> {
+  const expiresAt = pause.isStored ? undefined : Date.now() + BRIEF_CLAIM_MS
+  try {
+    for (const id of pause.claims) if ((await store.claim(id, expiresAt)) !== true) return ALREADY_CONTINUED
+  } catch (cause) {
+    const message = `The store failed, so nothing was run and the run is still paused: ${messageOf(cause)}`
+    throw new SandkeepError('STORE_FAILED', message, { cause })
+  }
+  const mayBeForgotten = pause.isStored && Date.now() - pause.since >= (store.retentionMs ?? Infinity)
+  return mayBeForgotten ? TOO_OLD : undefined
+}
