@@ -139,7 +139,7 @@ export class CodeTool<Context> extends ToolDefinition {
       return sandbox.refuse(`This script was not run.\n\n${earlier}\n\n${advice}`)
     }
 
-    const result = await sandbox.run(code, { language: language ?? this.#options.language, ...this.#runOptions(call) })
+    const result = await sandbox.run(code, { language: language ?? this.defaultLanguage, ...this.#runOptions(call) })
     if (abandoned) result.output = `${earlier}\n\nThis script:\n${result.output}`
     return this.#note(session, result)
   }

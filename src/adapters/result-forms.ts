@@ -1,4 +1,4 @@
-// The forms in which a run's result goes to a model or a framework.
+// The forms in which a run's result goes to a framework.
 
 import { types } from 'node:util'
 import type { Call, RunResult } from '../result'
@@ -23,6 +23,3 @@ function lighten(call: Call): Call {
 
 /** A result for a framework to store or send on, without the inputs past the run's first mebibyte. */
 export const forFramework = (result: RunResult): RunResult => ({ ...result, calls: result.calls.map(lighten) })
-
-/** What the model reads of a result. Some APIs refuse an empty text. */
-export const modelText = ({ output }: Pick<RunResult, 'output'>): string => output || '(no output)'

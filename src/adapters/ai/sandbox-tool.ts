@@ -9,7 +9,8 @@ import { continueApproved, runAhead, type Request } from '../ask-first'
 import { CodeTool, type SandboxSource, type SandboxToolOptions } from '../code-tool'
 import type { CodeInput } from '../definition'
 import { issuesOf, standardSchema } from '../imported'
-import { jsonSafe, modelText } from '../result-forms'
+import { jsonSafe } from '../result-forms'
+import { toModelOutput, type AiModelOutput } from './content'
 import { approvalOf, readHistory, refusalOf } from './messages'
 
 /** What the AI SDK hands to a tool. Nested tools get it as their `context`. */
@@ -41,7 +42,7 @@ export interface AiSandboxTool {
   onInputAvailable(options: ToolCallOptions): void
   needsApproval(input: CodeInput, options: ToolCallOptions): Promise<boolean>
   execute(input: CodeInput, options: ToolCallOptions): Promise<RunResult>
-  toModelOutput(options: { output: RunResult }): { type: 'text'; value: string }
+  toModelOutput(options: { output: RunResult }): AiModelOutput
 }
 
 /** What is known of one turn of the model. The SDK hands all of a turn's tool calls the same array of messages. */
@@ -101,6 +102,7 @@ export function sandboxTool<T extends Tools>(
 ): AiSandboxTool {
   const codeTool = new CodeTool(source, options, ['sendWholeResult'])
   checkOptional(options.sendWholeResult, 'boolean', 'sendWholeResult')
+  let isMajor7 = false
 
   function run(input: CodeInput, context: ToolCallOptions): Promise<RunResult> {
     const { toolCallId, messages = [] } = context
@@ -141,10 +143,11 @@ export function sandboxTool<T extends Tools>(
     },
 
     async execute(input, context) {
+      isMajor7 = 'context' in context
       const result = await run(input, context)
       return options.sendWholeResult ? result : concealDetails(result)
     },
 
-    toModelOutput: ({ output }) => ({ type: 'text', value: modelText(output) }),
+    toModelOutput: ({ output }) => toModelOutput(output, isMajor7),
   }
 }

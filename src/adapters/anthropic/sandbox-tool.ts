@@ -3,7 +3,7 @@
 import type { Tools } from '../../gate/options'
 import { CodeTool, type SandboxSource, type SandboxToolOptions } from '../code-tool'
 import type { CodeInput, CodeSchema } from '../definition'
-import { modelText } from '../result-forms'
+import { toToolResultContent, type ToolResultContent } from './content'
 
 /** What the tool runner hands to a tool, or what you pass to `toolResult`. Nested tools get it as their `context`. */
 export interface ToolRunContext {
@@ -17,12 +17,12 @@ export interface AnthropicSandboxTool {
   description: string
   input_schema: CodeSchema
   parse(input: unknown): CodeInput
-  run(input: CodeInput, context?: ToolRunContext): Promise<string>
+  run(input: CodeInput, context?: ToolRunContext): Promise<ToolResultContent>
   /** Runs a `tool_use` block, and gives the block that answers it. */
   toolResult(
     toolUse: { id: string; input: unknown },
     context?: ToolRunContext,
-  ): Promise<{ type: 'tool_result'; tool_use_id: string; content: string; is_error: boolean }>
+  ): Promise<{ type: 'tool_result'; tool_use_id: string; content: ToolResultContent; is_error: boolean }>
 }
 
 /** The sandbox as an Anthropic tool. Approval is `onApproval`'s to give. */
@@ -36,7 +36,8 @@ export function sandboxTool<T extends Tools>(
     description: codeTool.description,
     input_schema: codeTool.schema,
     parse: (input) => codeTool.parse(input),
-    run: async (input, context = {}) => modelText(await codeTool.run(input, { context, signal: context.signal })),
+    run: async (input, context = {}) =>
+      toToolResultContent(await codeTool.run(input, { context, signal: context.signal })),
     async toolResult({ id, input }, context = {}) {
       const block = { type: 'tool_result', tool_use_id: id } as const
       try {
@@ -45,7 +46,7 @@ export function sandboxTool<T extends Tools>(
         return { ...block, content: (error as Error).message, is_error: true }
       }
       const result = await codeTool.run(input, { context, signal: context.signal })
-      return { ...block, content: modelText(result), is_error: result.status !== 'ok' }
+      return { ...block, content: toToolResultContent(result), is_error: result.status !== 'ok' }
     },
   }
 }

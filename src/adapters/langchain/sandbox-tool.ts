@@ -6,9 +6,11 @@ import type { RunResult } from '../../result'
 import { CodeTool, type SandboxSource, type SandboxToolOptions } from '../code-tool'
 import type { CodeInput, CodeSchema } from '../definition'
 import type { Invocation } from '../invocation'
-import { forFramework, jsonSafe, modelText } from '../result-forms'
+import { forFramework, jsonSafe } from '../result-forms'
+import { toMessageContent } from './content'
 import { runInGraph } from './graph-run'
 import { GraphTask } from './graph-task'
+import { withDefaultLanguage } from './lenient-input'
 import { readState } from './messages'
 
 /** What LangChain hands to a tool. Nested tools get it as their `context`. */
@@ -32,7 +34,7 @@ export function sandboxTool<T extends Tools>(
   options: SandboxToolOptions<ToolRuntime> = {},
 ): DynamicStructuredTool<CodeSchema, CodeInput, CodeInput> {
   const codeTool = new CodeTool(source, options)
-  async function run(input: unknown, context: ToolRuntime): Promise<[string, RunResult]> {
+  async function run(input: unknown, context: ToolRuntime): Promise<[unknown, RunResult]> {
     const { signal, configurable = {}, writer, toolCall } = context
     const call: Invocation<ToolRuntime> = {
       context,
@@ -48,8 +50,9 @@ export function sandboxTool<T extends Tools>(
     const result = await (hasCheckpointer
       ? runInGraph(codeTool, new GraphTask(configurable), codeTool.parse(input), call)
       : codeTool.run(input, call))
-    return [modelText(result), jsonSafe(forFramework(result))]
+    return [toMessageContent(result), jsonSafe(forFramework(result))]
   }
   const { name, description, schema } = codeTool
-  return tool(run as never, { name, description, schema, responseFormat: 'content_and_artifact' }) as never
+  const made = tool(run as never, { name, description, schema, responseFormat: 'content_and_artifact' })
+  return withDefaultLanguage(made as DynamicStructuredTool, codeTool) as never
 }

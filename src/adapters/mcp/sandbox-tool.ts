@@ -1,11 +1,13 @@
 // A sandbox as an MCP tool.
 
-import { z } from 'zod'
+import type { z } from 'zod'
 import type { Tools } from '../../gate/options'
 import { CodeTool, type SandboxSource, type SandboxToolOptions } from '../code-tool'
 import type { CodeInput } from '../definition'
-import { modelText } from '../result-forms'
+import { toMcpContent, type McpContent } from './content'
 import { conversationOf, type AuthInfo } from './conversation'
+import { toInputSchema } from './input-schema'
+import { withProgress } from './progress'
 
 /** What an MCP server hands to a tool. Nested tools get it as their `context`. */
 export interface RequestContext {
@@ -27,10 +29,7 @@ export interface McpSandboxTool {
   name: string
   description: string
   inputSchema: z.ZodType<CodeInput, CodeInput>
-  handler(
-    input: CodeInput,
-    context?: RequestContext,
-  ): Promise<{ content: { type: 'text'; text: string }[]; isError: boolean }>
+  handler(input: CodeInput, context?: RequestContext): Promise<{ content: McpContent; isError: boolean }>
   /** Adds the tool to an `McpServer`. */
   register(server: { registerTool: (...args: never[]) => unknown }): void
 }
@@ -42,17 +41,12 @@ export function sandboxTool<T extends Tools>(
 ): McpSandboxTool {
   const codeTool = new CodeTool(source, options)
   const { name, description, schema } = codeTool
-  // Major 1 takes only zod.
-  const fields = Object.entries(schema.properties).map(([field, { enum: choices, description: help }]) => [
-    field,
-    (choices ? z.enum(choices).optional() : z.string()).describe(help),
-  ])
-  const inputSchema = z.object(Object.fromEntries(fields)) as unknown as McpSandboxTool['inputSchema']
+  const inputSchema = toInputSchema(schema)
   const handler: McpSandboxTool['handler'] = async (input, context = {}) => {
     const signal = context.mcpReq?.signal ?? context.signal
     const conversationId = conversationOf(context, options)
-    const result = await codeTool.run(input, { context, signal, conversationId })
-    return { content: [{ type: 'text', text: modelText(result) }], isError: result.status !== 'ok' }
+    const result = await withProgress(context, () => codeTool.run(input, { context, signal, conversationId }))
+    return { content: toMcpContent(result), isError: result.status !== 'ok' }
   }
   const register: McpSandboxTool['register'] = (server) => {
     server.registerTool(name as never, { description, inputSchema } as never, handler as never)

@@ -5,8 +5,9 @@ import type { Tools } from '../../gate/options'
 import type { RunResult } from '../../result'
 import { CodeTool, type SandboxSource, type SandboxToolOptions } from '../code-tool'
 import type { CodeInput, CodeSchema } from '../definition'
-import { modelText } from '../result-forms'
+import { noteAgent } from './active-agents'
 import { AgentsApproval, type CallDetails } from './approval'
+import { toAgentsOutput, type AgentsOutput } from './content'
 
 /** The Agents SDK's `RunContext`, or what you pass to `execute`. Nested tools get it as their `context`. */
 export interface RunContext {
@@ -17,15 +18,15 @@ interface FunctionDefinition {
   name: string
   description: string
   parameters: CodeSchema
-  strict: false
+  strict: true
 }
 
 /** A sandbox as a tool of the Agents SDK. As JSON it is the function definition that the Responses API takes. */
 export interface OpenAiSandboxTool extends FunctionDefinition {
   type: 'function'
-  invoke(runContext: RunContext, input: string, details?: CallDetails): Promise<string>
+  invoke(runContext: RunContext, input: string, details?: CallDetails): Promise<AgentsOutput>
   needsApproval(runContext?: RunContext, input?: unknown, callId?: string): Promise<boolean>
-  isEnabled(): Promise<boolean>
+  isEnabled(runContext?: object, agent?: object): Promise<boolean>
   /** The definition that Chat Completions takes. */
   chatDefinition(): { type: 'function'; function: FunctionDefinition }
   /** Runs a function call's `arguments`. Send the model the result's `output`. */
@@ -43,7 +44,7 @@ export function sandboxTool<T extends Tools>(
     name: codeTool.name,
     description: codeTool.description,
     parameters: codeTool.schema,
-    strict: false,
+    strict: true,
   } as const
   const read = (input: string | CodeInput): CodeInput =>
     codeTool.parse(typeof input === 'string' ? JSON.parse(input) : input)
@@ -58,7 +59,7 @@ export function sandboxTool<T extends Tools>(
         return `Invalid arguments: ${(error as Error).message}`
       }
       try {
-        return modelText(await approval.invoke(context, parsed, details))
+        return toAgentsOutput(await approval.invoke(context, parsed, details))
       } catch (error) {
         // The SDK ends its whole run on a throw, and these pass.
         const code = SandkeepError.isInstance(error) ? error.code : undefined
@@ -67,7 +68,10 @@ export function sandboxTool<T extends Tools>(
       }
     },
     needsApproval: (context, input, callId) => approval.isNeeded(context, input, callId),
-    isEnabled: async () => true,
+    async isEnabled(runContext, agent) {
+      noteAgent(runContext, agent)
+      return true
+    },
     chatDefinition: () => ({ type: 'function', function: definition }),
     execute: async (input, context = {}) => codeTool.run(read(input), { context, signal: context.signal }),
   }
