@@ -1,72 +1,70 @@
-// What every framework's `fromTools` shares: schemas, names, and taking results out of their envelopes.
+// What every framework's `fromTools` shares: schemas, names, and the function that the gate calls.
 
-import { decodeValue, invalidOption } from '../core'
+import { isDeepStrictEqual } from 'node:util'
+import { applySchema, copyData, encodeValue, invalidOption, keepSentText } from '../core'
 import type { SchemaIssue, StandardSchema } from '../schema/types'
 import type { Tool, ToolFunction } from '../tool'
+import { JsonText } from './json-text'
+import { unwrap } from './results'
 
 /** Functions by tool name, for definitions that carry none. */
 export type Handlers = Readonly<Record<string, ToolFunction>>
 
-const LONG_INTEGER = /[:,[]\s*-?\d{16,}\s*[,}\]]/
-const TOKEN = /"[^"\\]*(?:\\.[^"\\]*)*"\s*:?|[-\d][-+.\deE]*/g
+/** The calls in flight, by their run's signal. One listener serves them all. */
+const callsByRun = new WeakMap<AbortSignal, Set<AbortController>>()
 
-/** Parses valid JSON so that an integer too large for a number becomes a `BigInt`. */
-function parseExactly(json: string): unknown {
-  const escape = (token: string): string => {
-    if (token.startsWith('"\\u0000') && !token.endsWith(':')) return `"\\u0000${token.slice(1)}`
-    return /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"\\u0000n${token}"` : token
+function callsOf(runSignal: AbortSignal): Set<AbortController> {
+  const known = callsByRun.get(runSignal)
+  if (known) return known
+  const calls = new Set<AbortController>()
+  callsByRun.set(runSignal, calls)
+  runSignal.addEventListener('abort', () => calls.forEach((call) => call.abort(runSignal.reason)))
+  return calls
+}
+
+/**
+ * The `execute` of an imported tool. `call` may resolve to a {@link JsonText}. Its signal fires only while it is in
+ * flight: MCP clients never stop listening, and would cancel every finished call when the run ends.
+ */
+export function toExecute(call: ToolFunction): ToolFunction {
+  const execute: ToolFunction = async (input, context) => {
+    context.signal.throwIfAborted()
+    const controller = new AbortController()
+    const calls = callsOf(context.signal).add(controller)
+    try {
+      const result = await call(input, { ...context, signal: controller.signal })
+      if (!(result instanceof JsonText)) return result
+      keepSentText(execute, result.value, result.text)
+      return result.value
+    } finally {
+      calls.delete(controller)
+    }
   }
-  return decodeValue(json.replace(TOKEN, escape))
+  return execute
 }
 
-/** Parses text that is a JSON object or array. With `scalars`, also a number, boolean or null that loses nothing. */
-export function parseText(value: unknown, scalars = false): unknown {
-  if (typeof value !== 'string') return value
-  let parsed: unknown
-  try {
-    parsed = JSON.parse(value)
-  } catch {
-    return value
-  }
-  if (typeof parsed === 'object' && parsed !== null) return LONG_INTEGER.test(value) ? parseExactly(value) : parsed
-  return scalars && String(parsed) === value ? parsed : value
-}
-
-function textOf(block: unknown): string | undefined {
-  const { type, text } = (block ?? {}) as { type?: unknown; text?: unknown }
-  return type === 'text' && typeof text === 'string' ? text : undefined
-}
-
-/** The value in a list of content blocks. Text is parsed; other blocks stay as they are. */
-export function fromBlocks(blocks: readonly unknown[]): unknown {
-  const values = blocks.map((block) => parseText(textOf(block) ?? block, true))
-  return values.length <= 1 ? (values[0] ?? null) : values
-}
-
-/** The result of an MCP tool. */
-export interface McpResult {
-  content?: unknown
-  structuredContent?: unknown
-  isError?: unknown
-}
-
-/** The value in an MCP result. An error result throws. */
-export function fromMcpResult({ content, structuredContent, isError }: McpResult): unknown {
-  const blocks: unknown[] = Array.isArray(content) ? content : []
-  if (isError) throw new Error(blocks.map(textOf).filter(Boolean).join('\n') || 'The tool reported an error.')
-  return structuredContent ?? fromBlocks(blocks)
-}
-
-const MCP_KEYS = new Set(['content', 'structuredContent', 'isError', '_meta'])
-
-/** The value in what a framework's tool returned, which may have come from an MCP server. */
-export function unwrap(result: unknown): unknown {
-  const { content } = (result ?? {}) as McpResult
-  const isMcp =
-    Array.isArray(content) &&
-    content.every((block) => typeof (block as { type?: unknown } | null)?.type === 'string') &&
-    Object.keys(result as object).every((key) => MCP_KEYS.has(key))
-  return isMcp ? fromMcpResult(result as McpResult) : parseText(result)
+/**
+ * Applies a tool's JSON Schema, which its own parser may not check, and then that parser. The schema's defaults count
+ * only if the parser changes nothing: one such as a new id for each call is a single fixed value in the schema.
+ */
+export async function checkAndParse(
+  jsonSchema: object,
+  input: unknown,
+  parse: (input: unknown) => unknown,
+): Promise<{ value: unknown } | { issues: SchemaIssue[] }> {
+  const { length } = encodeValue(input)
+  const checked = await applySchema(jsonSchema, copyData(input), length)
+  if (checked.problem !== undefined) return { issues: [{ message: checked.problem }] }
+  const parser = standardSchema(async (value) => {
+    try {
+      return { value: await parse(copyData(value)) }
+    } catch (error) {
+      return { issues: issuesOf(error as Error) }
+    }
+  }, undefined)
+  const parsed = await applySchema(parser, input, length)
+  if (parsed.problem !== undefined) return { issues: [{ message: parsed.problem }] }
+  return isDeepStrictEqual(parsed.value, input) ? checked : parsed
 }
 
 /** A Standard Schema that also describes itself, if a JSON Schema is known. */
@@ -109,5 +107,5 @@ export function cannotImport(name: string, reason: string): Error {
 export function handlerOf(name: string, handlers: Handlers): ToolFunction {
   const handler = Object.hasOwn(handlers, name) ? handlers[name] : undefined
   if (!handler) throw cannotImport(name, 'it has no function. Pass one by its name in the second argument')
-  return async (input, context) => unwrap(await handler(input, context))
+  return toExecute(async (input, context) => unwrap(await handler(input, context)))
 }

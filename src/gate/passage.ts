@@ -12,6 +12,7 @@ import { MAX_NAME_LENGTH, nearestNames } from './names'
 import type { Approver } from './options'
 import { copyData } from './plain-data'
 import type { NamedTool, Registry } from './registry'
+import { sentText } from './sent-text'
 import { restoreShown } from './shown'
 import type { GateCall, GateOutcome, GateRun } from './types'
 
@@ -257,7 +258,7 @@ export class Passage {
 
   #encodeResult(result: unknown): { kind: 'ok'; value: string } | Failure {
     try {
-      return { kind: 'ok', value: encodeValue(result) }
+      return { kind: 'ok', value: sentText(this.#target?.tool.execute, result) ?? encodeValue(result) }
     } catch (error) {
       return failure(
         'TOOL_FAILED',

@@ -1,18 +1,10 @@
 // The tools of Anthropic's SDK as ours.
 
-import { applySchema } from '../../core'
-import type { Schema } from '../../schema/types'
 import type { Tool } from '../../tool'
-import {
-  byName,
-  cannotImport,
-  fromBlocks,
-  handlerOf,
-  issuesOf,
-  standardSchema,
-  unwrap,
-  type Handlers,
-} from '../imported'
+import { fromBlocks } from '../blocks'
+import { byName, cannotImport, checkAndParse, handlerOf, standardSchema, toExecute, type Handlers } from '../imported'
+import { toJsonInput } from '../json-input'
+import { unwrap } from '../results'
 
 /** What is used of a runnable tool or a plain definition. */
 interface AnthropicTool {
@@ -23,32 +15,28 @@ interface AnthropicTool {
   run?(input: unknown, context: object): unknown
 }
 
-/** Rules must judge what the tool will get, so its own parsing, which may check nothing, happens in the gate. */
-function withParser(jsonSchema: object, parse: (input: unknown) => unknown): Schema {
-  async function validate(input: unknown): Promise<{ value: unknown } | { issues: { message: string }[] }> {
-    const checked = await applySchema(jsonSchema, input)
-    if (checked.problem !== undefined) return { issues: [{ message: checked.problem }] }
-    try {
-      return { value: await parse(checked.value) }
-    } catch (error) {
-      return { issues: issuesOf(error as Error) }
-    }
-  }
-  return standardSchema(validate, jsonSchema)
+/** Whether the SDK's `mcpTools` made it, which marks its tools with a symbol. */
+function isFromMcp(tool: object): boolean {
+  return Object.getOwnPropertySymbols(tool).some((key) => Reflect.get(tool, key) === 'mcpTool')
 }
 
 function importTool(tool: AnthropicTool, handlers: Handlers): Tool {
   const { name, description, input_schema: jsonSchema, run, parse } = tool
   if (!jsonSchema) throw cannotImport(name, 'it has no input_schema: Anthropic defines or runs it')
   if (!run) return { description, inputSchema: jsonSchema, execute: handlerOf(name, handlers) }
+  const isMcp = isFromMcp(tool)
   return {
     description,
-    inputSchema: parse ? withParser(jsonSchema, parse.bind(tool)) : jsonSchema,
-    async execute(input, { callId, signal }) {
+    // Rules must judge what the tool will get, so its own parsing happens in the gate.
+    inputSchema: parse
+      ? standardSchema((input) => checkAndParse(jsonSchema, input, parse.bind(tool)), jsonSchema)
+      : jsonSchema,
+    execute: toExecute(async (given, { callId, signal }) => {
+      const input: unknown = isMcp ? toJsonInput(given, 'send') : given
       const toolUse = { type: 'tool_use', id: callId, name, input }
       const result = await run.call(tool, input, { toolUse, toolUseBlock: toolUse, signal })
       return Array.isArray(result) ? fromBlocks(result) : unwrap(result)
-    },
+    }),
   }
 }
 

@@ -1,16 +1,21 @@
 // LangChain tools as ours.
 
-import { checkKeys } from '../../core'
+import { checkKeys, checkOptional } from '../../core'
 import type { Schema, SchemaOutput, StandardSchema } from '../../schema/types'
 import type { Tool, ToolContext } from '../../tool'
-import { byName, cannotImport, fromBlocks, unwrap } from '../imported'
+import { byName, cannotImport, toExecute } from '../imported'
+import { invokerOf, type LangChainTool } from './invoke'
+import { fromMcpMessage, fromResult } from './results'
 
-/** What is used of a LangChain tool. */
-interface LangChainTool {
-  name: string
-  description?: string
-  schema: unknown
-  invoke(input: never, config?: never): Promise<unknown>
+/** The options of {@link fromTools}. */
+export interface LangChainImportOptions {
+  /** The `interruptOn` of `humanInTheLoopMiddleware`. Every tool that it names needs approval. */
+  interruptOn?: Readonly<Record<string, unknown>>
+  /**
+   * Lets scripts read what `@langchain/mcp-adapters` puts in the artifact, such as `structuredContent` and embedded
+   * resources. By default they get it only from a result with no content, since a hook may have redacted that.
+   */
+  mcpArtifacts?: boolean
 }
 
 /** Asking for `name: string` would widen the names of tools that are defined within the call. */
@@ -20,7 +25,7 @@ type NameOf<T> = T extends { name: infer Name extends string } ? Name : never
 type Imported<T extends Unnamed> = T['schema'] extends StandardSchema ? Tool<SchemaOutput<T['schema']>> : Tool
 
 /** The outer call's id would turn a result into a message, and its name would mislabel the trace. */
-function nestedConfig({ signal, context }: ToolContext): never {
+function nestedConfig({ signal, context }: ToolContext): object {
   const {
     toolCall: _call,
     toolCallId: _id,
@@ -28,33 +33,24 @@ function nestedConfig({ signal, context }: ToolContext): never {
     runId: _run,
     ...config
   } = (context ?? {}) as Record<string, unknown>
-  return { ...config, signal } as never
+  return { ...config, signal }
 }
 
-function fromMessage(result: unknown): unknown {
-  const { lg_name: kind, tool_call_id: isMessage, status, content } = Object(result) as Record<string, unknown>
-  if (kind === 'Command') throw new Error('The tool returned a LangGraph Command, which a script cannot carry out.')
-  if (isMessage === undefined || content === undefined) return unwrap(result)
-  if (status === 'error') throw new Error(typeof content === 'string' ? content : JSON.stringify(content))
-  return Array.isArray(content) ? fromBlocks(content) : unwrap(content)
-}
-
-function importTool(original: LangChainTool, needsApproval: boolean): Tool {
-  if (typeof original.invoke !== 'function') throw cannotImport(original.name, 'it has no invoke method')
-  // The gate has applied the schema. Applying its transforms again would give the tool a value that no rule has judged.
-  const unchecked = Object.create(original, { schema: { value: {} } }) as LangChainTool
+function importTool(original: LangChainTool, { interruptOn = {}, mcpArtifacts }: LangChainImportOptions): Tool {
+  const { name, description, schema, responseFormat, metadata = {} } = original
+  if (typeof original.invoke !== 'function') throw cannotImport(name, 'it has no invoke method')
+  const invoke = invokerOf(original)
+  const isMcp = responseFormat === 'content_and_artifact' && 'annotations' in metadata
   return {
-    description: original.description,
-    inputSchema: original.schema as Schema,
-    needsApproval,
-    async execute(input, context) {
-      // LangChain would take such an input for an envelope, and hand the tool what is inside it.
-      if (input?.type === 'tool_call')
-        throw new Error('An input whose type is "tool_call" cannot be passed to a LangChain tool.')
-      return fromMessage(
-        await (typeof input === 'string' ? original : unchecked).invoke(input as never, nestedConfig(context)),
-      )
-    },
+    description,
+    inputSchema: schema as Schema,
+    needsApproval: Object.hasOwn(interruptOn, name) && Boolean(interruptOn[name]),
+    execute: toExecute(async (input, context) => {
+      if (!isMcp) return fromResult(await invoke(input, nestedConfig(context)))
+      // Only a call with an id is answered by a message, which has the artifact.
+      const toolCall = { type: 'tool_call', id: context.callId, name, args: input }
+      return fromMcpMessage(original, await invoke(input, { ...nestedConfig(context), toolCall }), mcpArtifacts)
+    }),
   }
 }
 
@@ -64,14 +60,10 @@ function importTool(original: LangChainTool, needsApproval: boolean): Tool {
  */
 export function fromTools<const T extends readonly Unnamed[]>(
   tools: T,
-  options: { interruptOn?: Readonly<Record<string, unknown>> } = {},
+  options: LangChainImportOptions = {},
 ): { [Each in T[number] as NameOf<Each>]: Imported<Each> } {
-  checkKeys(options, ['interruptOn'], 'the options of fromTools')
-  const { interruptOn = {} } = options
-  return byName(
-    (tools as readonly Unnamed[] as LangChainTool[]).map((each) => [
-      each.name,
-      importTool(each, Object.hasOwn(interruptOn, each.name) && Boolean(interruptOn[each.name])),
-    ]),
-  ) as never
+  checkKeys(options, ['interruptOn', 'mcpArtifacts'], 'the options of fromTools')
+  checkOptional(options.mcpArtifacts, 'boolean', 'mcpArtifacts')
+  const originals = tools as readonly Unnamed[] as LangChainTool[]
+  return byName(originals.map((each) => [each.name, importTool(each, options)])) as never
 }
