@@ -1,11 +1,12 @@
 // Bundles the TypeScript into dist/.
 //
-// All of the package's state is in one CommonJS file, core.js, so `import` and `require` share it. The other entries
+// All of the package's state is in CommonJS, behind core.js, so `import` and `require` share it. The other entries
 // are built in both formats, so that each loads the same copy of its framework as the application does.
 
 import { build } from 'esbuild'
 import { chmodSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { bundleCore, laterExports } from './bundle-core.mjs'
 import { subpaths } from './platforms.mjs'
 import { root } from './programs.mjs'
 
@@ -55,12 +56,17 @@ export async function bundle() {
   const earlier = existsSync(dist('')) ? readdirSync(dist('')) : []
   for (const name of earlier.filter((file) => /\.m?js$/.test(file))) rmSync(dist(name))
 
-  // Compiling this file is the largest part of start-up.
-  await build({ ...common, entryPoints: ['src/core.ts'], ...minified })
+  await bundleCore({ ...common, ...minified }, (file) => exportedNames([file.slice('src/'.length, -'.ts'.length)]))
 
-  const names = (await exportedNames(['index'])).join(', ')
+  const exported = await exportedNames(['index'])
+  const [names, later] = [exported.join(', '), laterExports(exported)]
+  const declarations = [
+    "const core = require('./core.js')",
+    `const { ${exported.filter((name) => !later.includes(name)).join(', ')} } = core`,
+    ...later.map((name) => `const ${name} = (...values) => core.${name}(...values)`),
+  ]
   const preload = await build({ ...common, entryPoints: ['src/preload.ts'], ...minified, write: false })
-  const entry = `(() => {\n${preload.outputFiles[0].text}})()\n\nconst { ${names} } = require('./core.js')\n`
+  const entry = `(() => {\n${preload.outputFiles[0].text}})()\n\n${declarations.join('\n')}\n`
   writeFileSync(dist('index.js'), `${entry}\nmodule.exports = { ${names} }\n`)
   // Node takes milliseconds to start the lexer with which it imports CommonJS, but bundlers can follow only an import.
   writeFileSync(dist('index.mjs'), `${COMMONJS_NAMES}\n${entry}\nexport { ${names} }\n`)

@@ -22,9 +22,22 @@ function close(ticket: number): void {
 /** About 100 µs of an idle event loop. */
 const WAKEFUL_TURNS = 64
 
+/** Staying awake was in vain if the event came later than this, as it does when other processes want the core. */
+const WORTHWHILE_MS = 0.4
+
+/** The most chances to stay awake that are passed up after that. */
+const MAX_PENALTY = 63
+
 let turnsLeft = 0
 let isWakeful = false
 let hasSpareCore: boolean | undefined
+let wakefulSince: number | undefined
+/** Doubles with each miss and shrinks with each hit, so that a busy machine is hardly ever tried. */
+let penalty = 0
+let chancesToPass = 0
+
+/** The global `performance` would load a module of Node's at start-up. */
+const nowMs = (): number => process.uptime() * 1000
 
 function turn(): void {
   isWakeful = turnsLeft-- > 0
@@ -33,12 +46,24 @@ function turn(): void {
 
 /** Keeps the event loop from sleeping for a moment. Waking its thread takes longer than a guest's quick step. */
 export function expectEvent(): void {
+  if (wakefulSince === undefined && chancesToPass-- > 0) return
+  if (!(hasSpareCore ??= bridge().hasSpareCore())) return
   turnsLeft = WAKEFUL_TURNS
-  if (!isWakeful && (hasSpareCore ??= bridge().hasSpareCore())) turn()
+  wakefulSince = nowMs()
+  if (!isWakeful) turn()
+}
+
+function stopExpecting(): void {
+  if (wakefulSince === undefined) return
+  const isHit = isWakeful && nowMs() - wakefulSince < WORTHWHILE_MS
+  penalty = isHit ? Math.max(penalty - 1, 0) : Math.min(2 * penalty + 1, MAX_PENALTY)
+  chancesToPass = isHit ? 0 : penalty
+  wakefulSince = undefined
+  turnsLeft = 0
 }
 
 function receive(events: NativeEvent[]): void {
-  turnsLeft = 0
+  stopExpecting()
   for (const event of events) {
     const operation = operations.get(event.ticket)
     if (event.type !== 'done' && event.type !== 'failed') {
