@@ -2,11 +2,12 @@ import type { BetaRunnableTool } from '@anthropic-ai/sdk/lib/tools/BetaRunnableT
 import { tool as langchainTool } from '@langchain/core/tools'
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
-import { Agent } from '@openai/agents'
+import { Agent, type MCPServer } from '@openai/agents'
 import { tool, type ToolSet } from 'ai'
 import type { ToolSet as ToolSet6 } from 'ai6'
 import { createAgent } from 'langchain'
-import { createSandbox } from 'sandkeep'
+import type OpenAI from 'openai'
+import { createSandbox, type RunResult } from 'sandkeep'
 import * as ai from 'sandkeep/ai'
 import * as anthropic from 'sandkeep/anthropic'
 import * as langchain from 'sandkeep/langchain'
@@ -28,8 +29,20 @@ test('each framework accepts the code tool', () => {
   void mcp.fromTools({} as Client)
 })
 
+test("OpenAI's APIs accept the answers that are made of a result", () => {
+  assertType<OpenAI.Responses.ResponseInputItem>(openai.toFunctionCallOutput('a', {} as RunResult))
+  assertType<OpenAI.ChatCompletionMessageParam[]>(openai.toChatMessages({ a: {} as RunResult }))
+  void openai.fromMcpServer({} as MCPServer)
+})
+
 test('imported tools keep their types for the rules', () => {
-  const fromAi = ai.fromTools({ pay: tool({ inputSchema: schema, execute: async () => 1 }) })
+  const fromAi = ai.fromTools({
+    pay: tool({
+      inputSchema: schema,
+      execute: async () => 1,
+      toModelOutput: ({ output }) => ({ type: 'json', value: output }),
+    }),
+  })
   createSandbox({ tools: fromAi, constraints: { pay: { cents: '<=5' } } })
   // @ts-expect-error: there is no such field
   createSandbox({ tools: fromAi, constraints: { pay: { cent: '<=5' } } })
