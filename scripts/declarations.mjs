@@ -66,11 +66,13 @@ async function declareMainEntry() {
  * Copies a declaration, and those of src/adapters that it imports. Any other import of ours must be a public type.
  * Each is written in both formats, since a framework's types for `import` differ from those for `require`.
  */
-function declareAdapter(name, extensions) {
+function declareAdapter(name, extensions, seen = new Set()) {
+  if (seen.has(name)) return
+  seen.add(name)
   const text = readFileSync(emitted(name), 'utf8').replace(/(['"])(\.\.?\/[^'"]+)\1/g, (_whole, _quote, path) => {
     const imported = posix.join(posix.dirname(name), path)
     if (!imported.startsWith('adapters/')) return `'${posix.relative(posix.dirname(`dist/${name}`), 'index.js')}'`
-    declareAdapter(imported, extensions)
+    declareAdapter(imported, extensions, seen)
     return `'${path}${extensions.code}'`
   })
   mkdirSync(dirname(dist(name)), { recursive: true })

@@ -67,6 +67,12 @@ test('a tool whose parser is out of reach runs only on an input that its schema 
   expect(sent).toEqual(['a@example.com'])
 })
 
+test('a tool in the shape that early versions of the SDK made is refused', () => {
+  const { mail } = mailTool()
+  delete mail.customDataExtractor
+  expect(() => fromTools([mail])).toThrow('0.19 or later')
+})
+
 test('optional fields may be left out, and the description says so', async () => {
   const nested = z.object({ tag: z.string().nullable() }).optional()
   const find = define('find', {

@@ -1,7 +1,7 @@
 // The value in what a LangChain tool returns.
 
 import { isDeepStrictEqual } from 'node:util'
-import { areBlocks, errorIn, fromBlocks } from '../blocks'
+import { areBlocks, errorIn, fromBlocks, textOf } from '../blocks'
 import { valueOf } from '../json-text'
 import { fromMcpResult, unwrap } from '../results'
 
@@ -27,6 +27,13 @@ export function fromMcpMessage(tool: { name: string }, message: unknown, readsAr
   const { content, artifact } = Object(message) as Fields
   const entries = (Array.isArray(artifact) ? artifact : []) as Fields[]
   const structuredContent = entries.find(({ type }) => type === 'mcp_structured_content')?.data
+  // Major 1 makes the content one text block with the rest of the result on it, which the message writes as JSON.
+  const block = valueOf(shown) as Fields | null
+  if (entries.length > 0 && textOf(block) !== undefined && (block?.structuredContent ?? block?.meta))
+    return fromMcpResult({
+      content: [{ type: 'text', text: textOf(block) }],
+      structuredContent: block?.structuredContent,
+    })
   const withheld = entries.filter(({ type }) => !String(type).startsWith('mcp_'))
   if (readsArtifacts === false || (structuredContent === undefined && withheld.length === 0)) return shown
 

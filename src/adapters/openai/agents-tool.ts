@@ -119,7 +119,8 @@ export async function invokeTool(
 
   function checkParsed(parsed: unknown): void {
     if (parsed === input || isDeepStrictEqual(withoutNulls(parsed), withoutNulls(input))) return
-    const fix = 'Keep @openai/agents-core out of your bundle, so that sandkeep loads the same copy as your tools.'
+    const fix =
+      'Use @openai/agents 0.19 or later, and keep it out of your bundle, so that sandkeep loads the same copy.'
     stop.abort(new Error(`${name} was not called: its schema changed the input after the rules had judged it. ${fix}`))
     throw stop.signal.reason
   }

@@ -37,7 +37,12 @@ interface OpenAiTool {
 }
 
 /** The source of the extractor that the SDK gives each tool of an MCP server. Nothing else marks such a tool. */
-const MCP_EXTRACTOR = /\.customDataExtractor\b[^]*\btoolOutput\b/
+const MCP_EXTRACTOR = /\.callId\b[^]*\.customDataExtractor\b/
+
+/** Whether an SDK made it that is too old to show what its schema makes of an input. Later ones set the extractor. */
+function isFromOldSdk(tool: OpenAiTool): boolean {
+  return /\w\.isEnabled\b/.test(String(tool.isEnabled)) && !('customDataExtractor' in tool)
+}
 
 const runContextOf = ({ context }: ToolContext): never => (context ?? {}) as never
 
@@ -81,6 +86,12 @@ async function refuseIfDisabled({ name, isEnabled }: OpenAiTool, context: ToolCo
 function importAgentsTool(tool: OpenAiTool & AgentsTool): Tool {
   if (tool.inputGuardrails?.length || tool.outputGuardrails?.length) {
     throw cannotImport(tool.name, 'a call from a script would skip its guardrails. Say the same with capabilities')
+  }
+  if (isFromOldSdk(tool)) {
+    throw cannotImport(
+      tool.name,
+      'its schema could change an input after the rules had judged it. Use @openai/agents 0.19 or later',
+    )
   }
   if (MCP_EXTRACTOR.test(String(tool.customDataExtractor))) {
     const fix = 'Use `await fromMcpServer(server)`, from sandkeep/openai, in place of getAllMcpTools'
