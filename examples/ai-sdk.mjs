@@ -5,7 +5,7 @@
 
 import { generateText, stepCountIs } from 'ai'
 import { MockLanguageModelV3 } from 'ai/test'
-import { createSandbox } from 'sandkeep'
+import { createConversations } from 'sandkeep'
 import { sandboxTool } from 'sandkeep/ai'
 import { billing, confirm, SCRIPT, TASK } from './billing.mjs'
 
@@ -28,8 +28,11 @@ function scriptedModel() {
 }
 
 const model = process.env.MODEL ?? scriptedModel()
-const sandbox = createSandbox(billing)
-const tools = { run_code: sandboxTool(sandbox, { onResult: ({ output }) => console.log(output) }) }
+const conversations = createConversations(billing)
+const conversationId = 'customer-42'
+const tools = {
+  run_code: sandboxTool(conversations, { conversationId, onResult: ({ output }) => console.log(output) }),
+}
 const messages = [{ role: 'user', content: TASK }]
 
 for (;;) {
@@ -42,7 +45,7 @@ for (;;) {
   const answer = {
     type: 'tool-approval-response',
     approvalId: request.approvalId,
-    approved: await confirm(sandbox.pending),
+    approved: await confirm(await conversations.pending(conversationId)),
   }
   messages.push(...result.responseMessages, { role: 'tool', content: [answer] })
 }

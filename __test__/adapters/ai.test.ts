@@ -1,72 +1,12 @@
-import * as ai7 from 'ai'
-import { MockLanguageModelV3 as Model7 } from 'ai/test'
-import * as ai6 from 'ai6'
-import { MockLanguageModelV3 as Model6 } from 'ai6/test'
 import { createConversations, createSandbox } from 'sandkeep'
 import { fromTools, sandboxTool } from 'sandkeep/ai'
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
 import { key } from '../support/helpers'
+import { majors, toolTexts } from './ai-chat'
 import { ALLOWED, ASKS, ASKS_TWICE, DENIED, shop } from './shop.mjs'
 
-describe.each([
-  [7, ai7, Model7],
-  [6, ai6, Model6],
-])('ai %i', (major, ai, Model) => {
-  let ids = 0
-  const usage = { inputTokens: { total: 1 }, outputTokens: { total: 1 } }
-  const toCall = (input) => ({
-    type: 'tool-call',
-    toolCallId: `call-${++ids}`,
-    toolName: 'run_code',
-    input: JSON.stringify(input),
-  })
-
-  /** A model that makes these calls, one turn for each input or array of inputs, and then stops. */
-  function scripted(...turns) {
-    const next = () => {
-      const content = turns.length > 0 ? [turns.shift()].flat().map(toCall) : []
-      return { content, finishReason: { unified: content.length > 0 ? 'tool-calls' : 'stop' }, usage, warnings: [] }
-    }
-    const doStream = async () => {
-      const { content, ...end } = next()
-      return { stream: ai.simulateReadableStream({ chunks: [...content, { type: 'finish', ...end }] }) }
-    }
-    return new Model({ doGenerate: async () => next(), doStream })
-  }
-
-  const toolTexts = (prompt) =>
-    prompt
-      .flatMap(({ role, content }) => (role === 'tool' ? content : []))
-      .map(({ output }) => output.value ?? output.type)
-
-  /** A chat whose `send` and `answer` resolve to the tool results that the model has seen. */
-  function chat(model, makeTool, extra = {}) {
-    const messages = []
-    const state = { send: () => turn({ role: 'user', content: 'Go.' }), answer, messages, result: undefined }
-    async function turn(message) {
-      messages.push(message)
-      state.result = await ai.generateText({
-        model,
-        messages,
-        tools: { run_code: makeTool() },
-        stopWhen: ai.stepCountIs(9),
-        ...extra,
-      })
-      messages.push(...(state.result.responseMessages ?? state.result.response.messages))
-      return toolTexts(model.doGenerateCalls.at(-1).prompt)
-    }
-    function answer(approved) {
-      const requests = state.result.content.filter(({ type }) => type === 'tool-approval-request')
-      expect(requests).toHaveLength(1)
-      return turn({
-        role: 'tool',
-        content: [{ type: 'tool-approval-response', approvalId: requests[0].approvalId, approved }],
-      })
-    }
-    return state
-  }
-
+describe.each(majors)('ai $major', ({ major, ai, scripted, chat }) => {
   test('the model corrects a denied call; it reads the output, and the app the whole result', async () => {
     const { options, effects } = shop()
     const sandbox = createSandbox(options)
@@ -75,7 +15,7 @@ describe.each([
     expect(await session.send()).toEqual([expect.stringMatching(/CONSTRAINT_VIOLATED.*cents.*5000/s), 'refunded 90\n'])
     expect(model.doGenerateCalls[0].tools[0]).toMatchObject({
       description: sandbox.describe(),
-      inputSchema: { required: ['code'] },
+      inputSchema: { required: ['code', 'language'] },
     })
     expect(session.result.steps[1].toolResults[0].output).toMatchObject({ status: 'ok', calls: [{ tool: 'refund' }] })
     expect([effects, progress]).toEqual([['refund 90'], ['started', 'denied', 'started', 'ok']])
@@ -149,7 +89,7 @@ describe.each([
     const { parts } = await post([question, reply])
     expect(parts.find(({ type }) => type === 'tool-run_code')).toMatchObject({
       state: 'output-available',
-      output: { value: 'refunded 4000' },
+      output: { output: 'refunded 4000' },
     })
     expect(toolTexts(model.doStreamCalls.at(-1).prompt)).toEqual(['refunded 4000'])
     expect(effects).toEqual(['reserve', 'refund 4000'])

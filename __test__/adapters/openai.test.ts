@@ -40,7 +40,9 @@ test("imported tools get the run's context, and keep their approval and their er
   ])
   const code = `const calls = [who({ n: 1 }), who({}), fails({ n: 1 }), risky({ n: 1 }), off({ n: 1 })]
     return Promise.all(calls.map((call) => call.catch((error) => error.code)))`
-  const [output] = await outputsOf(sandboxTool(createSandbox({ tools })), [{ code }], { context: { user: 'u1' } })
+  const [output] = await outputsOf(sandboxTool(createSandbox({ tools, onApproval: () => false })), [{ code }], {
+    context: { user: 'u1' },
+  })
   expect(JSON.parse(output)).toEqual([{ user: 'u1' }, 'INVALID_INPUT', 'TOOL_FAILED', 'APPROVAL_DENIED', 'TOOL_FAILED'])
   expect(() => fromTools([define('guarded', () => '', { inputGuardrails: [{ name: 'g', run: () => {} }] })])).toThrow(
     'guardrails',

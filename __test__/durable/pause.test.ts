@@ -153,9 +153,10 @@ test('files, variables, closures and budgets come back in another process, and n
     return [count(), fs.readFileSync("note", "utf8"), await look().catch((error) => error.code)]`)
   writeFileSync(file, await sandbox.snapshot({ key }))
 
-  const printed = await inProcess(`import { readFileSync } from 'node:fs'; import { restoreSandbox } from 'sandkeep'
+  const printed =
+    await inProcess(`import { readFileSync } from 'node:fs'; import { createMemoryStore, restoreSandbox } from 'sandkeep'
     const tools = { look: () => console.log('look'), pay: ({ amount }) => console.log('pay', amount) }
-    const sandbox = await restoreSandbox(readFileSync(${JSON.stringify(file)}), { ...${JSON.stringify({ key, capabilities })}, tools })
+    const sandbox = await restoreSandbox(readFileSync(${JSON.stringify(file)}), { ...${JSON.stringify({ key, capabilities })}, tools, budgetStore: createMemoryStore() })
     console.log((await sandbox.resume({ '${pending[0].id}': true })).output)`)
   expect(printed).toBe('pay 3\nlook\n[42,"kept","BUDGET_EXHAUSTED"]')
   expect(readFileSync(file).length).toBeLessThan(64_000)

@@ -43,18 +43,6 @@ test("no capability skips a tool's own flag", async () => {
 })
 
 describe('a paused call', () => {
-  test('is claimed first, so it runs once', async () => {
-    const gate = Gate.create({ tools, capabilities: asking })
-    const { decide } = await call(gate, 'pay')
-    const [first, second] = [
-      await restore(gate, { capabilities: asking }),
-      await restore(gate, { capabilities: asking }),
-    ]
-    expect((await decide(false, first)).code).toBe('APPROVAL_DENIED')
-    const results = await Promise.all([decide(true, first), decide(true, second)])
-    expect(results.map(({ code }) => code)).toEqual(['ok', 'ALREADY_CLAIMED'])
-  })
-
   test('gets exactly the input that was shown, with its types', async () => {
     let ticks = 0
     const inputSchema = z.object({

@@ -65,7 +65,7 @@ export class Keeper {
       if (lease) lease.notes = turn.notes
       return turn
     } catch (error) {
-      await lease?.release(lease.notes).catch(() => {})
+      await lease?.giveUp()
       throw error
     }
   }
@@ -78,7 +78,8 @@ export class Keeper {
       for (const script of turn.touched) script.isSaved = false
       for (const script of turn.notes.scripts) script.telling = undefined
       Object.assign(turn.notes, this.#approvals)
-      await this.#lease?.release(turn.notes).catch(() => {})
+      if (this.#lease) this.#lease.notes = turn.notes
+      await this.#lease?.giveUp()
       const message = `The conversation could not be saved: ${messageOf(cause)}\n${describeEffects(turn.touched)}`
       throw new SandkeepError('STORE_FAILED', message.trimEnd(), { cause })
     }
@@ -91,8 +92,10 @@ export class Keeper {
       await this.#lease?.acquire()
       try {
         await store?.delete(identity.id)
-      } finally {
         await this.#lease?.release(undefined)
+      } catch (error) {
+        await this.#lease?.giveUp()
+        throw error
       }
     })
   }
@@ -138,8 +141,8 @@ export class Keeper {
       const snapshot = await sandbox.snapshot({ key })
       await lease.renew()
       await store.set(identity.id, snapshot)
-      // The turn is saved. A record that is left over has a lower revision, and its lease runs out.
-      await lease.release(undefined).catch(() => {})
+      // The turn is saved. A record that is left over has a lower revision, and is ignored.
+      await lease.release(undefined).catch(() => lease.giveUp())
       return snapshot
     }
     const snapshot = await sandbox.snapshotInParts(key, this.#stored?.ids ?? [])

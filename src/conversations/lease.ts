@@ -18,6 +18,9 @@ const RENEWAL_MS = LEASE_MS / 3
 const PATIENCE_MS = 60_000
 const MAX_POLL_MS = 250
 
+/** When to look again at a lease that could not be cleared. A write that failed may also land late. */
+const CLEARING_DELAYS_MS = [100, 400, 1500, 5000]
+
 const NONCE_BYTES = 12
 const TAG_BYTES = 16
 
@@ -60,7 +63,7 @@ export class Lease {
   readonly #secret: Uint8Array
   readonly #id = newId()
   readonly #writes = new Turns<string>()
-  /** The record as it was last seen. */
+  /** The record that the next write expects. Once the lease is taken, that is always one which this turn wrote. */
   #sealed: Uint8Array | undefined
   #nextRenewal: Promise<void> | undefined
   #timer: NodeJS.Timeout | undefined
@@ -87,7 +90,7 @@ export class Lease {
         await new Promise((wake) => setTimeout(wake, Math.random() * waitMs))
       }
     } catch (error) {
-      this.#abandon()
+      await this.giveUp()
       throw error
     }
     this.#timer = setInterval(() => this.renew().catch(() => {}), RENEWAL_MS).unref()
@@ -105,23 +108,25 @@ export class Lease {
 
   /**
    * Ends the lease, and makes the changes in the same step. The record stays only if there are `notes` to leave in it.
-   * Gives `false` if the record was no longer this turn's. After a rejection it can be tried again.
+   * Gives `false` if the record was no longer this turn's.
    */
   release(notes: Notes | undefined, changes: Changes = new Map()): Promise<boolean> {
     clearInterval(this.#timer)
     this.#isOver = true
-    return this.#writes.take(this.#key, () =>
-      this.#write(notes && { notes }, changes).catch((error: unknown) => {
-        this.#abandon()
-        throw error
-      }),
-    )
+    return this.#writes.take(this.#key, () => this.#write(notes && { notes }, changes))
   }
 
-  /** A write that failed may yet land. The next turn of this thread need not wait for such a lease to run out. */
-  #abandon(): void {
+  /** Ends the lease after a failure, and leaves {@link notes} in the record. It keeps trying, and never rejects. */
+  async giveUp(): Promise<void> {
+    clearInterval(this.#timer)
+    this.#isOver = true
     abandoned.add(this.#id)
     setTimeout(() => abandoned.delete(this.#id), LEASE_MS).unref()
+    const content = this.notes && { notes: structuredClone(this.notes) }
+    const clear = (): Promise<boolean> =>
+      this.#writes.take(this.#key, () => this.#replaceIfOwn(content, new Map())).catch(() => false)
+    if (await clear()) return
+    for (const delayMs of CLEARING_DELAYS_MS) setTimeout(clear, delayMs).unref()
   }
 
   #holder(): Holder {
@@ -129,7 +134,8 @@ export class Lease {
   }
 
   async #tryToAcquire(): Promise<boolean> {
-    const { holder, notes } = await this.#read()
+    const { sealed, holder, notes } = await this.#read()
+    this.#sealed = sealed
     this.notes = notes
     if (holder?.id === this.#id) return true
     if (holder && !isGone(holder)) return false
@@ -138,26 +144,27 @@ export class Lease {
 
   /** An earlier write of this turn may have landed unseen, so a mismatch alone does not mean that the lease is lost. */
   async #write(content: Content | undefined, changes: Changes): Promise<boolean> {
-    if (await this.#replace(content, changes)) return true
-    return (await this.#read()).holder?.id === this.#id && this.#replace(content, changes)
+    return (await this.#replace(content, changes)) || this.#replaceIfOwn(content, changes)
+  }
+
+  async #replaceIfOwn(content: Content | undefined, changes: Changes): Promise<boolean> {
+    const { sealed, holder } = await this.#read()
+    if (holder?.id !== this.#id) return false
+    this.#sealed = sealed
+    return this.#replace(content, changes)
   }
 
   async #replace(content: Content | undefined, changes: Changes): Promise<boolean> {
     const sealed = content && this.#seal(content)
     const condition = { key: this.#key, value: this.#sealed }
-    // Without a record there is no lease, so only taking one may find none.
-    if (!this.#sealed && this.#timer) return false
     const isMade = await this.#records.write(new Map([...changes, [this.#key, sealed]]), condition)
     if (isMade) this.#sealed = sealed
     return isMade
   }
 
-  /** Reads the record. Once the lease is taken, only one of this turn's own becomes the condition of later writes. */
-  async #read(): Promise<Content> {
+  async #read(): Promise<Content & { sealed: Uint8Array | undefined }> {
     const [sealed] = await this.#records.read([this.#key])
-    const content = sealed ? this.#unseal(sealed) : {}
-    if (!this.#timer || content.holder?.id === this.#id) this.#sealed = sealed
-    return content
+    return { ...(sealed && this.#unseal(sealed)), sealed }
   }
 
   #seal(content: Content): Uint8Array {

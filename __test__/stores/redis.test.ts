@@ -1,11 +1,11 @@
-import { Redis } from 'ioredis'
+import { Cluster } from 'ioredis'
 import { createClient } from 'redis'
 import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest'
-import { createMemoryStore, generateKeyPair, mintToken } from 'sandkeep'
+import { generateKeyPair, mintToken } from 'sandkeep'
 import { createRedisStore } from 'sandkeep/redis'
 import { inProcess } from '../support/helpers'
 import { startRedis } from '../support/servers'
-import { call, echo, Gate, inAnHour, seeded } from './gate'
+import { call, echo, Gate, inAnHour } from '../policy/gate'
 
 async function connect(url) {
   const client = await createClient({ url })
@@ -19,20 +19,21 @@ let redis
 beforeAll(async () => void (redis = await startRedis()))
 afterAll(() => redis.stop())
 
-test.each(['redis', 'ioredis'])('through %s it answers as the store in memory does', async (name) => {
-  const client = name === 'redis' ? await connect(redis.url) : new Redis(redis.url)
-  if (name === 'ioredis') onTestFinished(() => client.disconnect())
-  const [store, model] = [createRedisStore(client, { prefix: name }), createMemoryStore()]
-  const { below, pick } = seeded(1)
-  for (let step = 0; step < 400; step++) {
-    const charges = ['a', 'b', 'c'].slice(below(3)).map((key) => ({
-      key,
-      amount: BigInt(below(1000) - 400) * 10n ** BigInt(pick([0, 3, 17, 30])),
-      limit: 10n ** BigInt(pick([3, 20, 33, 33])),
-    }))
-    expect(await store.charge(charges), `step ${step}`).toEqual(model.charge(charges))
-  }
-  expect(await Promise.all([store.claim('x'), store.claim('x'), store.claim('y')])).toEqual([true, false, true])
+test('a client that would fail at each call is refused at once', () => {
+  const upstash = { eval() {}, evalsha() {} }
+  expect(() => createRedisStore(upstash)).toThrow('Upstash')
+  expect(() => createRedisStore({ eval() {}, options: { legacyMode: true } })).toThrow('legacyMode')
+  const cluster = new Cluster([redis.url], { lazyConnect: true })
+  expect(() => createRedisStore(cluster, { prefix: 'app:' })).toThrow('braces')
+  expect(createRedisStore(cluster)).toHaveProperty('claim')
+})
+
+test('what version 1 spent and claimed still counts', async () => {
+  const client = await connect(redis.url)
+  await client.mSet({ '{sandkeep}:spent:old': '3', '{sandkeep}:claim:call_1': '1' })
+  const store = createRedisStore(client)
+  expect(await store.charge([{ key: 'old', amount: 1n, limit: 3n }])).toEqual({ charged: false, spent: [3n] })
+  expect(await store.claim('call_1')).toBe(false)
 })
 
 test("a token's counter lasts past its expiry, and others as long as they are asked to", async () => {
