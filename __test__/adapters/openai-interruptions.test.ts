@@ -87,6 +87,16 @@ test('a plain sandbox refuses a run with another context', async () => {
   await expect(run('bob')).rejects.toThrow('belongs to another conversation')
 })
 
+test('a call that is cancelled while it is saved is told of too', async () => {
+  const [controller, map] = [new AbortController(), new Map()]
+  const store = { get: (id) => map.get(id), set: (id, bytes) => (controller.abort(), map.set(id, bytes)), delete() {} }
+  const codeTool = sandboxTool(createConversations({ tools: { pay: () => 1 } }, { key, store }), {
+    conversationId: 'a',
+  })
+  await codeTool.execute({ code: 'await pay()' }, { signal: controller.signal })
+  expect((await codeTool.execute({ code: 'await pay()' })).output).toMatch(/was not run.*pay/s)
+})
+
 test('a call that was cancelled is told of at the next one', async () => {
   const controller = new AbortController()
   const codeTool = sandboxTool(createSandbox({ tools: { pay: () => controller.abort() } }))

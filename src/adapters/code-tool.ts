@@ -12,7 +12,7 @@ import { DEFINITION_OPTIONS, ToolDefinition, type CodeInput, type DefinitionOpti
 import type { Invocation } from './invocation'
 import { assertOwner, noteServed } from './ownership'
 import { forFramework, jsonSafe } from './result-forms'
-import { describeUntold, hasEffects, notesOf, noteTelling, takeUntold, type Teller } from './telling'
+import { describeUntold, forgetTelling, hasEffects, notesOf, noteTelling, takeUntold, type Teller } from './telling'
 
 /** One sandbox, for one conversation; or one for each. */
 export type SandboxSource<T extends Tools = Tools> = Sandbox<T> | Conversations<T>
@@ -94,11 +94,17 @@ export class CodeTool<Context> extends ToolDefinition {
   /** Runs a script where nobody can be asked: a call that would pause it gets `denial`. */
   async run(input: unknown, call: Invocation<Context>, denial = NOBODY_TO_ASK): Promise<RunResult> {
     const parsed = this.parse(input)
+    let wasHeard = false
     const outcome = await this.take(call, async (session) => {
       let result = await this.start(session, parsed)
       while (result.status === 'paused') result = await this.resume(session, () => denial)
+      wasHeard = !call.signal?.aborted
       return result
     })
+    if (wasHeard && call.signal?.aborted && !call.history?.isFromLoop && hasEffects(outcome.result)) {
+      // It was cancelled while the turn was being saved.
+      await this.take(call, ({ turn }) => forgetTelling(turn.notes, outcome.result))
+    }
     return this.deliver(outcome, call)
   }
 

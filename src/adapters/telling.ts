@@ -49,6 +49,11 @@ export function noteTelling(scripts: readonly ScriptNote[], call: Teller, isNoti
   for (const script of scripts) script.telling = { step, toolCallId, earlierResults, isNotice }
 }
 
+/** Notes that a result has not reached the model after all. */
+export function forgetTelling(notes: Notes, result: RunResult): void {
+  for (const script of notesOf(notes, result)) script.telling = undefined
+}
+
 /** What the model reads of untold scripts. `abandoned` is the result of one that has just been ended. */
 export function describeUntold(scripts: readonly ScriptNote[], abandoned: RunResult | undefined): string {
   const listed = new Set(abandoned?.calls.filter(tookEffect).map(({ id }) => id))
