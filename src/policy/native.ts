@@ -7,6 +7,8 @@ export interface NativeLink {
   matching(name: string): number[]
   /** The first alternative of a pattern, from `start` on, whose rules hold; -1 if there is none. */
   firstHolding(pattern: number, start: number, input: string): number
+  /** Those of some alternatives whose rules hold or cannot be judged. */
+  notRuledOut(pattern: number, alternatives: number[], input: string): number[]
   /** A sentence for each rule of an alternative that the input breaks. */
   violations(pattern: number, alternative: number, input: string): string[]
   /** An alternative's rules as text. */

@@ -32,6 +32,12 @@ impl PolicyLink {
     }
 
     #[napi(catch_unwind)]
+    pub fn not_ruled_out(&self, pattern: u32, alternatives: Vec<u32>, input: String) -> Vec<u32> {
+        let alternatives: Vec<usize> = alternatives.into_iter().map(|index| index as usize).collect();
+        self.link.not_ruled_out(pattern as usize, &alternatives, &input).into_iter().map(|index| index as u32).collect()
+    }
+
+    #[napi(catch_unwind)]
     pub fn violations(&self, pattern: u32, alternative: u32, input: String) -> Vec<String> {
         self.link.violations(pattern as usize, alternative as usize, &input)
     }

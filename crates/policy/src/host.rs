@@ -36,17 +36,23 @@ impl Host {
         Ok(Self { text: text.to_owned(), name, subdomains: authority.len() < text.len(), port })
     }
 
-    /// Whether `text` is an http or https URL on one of `hosts`. It refuses the spellings on which URL parsers disagree.
-    pub(crate) fn any_serves(hosts: &[Self], text: &str) -> bool {
-        let Some((scheme, rest)) = text.split_once("://").filter(|_| text.len() <= MAX_URL_LENGTH) else {
-            return false;
-        };
+    /// Whether `text` is on one of `hosts`. It is `None` for all but http and https URLs, and for the spellings on which
+    /// URL parsers disagree.
+    pub(crate) fn any_serves(hosts: &[Self], text: &str) -> Option<bool> {
+        if text.len() > MAX_URL_LENGTH {
+            return None;
+        }
+        let (scheme, rest) = text.split_once("://")?;
         let authority = rest.split(['/', '?', '#']).next().unwrap_or(rest);
         let is_plain = ["http", "https"].iter().any(|allowed| scheme.eq_ignore_ascii_case(allowed))
             && !authority.is_empty()
             && !authority.contains(['@', '\\', '%', ' '])
             && !text.contains(char::is_control);
-        is_plain && Url::parse(text).is_ok_and(|url| hosts.iter().any(|host| host.serves(&url)))
+        if !is_plain {
+            return None;
+        }
+        let url = Url::parse(text).ok()?;
+        Some(hosts.iter().any(|host| host.serves(&url)))
     }
 
     fn serves(&self, url: &Url) -> bool {

@@ -10,6 +10,8 @@
 //! let link = Link::parse(&format!(r#"[{{ "pattern": "stripe.**", "alternatives": [{{ "rules": {rules} }}] }}]"#))?;
 //! assert_eq!(link.matching("stripe/charges/create"), [0]);
 //! assert_eq!(link.first_holding(0, 0, r#"{ "amount": 50 }"#), Some(0));
+//! assert!(link.not_ruled_out(0, &[0], r#"{ "amount": 500 }"#).is_empty());
+//! assert_eq!(link.not_ruled_out(0, &[0], r#"{ "amount": "500" }"#), [0]);
 //! assert_eq!(link.violations(0, 0, r#"{ "amount": 500 }"#), ["amount is 500, which breaks the rule amount <= 100"]);
 //! # Ok::<(), sandkeep_policy::Error>(())
 //! ```
@@ -26,6 +28,7 @@ mod path;
 mod pattern;
 mod rule;
 pub mod token;
+mod truth;
 mod value;
 mod wording;
 

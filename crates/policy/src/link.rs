@@ -6,6 +6,7 @@ use crate::{
     parse::{parse_path, parse_rules},
     pattern::{Pattern, segments},
     rule::{Rule, Test},
+    truth::Truth,
     value::Found,
     wording,
 };
@@ -81,6 +82,15 @@ impl Link {
         let alternatives = &self.groups.get(pattern)?.alternatives;
         let holds = |rule: &Rule| rule.holds(Found::of(&input), &Effort::default());
         (start..alternatives.len()).find(|index| alternatives[*index].iter().all(holds))
+    }
+
+    /// Those of `alternatives` that the input does not rule out: their rules hold, or cannot be judged.
+    pub fn not_ruled_out(&self, pattern: usize, alternatives: &[usize], input: &str) -> Vec<usize> {
+        let Ok(input) = serde_json::from_str::<Value>(input) else {
+            return alternatives.to_vec();
+        };
+        let fails = |rule: &Rule| rule.judge(Found::of(&input), &Effort::default()) == Truth::Fails;
+        alternatives.iter().copied().filter(|index| !self.alternative(pattern, *index).iter().any(fails)).collect()
     }
 
     /// A sentence for each rule of an alternative that the input breaks.

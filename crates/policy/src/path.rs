@@ -5,6 +5,8 @@ use std::{borrow::Cow, fmt};
 
 use percent_encoding::percent_decode_str;
 
+use crate::truth::Truth;
+
 const MAX_DECODINGS: usize = 4;
 const MAX_LENGTH: usize = 32_768;
 
@@ -55,38 +57,49 @@ impl Root {
         }
     }
 
-    pub(crate) fn contains(&self, path: &str) -> bool {
+    /// Holds if the path is inside on every reading, and fails if it is outside on every one.
+    pub(crate) fn judge(&self, path: &str) -> Truth {
         if path.is_empty() || path.len() > MAX_LENGTH {
-            return false;
+            return Truth::Unknown;
         }
+        let mut agreed = None;
         let mut reading = Cow::Borrowed(path);
         for _ in 0..=MAX_DECODINGS {
             let with_slashes = reading.replace('\\', "/");
             let spellings = [with_slashes.as_str(), if self.is_windows { with_slashes.as_str() } else { &*reading }];
-            let is_inside = |whole: &str| {
-                self.contains_as_written(whole)
-                    && self.contains_as_written(whole.split(['?', '#']).next().unwrap_or(whole))
-            };
-            if !spellings.into_iter().all(is_inside) {
-                return false;
+            for whole in spellings {
+                let before_query = whole.split(['?', '#']).next().unwrap_or(whole);
+                for written in [whole, before_query] {
+                    let is_inside = self.contains_as_written(written);
+                    if is_inside.is_none() || (agreed.is_some() && agreed != is_inside) {
+                        return Truth::Unknown;
+                    }
+                    agreed = is_inside;
+                }
             }
             let decoded = percent_decode_str(&reading).decode_utf8_lossy().into_owned();
             if decoded == reading {
-                return true;
+                return agreed.into();
             }
             reading = Cow::Owned(decoded);
         }
-        false
+        Truth::Unknown
     }
 
-    fn contains_as_written(&self, path: &str) -> bool {
+    /// `None` if the text does not tell where the path leads.
+    fn contains_as_written(&self, path: &str) -> Option<bool> {
         // A relative path must not turn out to be a drive or a URL's scheme.
         if !self.is_windows && path.split('/').next().is_some_and(|first| first.contains(':')) {
-            return false;
+            return None;
         }
-        normalise(path).is_some_and(|normal| {
-            normal.is_absolute == self.normal.is_absolute && normal.segments.starts_with(&self.normal.segments)
-        }) && (!self.is_windows || path.get(..2) == self.text.get(..2))
+        if self.is_windows && path.get(..2) != self.text.get(..2) {
+            return None;
+        }
+        let normal = normalise(path)?;
+        if normal.is_absolute != self.normal.is_absolute {
+            return None;
+        }
+        Some(normal.segments.starts_with(&self.normal.segments))
     }
 }
 

@@ -4,7 +4,7 @@ use std::cmp::Ordering;
 
 use serde_json::Value;
 
-use crate::{Effort, Expression, host::Host, path::Root, value::Found};
+use crate::{Effort, Expression, host::Host, path::Root, truth::Truth, value::Found};
 
 #[derive(Debug)]
 pub(crate) enum Rule {
@@ -40,50 +40,84 @@ pub(crate) enum Test {
 }
 
 pub(crate) fn all_hold(rules: &[Rule], input: Found<'_>, effort: &Effort) -> bool {
-    !effort.is_spent() && rules.iter().all(|rule| rule.holds(input, effort))
+    judge_all(rules, input, effort) == Truth::Holds
+}
+
+fn judge_all(rules: &[Rule], input: Found<'_>, effort: &Effort) -> Truth {
+    if effort.is_spent() {
+        return Truth::Unknown;
+    }
+    Truth::all(rules.iter().map(|rule| rule.judge(input, effort)))
 }
 
 impl Rule {
     pub(crate) fn holds(&self, input: Found<'_>, effort: &Effort) -> bool {
+        self.judge(input, effort) == Truth::Holds
+    }
+
+    pub(crate) fn judge(&self, input: Found<'_>, effort: &Effort) -> Truth {
         match self {
-            Self::Field { path, test } => test.holds(input.at(path), effort),
-            Self::AllOf(rules) => all_hold(rules, input, effort),
-            Self::AnyOf(rules) => rules.iter().any(|rule| rule.holds(input, effort)),
+            Self::Field { path, test } => test.judge(input.at(path), effort),
+            Self::AllOf(rules) => judge_all(rules, input, effort),
+            Self::AnyOf(rules) => Truth::any(rules.iter().map(|rule| rule.judge(input, effort))),
         }
     }
 }
 
 impl Test {
-    fn holds(&self, found: Found<'_>, effort: &Effort) -> bool {
-        let equals = |operand: &Value| found.equals(Found::of_operand(operand));
+    fn judge(&self, found: Found<'_>, effort: &Effort) -> Truth {
         match (self, found) {
-            (Self::Bound { side, inclusive, bound }, _) => {
-                found.compare(*bound).is_some_and(|order| order == *side || (*inclusive && order.is_eq()))
-            }
-            (Self::In(allowed), _) => allowed.iter().any(|operand| equals(operand) == Some(true)),
-            (Self::NotIn(refused), _) if refused.iter().all(Value::is_null) => found.is_present(),
-            // Without the test of type, ["admin"] would pass for not being "admin".
-            (Self::NotIn(refused), _) => refused.iter().filter_map(equals).max() == Some(false),
-            (Self::StartsWith(prefix), Found::Text(text)) => text.starts_with(prefix),
-            (Self::EndsWith(suffix), Found::Text(text)) => text.ends_with(suffix),
-            (Self::Contains(Value::String(part)), Found::Text(text)) => text.contains(part),
+            (Self::Bound { side, inclusive, bound }, _) => match found.compare(*bound) {
+                Some(Ordering::Equal) => Truth::from(*inclusive),
+                Some(order) => Truth::from(order == *side),
+                None => Truth::Unknown,
+            },
+            (Self::In(allowed), _) => is_listed(found, allowed).into(),
+            (Self::NotIn(refused), _) => is_listed(found, refused).map(|is_refused| !is_refused).into(),
+
+            (Self::StartsWith(prefix), Found::Text(text)) => text.starts_with(prefix).into(),
+            (Self::EndsWith(suffix), Found::Text(text)) => text.ends_with(suffix).into(),
+            (Self::Contains(Value::String(part)), Found::Text(text)) => text.contains(part).into(),
+            (Self::Matches(expression), Found::Text(text)) => expression.is_match(text, effort).into(),
+            (Self::PathWithin(roots), Found::Text(path)) => Truth::any(roots.iter().map(|root| root.judge(path))),
+            (Self::UrlHost(hosts), Found::Text(url)) => Host::any_serves(hosts, url).into(),
+
+            (Self::MinLength(least), _) => found.length().map(|length| length >= *least).into(),
+            (Self::MaxLength(most), _) => found.length().map(|length| length <= *most).into(),
+
             (Self::Contains(part), Found::Array(items)) => {
-                items.iter().any(|item| Found::of(item).equals(Found::of_operand(part)) == Some(true))
+                Truth::any(items.iter().map(|item| is_listed(Found::of(item), std::slice::from_ref(part)).into()))
             }
-            (Self::Matches(expression), Found::Text(text)) => expression.is_match(text, effort) == Some(true),
-            (Self::MinLength(least), _) => found.length().is_some_and(|length| length >= *least),
-            (Self::MaxLength(most), _) => found.length().is_some_and(|length| length <= *most),
-            (Self::PathWithin(roots), Found::Text(path)) => roots.iter().any(|root| root.contains(path)),
-            (Self::UrlHost(hosts), Found::Text(url)) => Host::any_serves(hosts, url),
-            (Self::Exists, _) => found.is_present(),
             (Self::Every(rules), Found::Array(items)) => {
-                items.iter().all(|item| all_hold(rules, Found::of(item), effort))
+                Truth::all(items.iter().map(|item| judge_all(rules, Found::of(item), effort)))
             }
             (Self::Some(rules), Found::Array(items)) => {
-                items.iter().any(|item| all_hold(rules, Found::of(item), effort))
+                Truth::any(items.iter().map(|item| judge_all(rules, Found::of(item), effort)))
             }
-            (Self::Absent, Found::Missing) | (Self::Numeric, Found::Number(_) | Found::BigInt(..)) => true,
-            _ => false,
+
+            (Self::Exists, Found::Missing | Found::Null) => Truth::Fails,
+            (Self::Exists, _) if found.is_present() => Truth::Holds,
+            (Self::Absent, Found::Missing) => Truth::Holds,
+            (Self::Absent, _) if found.is_present() => Truth::Fails,
+            (Self::Numeric, Found::Number(_) | Found::BigInt(..)) => Truth::Holds,
+
+            _ => Truth::Unknown,
         }
     }
+}
+
+/// Whether a value is one of `listed`. It is `None` if none of them has its type: otherwise `["admin"]` would pass for
+/// not being `"admin"`.
+fn is_listed(found: Found<'_>, listed: &[Value]) -> Option<bool> {
+    let mut has_its_type = false;
+    for operand in listed {
+        match found.equals(Found::of_operand(operand)) {
+            Some(true) => return Some(true),
+            Some(false) => has_its_type = true,
+            None => {}
+        }
+    }
+    // `null` has no type of its own, so any value that is there can be told from it.
+    let is_told_from_null = found.is_present() && listed.iter().all(Value::is_null);
+    if has_its_type || is_told_from_null { Some(false) } else { None }
 }
