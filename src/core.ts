@@ -2,6 +2,7 @@
 
 export * from './index'
 export { platformName } from './addon'
+export { readAuditLog } from './audit/verify'
 export { bridge } from './bridge'
 export { describeEffects } from './conversations/notes'
 export { Turn } from './conversations/turn'

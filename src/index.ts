@@ -36,5 +36,5 @@ export { attenuateToken, generateKeyPair, mintToken, tokenIds } from './policy/t
 export type { AttenuateOptions, KeyPair, MintOptions } from './policy/token'
 export type { AuditEvent, AuditListener } from './audit/events'
 export type { Metadata } from './audit/metadata'
-export { createAuditLog, verifyAuditLog } from './audit/log'
-export type { AuditLog, AuditLogOptions, Verification, VerifyOptions } from './audit/log'
+export { createAuditLog, type AuditLog, type AuditLogOptions } from './audit/log'
+export { verifyAuditLog, type Gap, type Verification, type VerifyOptions } from './audit/verify'

@@ -1,4 +1,4 @@
-import { messageOf, type Failure } from '../gate/failure'
+import { failure, messageOf, type Failure } from '../gate/failure'
 import { newId } from '../gate/ids'
 import { copyData } from '../gate/plain-data'
 import type { Verdict } from '../policy/judgement'
@@ -16,6 +16,7 @@ import type {
 } from './events'
 import { mergeMetadata, type Metadata } from './metadata'
 import { startSpan, telemetry, type Span } from './telemetry'
+import { collectVeto } from './veto'
 
 /** An event without what {@link Audit} adds to it. */
 type Report<Event> = Event extends AuditEvent ? Omit<Event, Exclude<keyof EventHeader, 'runId'>> : never
@@ -217,6 +218,14 @@ export class CallAudit {
     this.#audit = audit
     this.#ids = ids
     this.#span = span
+  }
+
+  /** Reports that the call is allowed. Gives the denial, if a log could not write that. */
+  allowed(verdict: Verdict, input: unknown): Verdict | undefined {
+    const vetoed = collectVeto(() => this.decided(verdict, input))
+    if (!vetoed) return undefined
+    const message = `${this.#ids.tool} was denied: the audit log cannot be written.`
+    return { ...failure('NOT_GRANTED', message), cause: messageOf(vetoed.error) }
   }
 
   /** Reports the gate's verdict. */

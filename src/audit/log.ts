@@ -1,16 +1,20 @@
-// The audit trail as JSON lines, each of which holds the hash of the one before it. docs/audit.md gives the format.
+// The listener that keeps the audit trail in a file.
 
-import { appendFileSync, closeSync, createReadStream, fstatSync, openSync, readSync } from 'node:fs'
+import { rmSync, writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { invalidOption } from '../errors'
-import { resolveKey } from '../options'
-import { checkKeys, checkOptional, show } from '../validate'
+import { newId } from '../gate/ids'
+import { checkKeys, show } from '../validate'
 import { encodeValue } from '../values'
+import { gapEvent, hasherFor, unwrittenPrefix } from './chain'
 import type { AuditEvent } from './events'
+import { LogFile } from './log-file'
+import { veto } from './veto'
 
-const START = '0'.repeat(64)
-const ENDING = /^,"hash":"([0-9a-f]{64})"\}\n$/
-const ENDING_LENGTH = `,"hash":"${START}"}\n`.length
+/** How much text may wait in memory for a log that cannot be written. */
+const MAX_WAITING_CHARACTERS = 4 * 1024 * 1024
+
+const RETRY_MS = 1000
 
 /** How a log is written. */
 export interface AuditLogOptions {
@@ -18,6 +22,8 @@ export interface AuditLogOptions {
   redact?: (event: AuditEvent) => object | null
   /** A secret of 32 bytes or characters at least. With it the hashes are HMACs, which nobody else can recompute. */
   key?: string | Uint8Array
+  /** What becomes of a call whose decision cannot be written. Default `'deny'`. */
+  onFailure?: 'deny' | 'allow'
 }
 
 /** A listener for `onEvent` that appends to a file. */
@@ -27,32 +33,81 @@ export interface AuditLog {
   readonly head: string
 }
 
-/** What a log is checked against. */
-export interface VerifyOptions {
-  /** The key that it was written with. */
-  key?: string | Uint8Array
-  /** A `head` that the log once had. It must still have that line. */
-  head?: string
-  /** For a log that was rotated: the last hash of the file before it. */
-  previous?: string
-}
+/** Writes events in order, and keeps those that it cannot write until it can. */
+class Writer {
+  readonly #file: LogFile
+  readonly #deniesCalls: boolean
+  /** Stands beside the log while events wait, so that their loss shows even if this process ends first. */
+  readonly #markerPath: string
+  #waiting: string[] = []
+  #waitingCharacters = 0
+  /** How many events came after those that wait, and found no room. */
+  #lostEvents = 0
+  #retry: NodeJS.Timeout | undefined
 
-/** Whether a log is whole. `line` counts from 1. */
-export type Verification = { valid: true; lines: number; head: string } | { valid: false; line: number; reason: string }
+  constructor(file: LogFile, deniesCalls: boolean) {
+    this.#file = file
+    this.#deniesCalls = deniesCalls
+    this.#markerPath = unwrittenPrefix(file.path) + newId()
+  }
 
-function hasherFor(options: { key?: unknown }): (body: string | Uint8Array) => string {
-  // Loaded here, since most applications never need it and it is slow to load.
-  const { createHash, createHmac } = require('node:crypto') as typeof import('node:crypto')
-  const key = 'key' in options ? resolveKey(options.key) : undefined
-  return (body) => (key ? createHmac('sha256', key) : createHash('sha256')).update(body).digest('hex')
-}
+  /** Throws if the event is not in the file yet. */
+  write(event: string): void {
+    try {
+      this.#catchUp()
+      this.#file.append([event])
+    } catch (error) {
+      // A call that is stopped was not allowed after all, and its denial comes next.
+      const isStopped = this.#deniesCalls && veto(error)
+      if (!isStopped) this.#keep(event)
+      throw error
+    }
+  }
 
-function lastHash(descriptor: number, size: number, path: string): string {
-  const ending = Buffer.alloc(ENDING_LENGTH)
-  readSync(descriptor, ending, 0, ENDING_LENGTH, Math.max(size - ENDING_LENGTH, 0))
-  const hash = ENDING.exec(ending.toString())?.[1]
-  if (!hash) throw invalidOption(`${path} does not end in a whole line of an audit log. Move it aside.`)
-  return hash
+  #keep(event: string): void {
+    if (this.#lostEvents > 0 || this.#waitingCharacters + event.length > MAX_WAITING_CHARACTERS) {
+      this.#lostEvents += 1
+    } else {
+      this.#waiting.push(event)
+      this.#waitingCharacters += event.length
+    }
+    if (this.#retry) return
+    this.#retry = setInterval(this.#tryCatchUp, RETRY_MS).unref()
+    process.once('exit', this.#tryCatchUp)
+    this.#tryMark()
+  }
+
+  /** Line by line, so that each attempt on a disk that is still full costs little. */
+  #catchUp(): void {
+    if (!this.#retry) return
+    for (let event = this.#waiting[0]; event !== undefined; event = this.#waiting[0]) {
+      this.#file.append([event])
+      this.#waiting.shift()
+      this.#waitingCharacters -= event.length
+    }
+    if (this.#lostEvents > 0) this.#file.append([gapEvent({ lostEvents: this.#lostEvents })])
+    this.#lostEvents = 0
+    rmSync(this.#markerPath, { force: true })
+    clearInterval(this.#retry)
+    process.off('exit', this.#tryCatchUp)
+    this.#retry = undefined
+  }
+
+  readonly #tryCatchUp = (): void => {
+    try {
+      this.#catchUp()
+    } catch {
+      this.#tryMark()
+    }
+  }
+
+  #tryMark(): void {
+    try {
+      writeFileSync(this.#markerPath, '', { mode: 0o600 })
+    } catch {
+      // A full disk usually has room for an empty file. If not, the next retry tries again.
+    }
+  }
 }
 
 /** What may be said of an event whose redaction failed. */
@@ -60,35 +115,21 @@ function headerOf({ type, sequence, timestamp, sandboxId, runId }: AuditEvent): 
   return { type, sequence, timestamp, sandboxId, runId, withheld: true }
 }
 
-/** Opens a hash-chained log, or goes on with one. Each event is written before the sandbox goes further. */
-export function createAuditLog(file: string, options: AuditLogOptions = {}): AuditLog {
-  if (typeof file !== 'string' || file === '')
-    throw invalidOption(`The log's path must be a string, not ${show(file)}.`)
-  checkKeys(options, ['redact', 'key'], 'the options of createAuditLog')
+/**
+ * Opens a hash-chained log, or goes on with one, which other processes may share. Each event is written before the
+ * sandbox goes further. While the log cannot be written, calls are denied.
+ */
+export function createAuditLog(path: string, options: AuditLogOptions = {}): AuditLog {
+  if (typeof path !== 'string' || path === '')
+    throw invalidOption(`The log's path must be a string, not ${show(path)}.`)
+  checkKeys(options, ['redact', 'key', 'onFailure'], 'the options of createAuditLog')
   if ('redact' in options && typeof options.redact !== 'function') throw invalidOption('redact must be a function.')
-  const { redact = (event): object => event } = options
-  const [path, hash] = [resolve(file), hasherFor(options)]
-  let head = START
-  let knownSize = 0
-
-  function append(event?: string): void {
-    const descriptor = openSync(path, 'a+', 0o600)
-    try {
-      // Another log of this process may have added lines. A file that has shrunk is not followed, so that it shows.
-      const { size } = fstatSync(descriptor)
-      if (size > knownSize) head = lastHash(descriptor, size, path)
-      knownSize = size
-      if (event === undefined) return
-      const body = `{"version":1,"previous":"${head}","event":${event}`
-      const digest = hash(body)
-      const line = Buffer.from(`${body},"hash":"${digest}"}\n`)
-      appendFileSync(descriptor, line)
-      head = digest
-      knownSize += line.length
-    } finally {
-      closeSync(descriptor)
-    }
+  const { redact = (event): object => event, onFailure = 'deny' } = options
+  if (onFailure !== 'deny' && onFailure !== 'allow') {
+    throw invalidOption(`onFailure must be 'deny' or 'allow', not ${show(onFailure)}.`)
   }
+  const file = new LogFile(resolve(path), hasherFor(options))
+  const writer = new Writer(file, onFailure === 'deny')
 
   function write(event: AuditEvent): void {
     const header = headerOf(event)
@@ -100,53 +141,11 @@ export function createAuditLog(file: string, options: AuditLogOptions = {}): Aud
         throw new TypeError('redact must return an object or null')
       text = encodeValue(redacted)
     } catch (error) {
-      append(encodeValue(header))
+      writer.write(encodeValue(header))
       throw error
     }
-    append(text)
+    writer.write(text)
   }
 
-  append()
-  return Object.defineProperty(write, 'head', { get: () => head }) as AuditLog
-}
-
-/** The lines of a file as bytes, each with its newline if it has one. */
-async function* linesOf(path: string): AsyncGenerator<Buffer> {
-  let pieces: Buffer[] = []
-  for await (let chunk of createReadStream(path) as AsyncIterable<Buffer>) {
-    for (let end = chunk.indexOf('\n'); end >= 0; end = chunk.indexOf('\n')) {
-      yield Buffer.concat([...pieces, chunk.subarray(0, end + 1)])
-      pieces = []
-      chunk = chunk.subarray(end + 1)
-    }
-    if (chunk.length > 0) pieces.push(chunk)
-  }
-  if (pieces.length > 0) yield Buffer.concat(pieces)
-}
-
-/** Checks that no line of a log was changed, added, moved or taken out. Rejects if the file cannot be read. */
-export async function verifyAuditLog(path: string, options: VerifyOptions = {}): Promise<Verification> {
-  checkKeys(options, ['key', 'head', 'previous'], 'the options of verifyAuditLog')
-  checkOptional(options.head, 'string', 'head')
-  checkOptional(options.previous, 'string', 'previous')
-  const hash = hasherFor(options)
-  let head = options.previous ?? START
-  let hasHead = options.head === undefined || options.head === head
-  let line = 0
-  for await (const bytes of linesOf(path)) {
-    line += 1
-    const written = ENDING.exec(bytes.subarray(-ENDING_LENGTH).toString())?.[1]
-    const [, version, previous] = /^\{"version":(\d+),"previous":"(\w+)"/.exec(bytes.toString('utf8', 0, 120)) ?? []
-    if (!written || !version) return { valid: false, line, reason: 'it is malformed or cut short' }
-    if (version !== '1') return { valid: false, line, reason: `it has version ${version}, and this release reads 1` }
-    if (hash(bytes.subarray(0, -ENDING_LENGTH)) !== written) {
-      return { valid: false, line, reason: 'it was changed, or written with another key' }
-    }
-    if (previous !== head) return { valid: false, line, reason: 'it does not follow the line before it' }
-    head = written
-    hasHead ||= head === options.head
-  }
-  return hasHead
-    ? { valid: true, lines: line, head }
-    : { valid: false, line: line + 1, reason: 'the log ends before head' }
+  return Object.defineProperty(write, 'head', { get: () => file.head }) as AuditLog
 }

@@ -9,6 +9,7 @@ const HELP = `Usage: sandkeep COMMAND [OPTION]...
   run FILE       Run a script, or standard input for -, and exit with its status
   shell          Start an interactive shell in a sandbox
   replay FILE    Replay a recording, and show its calls and decisions
+  audit FILE     Verify an audit log, and show its events
   doctor         Check the platform, the binary and the start-up time
   mcp            Serve one policy-checked code tool over MCP on standard input and output
 
@@ -22,6 +23,12 @@ For run:
   --record FILE        Save a recording
   --json               Print the whole result as JSON. Also for replay
 
+For audit (a log's key is read from SANDKEEP_AUDIT_KEY):
+  --head HASH          A head that the log once had, and must still have
+  --previous HASH      After a rotation, the last hash of the file before
+  --json               Print each event, and then the verdict, as a line of JSON
+  --quiet              Print only the verdict
+
 For mcp:
   --config FILE        JSON with mcpServers, whose tools scripts can call as SERVER.TOOL
 `
@@ -32,6 +39,7 @@ const commands: Record<string, () => Promise<{ main: Command }>> = {
   run: () => import('./run'),
   shell: () => import('./shell'),
   replay: () => import('./replay'),
+  audit: () => import('./audit'),
   doctor: () => import('./doctor'),
   mcp: () => import('./mcp'),
 }

@@ -1,14 +1,7 @@
 import { readFile } from 'node:fs/promises'
 import { parseArgs } from 'node:util'
 import { replay, SandkeepError, timeline, type RunResult, type TimelineEvent } from '../core'
-import { printable, toJson, UsageError } from './setup'
-
-const MAX_VALUE_LENGTH = 160
-
-function brief(value: unknown): string {
-  const json = toJson(value)
-  return json.length > MAX_VALUE_LENGTH ? `${json.slice(0, MAX_VALUE_LENGTH)}…` : json
-}
+import { briefJson, printable, toJson, UsageError } from './setup'
 
 const quote = (text: string): string => text.trimEnd().replace(/^/gm, '  | ')
 
@@ -17,9 +10,9 @@ function describe(event: TimelineEvent, results: RunResult[]): string {
     case 'run':
       return `run ${event.language}\n${quote(event.code)}`
     case 'call':
-      return `  #${event.call} call    ${event.tool}(${brief(event.input)})`
+      return `  #${event.call} call    ${event.tool}(${briefJson(event.input)})`
     case 'result':
-      return `  #${event.call} allowed ${event.tool} returned ${brief(event.value)}`
+      return `  #${event.call} allowed ${event.tool} returned ${briefJson(event.value)}`
     case 'error':
       return `  #${event.call} ${event.error.code === 'TOOL_FAILED' ? 'failed ' : 'denied '} ${event.error.code}: ${event.error.message}`
     case 'ask':

@@ -24,6 +24,7 @@ const POLICY_KEYS = [
   'budgetStore',
   'onApproval',
   'onEvent',
+  'metadata',
   'limits',
   'writable',
   'env',
@@ -85,6 +86,14 @@ export function toJson(value: unknown): string {
   const plain = (_: string, item: unknown): unknown =>
     typeof item === 'bigint' ? `${item}` : item instanceof Uint8Array ? [...item] : item
   return JSON.stringify(value, plain) ?? ''
+}
+
+const MAX_BRIEF_LENGTH = 160
+
+/** The start of a value's JSON. */
+export function briefJson(value: unknown): string {
+  const json = toJson(value)
+  return json.length > MAX_BRIEF_LENGTH ? `${json.slice(0, MAX_BRIEF_LENGTH)}…` : json
 }
 
 /** Escapes each character, but for line feeds and tabs, that could steer a terminal or reorder the text around it. */

@@ -64,10 +64,13 @@ export class Passage {
       verdict = this.#unjudged(error)
     }
     // A listener may end the run, so it hears first. From the check below to the tool nothing else can run.
-    if (verdict.kind === 'allow' && !this.#run.ended) this.#audit?.decided(verdict, this.#input)
-    if (verdict.kind === 'allow' && this.#run.ended) {
-      await verdict.refund?.()
-      verdict = RUN_ENDED
+    if (verdict.kind === 'allow') {
+      const unlogged = this.#run.ended ? undefined : this.#audit?.allowed(verdict, this.#input)
+      const denial = this.#run.ended ? RUN_ENDED : unlogged
+      if (denial) {
+        await verdict.refund?.()
+        verdict = denial
+      }
     }
     if (verdict.kind === 'error') {
       this.#audit?.decided(verdict, this.#input)
