@@ -11,6 +11,7 @@ export type SandkeepErrorCode =
   | 'INVALID_RECORDING'
   | 'REPLAY_DIVERGED'
   | 'INVALID_STATE'
+  | 'STORE_REQUIRED'
   | 'DISPOSED'
   | 'STORE_REQUIRED'
   | 'STORE_FAILED'

@@ -5,6 +5,7 @@ import { invalidOption } from './errors'
 import type { Gate } from './gate/gate'
 import type { DelegateGateOptions, GateOptions, Tools } from './gate/options'
 import { DEFAULT_LIMITS, resolveLimits, type Limits } from './limits'
+import type { DefaultLabel } from './policy/capability-types'
 import { checkOptional, checkRecord, show, toBytes, toPath } from './validate'
 
 /** What scripts find in a sandbox, and what they may use. */
@@ -26,10 +27,15 @@ export interface EnvironmentOptions {
 }
 
 /** The options of `createSandbox`. */
-export type SandboxOptions<T extends Tools = Tools> = GateOptions<T> & EnvironmentOptions
+export type SandboxOptions<T extends Tools = Tools, Label extends string = DefaultLabel<T>> = GateOptions<T, Label> &
+  EnvironmentOptions
 
 /** The options of `sandbox.delegate`. The limits default to the parent's; nothing else is inherited. */
-export type DelegateOptions<T extends Tools = Tools> = DelegateGateOptions<T> & EnvironmentOptions
+export type DelegateOptions<
+  T extends Tools = Tools,
+  Label extends string = DefaultLabel<T>,
+  Inherited extends string = never,
+> = DelegateGateOptions<T, Label, Inherited> & EnvironmentOptions
 
 /** The key of a snapshot: at least 32 bytes or characters, kept secret. */
 export interface SnapshotOptions {
@@ -37,7 +43,11 @@ export interface SnapshotOptions {
 }
 
 /** The options of `restoreSandbox`. Tools and grants come from here alone; the rest defaults to the snapshot's. */
-export type RestoreOptions<T extends Tools = Tools> = Omit<SandboxOptions<T>, 'files'> & SnapshotOptions
+export type RestoreOptions<T extends Tools = Tools, Label extends string = DefaultLabel<T>> = Omit<
+  SandboxOptions<T, Label>,
+  'files'
+> &
+  SnapshotOptions
 
 export const ENVIRONMENT_OPTIONS = ['files', 'mounts', 'writable', 'cwd', 'env', 'limits', 'record'] as const
 

@@ -1,3 +1,5 @@
+import type { LabelOrigin } from './policy/labels'
+
 /** Why a call failed. A script can catch it as `error.code`; if it does not, it becomes the run's code. */
 export type CallErrorCode =
   | 'UNKNOWN_TOOL'
@@ -41,6 +43,8 @@ export interface PendingCall {
   tool: string
   /** Exactly what the tool will get: its schema has been applied. */
   input: unknown
+  /** The sandbox's labels, if it has any, each with the call or file that brought it. */
+  labels?: LabelOrigin[]
 }
 
 /** A call that a script made. */

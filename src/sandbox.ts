@@ -5,7 +5,7 @@ import type { DescribeOptions } from './describe/describe'
 import { invalidOption, SandkeepError } from './errors'
 import { createFiles, type SandboxFiles } from './files'
 import { toDecisions, type ApprovalDecisions, type DetailedDecision } from './gate/decision'
-import { Gate, type CheckResult, type ConversationIdentity } from './gate/gate'
+import { Gate, type CheckOptions, type CheckResult, type ConversationIdentity } from './gate/gate'
 import { newId } from './gate/ids'
 import { DELEGATE_GATE_OPTIONS, GATE_OPTIONS, type Tools } from './gate/options'
 import type { Witness } from './gate/types'
@@ -28,7 +28,9 @@ import {
 } from './options'
 import { ALREADY_CONTINUED, claimPause, type Pause, type RunIdentity } from './pause'
 import { parseState } from './policy/state'
+import type { DefaultLabel } from './policy/capability-types'
 import type { Budget } from './policy/ledger'
+import type { FileView } from './policy/sandbox-labels'
 import { whenAdmitted } from './process-limits'
 import { refusedResult, toResult } from './report'
 import type { PendingCall, RunErrorCode, RunResult } from './result'
@@ -60,7 +62,7 @@ const LIMIT_CODES = new Set(['CPU_LIMIT', 'TIMEOUT', 'MEMORY_LIMIT', 'OUTPUT_LIM
 const ignore = (): void => {}
 
 /** Runs scripts, one at a time, against a set of tools and its own files. Make one with {@link createSandbox}. */
-export class Sandbox<T extends Tools = Tools> {
+export class Sandbox<T extends Tools = Tools, Label extends string = string> {
   /** The sandbox's files. */
   readonly fs: SandboxFiles
   /** What a restore on another release could not carry over. The next run's output tells the model too. */
@@ -94,9 +96,10 @@ export class Sandbox<T extends Tools = Tools> {
     this.#decided = inherited?.decided ?? []
     this.notes = inherited?.notes
     this.notRestored = inherited?.notRestored ?? []
-    this.fs = createFiles(environment.cwd, (operation, path, content) =>
-      this.#perform((host, ticket) => handle.file(host, ticket, operation, path, content)),
-    )
+    this.fs = createFiles(environment.cwd, async (operation, path, content) => {
+      if (operation === 'write' && gate.labels.watchesFiles) await gate.labels.beforeWrite(path)
+      return this.#perform((host, ticket) => handle.file(host, ticket, operation, path, content))
+    })
   }
 
   /** Names this sandbox in audit events. */
@@ -209,17 +212,33 @@ export class Sandbox<T extends Tools = Tools> {
   }
 
   /** What the gate would decide about a call. Nothing is spent, and no tool runs. */
-  check(name: string, input?: unknown): Promise<CheckResult> {
-    return this.#gate.check(name, input)
+  async check(name: string, input?: unknown, options?: CheckOptions): Promise<CheckResult> {
+    if (options !== undefined) checkKeys(options, ['context'], 'the options of check')
+    if (this.#gate.labels.watchesFiles) await this.#gate.labels.update(this.#fileView())
+    return this.#gate.check(name, input, options?.context)
   }
 
   /** What is left to spend. */
-  budgets(): Promise<Budget[]> {
-    return this.#gate.budgets()
+  async budgets(options: CheckOptions = {}): Promise<Budget[]> {
+    checkKeys(options, ['context'], 'the options of budgets')
+    return this.#gate.budgets(options.context)
+  }
+
+  /** The labels that the sandbox has gained, sorted. Its forks and delegates have the same. */
+  labels(): Promise<Label[]> {
+    return this.#gate.labels.list(this.#fileView()) as Promise<Label[]>
+  }
+
+  /** Adds a label that `labels` declares, such as for what the model has read elsewhere. It applies at once. */
+  addLabel(name: Label): Promise<void> {
+    return this.#gate.labels.add(name)
   }
 
   /** A sub-agent's sandbox: the same tools, its own files, and no more authority than this one. */
-  delegate<Known extends Tools = T>(options: DelegateOptions<Known>): Sandbox<T> {
+  delegate<Known extends Tools = T, const Added extends string = never>(
+    options: DelegateOptions<Known, Added, Label>,
+  ): Sandbox<T, Label | Added> {
+    if (arguments.length > 1) throw invalidOption('delegate takes one object of options.')
     this.#refuseIfDisposed()
     checkKeys(options, [...DELEGATE_GATE_OPTIONS, ...ENVIRONMENT_OPTIONS], 'the options of delegate')
     return open(this.#gate.delegate(options), options, { ...DEFAULT_ENVIRONMENT, limits: this.#environment.limits })
@@ -244,11 +263,12 @@ export class Sandbox<T extends Tools = Tools> {
   }
 
   /** A copy with its own files and variables. It shares this sandbox's budgets. */
-  async fork(): Promise<Sandbox<T>> {
+  async fork(): Promise<Sandbox<T, Label>> {
+    if (arguments[0] !== undefined) throw invalidOption('fork takes no options. For less authority, use delegate.')
     return this.#inTurn(async () => {
       this.#refuseWhilePaused()
       const { handle } = await perform<{ handle: NativeSandbox }>((host, ticket) => this.#handle.fork(host, ticket))
-      return new Sandbox<T>(handle, this.#gate.fork(), this.#environment)
+      return new Sandbox<T, Label>(handle, this.#gate.fork(), this.#environment)
     })
   }
 
@@ -313,6 +333,10 @@ export class Sandbox<T extends Tools = Tools> {
     return result
   }
 
+  #fileView(): FileView | undefined {
+    return this.#disposed ? undefined : { fs: this.fs, mounts: this.#environment.mounts.map(([path]) => path) }
+  }
+
   #refuseIfDisposed(): void {
     if (this.#disposed) throw new SandkeepError('DISPOSED', 'The sandbox has been disposed.')
   }
@@ -352,7 +376,9 @@ export class Sandbox<T extends Tools = Tools> {
     const scope = new AsyncResource('SandkeepRun')
     // A run that a tool has started does not queue, because the run that holds a place is waiting for it.
     const isNested = isInTool()
-    return this.#inTurn(() => (isNested ? work(scope) : whenAdmitted(() => work(scope))))
+    const start = (): RunResult | Promise<RunResult> => (isNested ? work(scope) : whenAdmitted(() => work(scope)))
+    const { labels } = this.#gate
+    return this.#inTurn(() => (labels.needsUpdate ? labels.update(this.#fileView()).then(start) : start()))
   }
 
   async #attend(
@@ -369,6 +395,7 @@ export class Sandbox<T extends Tools = Tools> {
     this.#active.decisions = decisions
     this.#active.witness = this.witness
     const result = await this.#active.attend(start).finally(() => (this.#active = undefined))
+    if (result.pending) result.pending = this.#gate.labels.shownOn(result.pending)
     this.#pause = result.pending && {
       run,
       pending: structuredClone(result.pending),
@@ -383,7 +410,11 @@ export class Sandbox<T extends Tools = Tools> {
   }
 }
 
-function open<T extends Tools>(gate: Gate, options: EnvironmentOptions, base: Environment): Sandbox<T> {
+function open<T extends Tools, Label extends string>(
+  gate: Gate,
+  options: EnvironmentOptions,
+  base: Environment,
+): Sandbox<T, Label> {
   const environment = resolveEnvironment(options, base)
   const files = resolveFiles(options, environment.cwd)
   try {
@@ -396,15 +427,17 @@ function open<T extends Tools>(gate: Gate, options: EnvironmentOptions, base: En
 const SANDBOX_OPTIONS = [...GATE_OPTIONS, ...ENVIRONMENT_OPTIONS]
 
 /** Creates a sandbox. This is synchronous and cheap. An unknown or malformed option throws. */
-export function createSandbox<const T extends Tools = Tools>(options: SandboxOptions<T> = {}): Sandbox<T> {
+export function createSandbox<const T extends Tools = Tools, const Label extends string = DefaultLabel<T>>(
+  options: SandboxOptions<T, Label> = {},
+): Sandbox<T, Label> {
   return createSandboxFor(undefined, options)
 }
 
 /** Creates a sandbox, which may be a conversation's. */
-export function createSandboxFor<T extends Tools>(
+export function createSandboxFor<T extends Tools, Label extends string>(
   conversation: ConversationIdentity | undefined,
-  options: SandboxOptions<T>,
-): Sandbox<T> {
+  options: SandboxOptions<T, Label>,
+): Sandbox<T, Label> {
   checkKeys(options, SANDBOX_OPTIONS, 'the options of createSandbox')
   return open(Gate.create(options, undefined, conversation), options, DEFAULT_ENVIRONMENT)
 }
@@ -412,19 +445,19 @@ export function createSandboxFor<T extends Tools>(
 const RESTORE_OPTIONS = ['key', ...SANDBOX_OPTIONS.filter((name) => name !== 'files')]
 
 /** Opens a snapshot, in any process and any later release. The bytes can only narrow what the options grant. */
-export async function restoreSandbox<const T extends Tools = Tools>(
+export async function restoreSandbox<const T extends Tools = Tools, const Label extends string = DefaultLabel<T>>(
   bytes: Uint8Array,
-  options: RestoreOptions<T>,
-): Promise<Sandbox<T>> {
+  options: RestoreOptions<T, Label>,
+): Promise<Sandbox<T, Label>> {
   return restoreSandboxFor(undefined, [toBytes(bytes, 'The snapshot')], options)
 }
 
 /** Opens a snapshot, which may be a conversation's. */
-export async function restoreSandboxFor<T extends Tools>(
+export async function restoreSandboxFor<T extends Tools, Label extends string>(
   conversation: ConversationIdentity | undefined,
   pieces: readonly Uint8Array[],
-  options: RestoreOptions<T>,
-): Promise<Sandbox<T>> {
+  options: RestoreOptions<T, Label>,
+): Promise<Sandbox<T, Label>> {
   checkKeys(options, RESTORE_OPTIONS, 'the options of restoreSandbox')
   const [sealed, key] = [Buffer.concat(pieces), resolveKey(options.key)]
   const { state, opened } = await perform<{ state: string; opened: object }>((host, ticket) =>
@@ -443,6 +476,7 @@ export async function restoreSandboxFor<T extends Tools>(
     paused: NativeReport | null
   }>((host, ticket) => host.restore(ticket, opened, hostConfig(environment, gate)))
   if (lost.length > 0) process.emitWarning(`A snapshot was restored without ${lost.join('; ')}.`, 'SandkeepWarning')
-  const pause = paused && stored.pause ? storedPause(stored.pause, toResult(paused).pending ?? []) : undefined
-  return new Sandbox<T>(handle, gate, environment, { ...stored, notRestored: lost, pause })
+  const pause =
+    paused && stored.pause ? storedPause(stored.pause, gate.labels.shownOn(toResult(paused).pending ?? [])) : undefined
+  return new Sandbox<T, Label>(handle, gate, environment, { ...stored, notRestored: lost, pause })
 }

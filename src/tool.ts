@@ -16,6 +16,8 @@ export interface ToolContext {
   readonly signal: AbortSignal
   /** The `context` option of the run. */
   readonly context: unknown
+  /** Vouches that nothing happened. If the tool then throws, its budgets get back what the call cost. */
+  readonly releaseBudget: () => void
 }
 
 /** A tool that is only a function. */

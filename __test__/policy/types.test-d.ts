@@ -6,8 +6,9 @@ import { createClient } from 'redis'
 import * as v from 'valibot'
 import { expectTypeOf } from 'vitest'
 import { z } from 'zod'
-import { allOf, anyOf, createSandbox, mintToken, param, restoreSandbox, tool } from 'sandkeep'
+import { allOf, anyOf, createConversations, createSandbox, mintToken, param, restoreSandbox, tool } from 'sandkeep'
 import type { Capability, Sandbox, Tools } from 'sandkeep'
+import { sandboxTool } from '../../src/ai'
 import { createRedisStore } from '../../src/redis'
 
 const charge = tool({
@@ -193,3 +194,46 @@ export const anySandbox: Sandbox = sandbox
 
 createSandbox({ budgetStore: createRedisStore(createClient()) })
 createSandbox({ budgetStore: createRedisStore(new Redis()) })
+
+// Labels are those that `labels` declares.
+const labelled = createSandbox({
+  tools,
+  labels: { 'stripe.**': ['private'], '/inbox': ['untrusted'], '(application)': ['flagged'] },
+  capabilities: [...accepted, { pattern: 'ping', unless: ['untrusted', 'flagged'] }],
+})
+expectTypeOf(labelled.labels()).toEqualTypeOf<Promise<('private' | 'untrusted' | 'flagged')[]>>()
+// @ts-expect-error a misspelled label
+createSandbox({ tools, labels: { ping: ['untrusted'] }, capabilities: [{ pattern: 'ping', unless: ['untrustd'] }] })
+// @ts-expect-error no labels at all
+createSandbox({ tools, capabilities: [{ pattern: 'ping', unless: ['untrusted'] }] })
+// @ts-expect-error no such tool
+createSandbox({ tools, labels: { 'strype.**': ['private'] } })
+// @ts-expect-error a misspelled label
+void labelled.addLabel('flaged')
+labelled.delegate({ capabilities: [{ pattern: 'ping', unless: ['private'] }] })
+labelled.delegate({ labels: { ping: ['own'] }, capabilities: [{ pattern: 'ping', unless: ['private', 'own'] }] })
+// @ts-expect-error a delegate is checked against its parent's labels
+labelled.delegate({ capabilities: [{ pattern: 'ping', unless: ['privat'] }] })
+const guarded: Capability<typeof tools, 'a'>[] = [{ pattern: 'ping', unless: ['a'] }]
+void restoreSandbox(new Uint8Array(), { key: '', tools, labels: { ping: ['a'] }, capabilities: guarded })
+// @ts-expect-error a restore is checked too
+void restoreSandbox(new Uint8Array(), { key: '', tools, labels: { ping: ['b'] }, capabilities: guarded })
+const chats = createConversations({ tools, labels: { ping: ['a'] }, capabilities: guarded })
+// @ts-expect-error so are conversations
+createConversations({ tools, labels: { ping: ['b'] }, capabilities: guarded })
+sandboxTool(chats)
+sandboxTool(labelled)
+mintToken<typeof tools>({ privateKey: '', expiresAt: 0, labels: { ping: ['a'] }, capabilities: guarded })
+export const anyLabels: Sandbox = labelled
+
+export const keyed: Grant[] = [
+  {
+    pattern: 'transfer',
+    maxTotal: { amount: 200 },
+    budget: { key: (context) => context.userId, per: 'day' },
+    description: 'only small ones',
+    predicate: async ({ amount }) => amount < 5 || { deny: 'too large' },
+  },
+  // @ts-expect-error no such period
+  { pattern: 'transfer', maxCalls: 1, budget: { key: 'all', per: 'week' } },
+]

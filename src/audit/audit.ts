@@ -2,6 +2,7 @@ import { failure, messageOf, type Failure } from '../gate/failure'
 import { newId } from '../gate/ids'
 import { copyData } from '../gate/plain-data'
 import type { Verdict } from '../policy/judgement'
+import type { LabelOrigin } from '../policy/labels'
 import type { PendingCall } from '../result'
 import { decodeValue } from '../values'
 import type {
@@ -127,6 +128,11 @@ export class Audit {
     }
   }
 
+  /** Reports a label that a file or the application brought. */
+  labelAdded(origin: LabelOrigin): void {
+    this.emit(() => ({ type: 'label.added', runId: this.#run?.id ?? '', ...origin }))
+  }
+
   /** Reports that a script changed a file. */
   fileWritten(details: Details<FileWriteEvent>): void {
     this.emit(() => ({ type: 'file.write', ...details }))
@@ -223,6 +229,7 @@ export class CallAudit {
   /** Reports that the call is allowed. Gives the denial, if a log could not write that. */
   allowed(verdict: Verdict, input: unknown): Verdict | undefined {
     const vetoed = collectVeto(() => this.decided(verdict, input))
+    for (const origin of verdict.gained ?? []) this.#emit(() => ({ type: 'label.added', ...this.#ids, ...origin }))
     if (!vetoed) return undefined
     const message = `${this.#ids.tool} was denied: the audit log cannot be written.`
     return { ...failure('NOT_GRANTED', message), cause: messageOf(vetoed.error) }
@@ -237,6 +244,7 @@ export class CallAudit {
       decision: this.#decision,
       input: copyData(input),
       rules: verdict.rules?.() ?? [],
+      ...(verdict.labels?.length && { labels: structuredClone(verdict.labels) }),
       ...(verdict.kind === 'error' && { code: verdict.code, message: verdict.message }),
       ...(verdict.cause !== undefined && { cause: verdict.cause }),
     }))
@@ -261,7 +269,7 @@ export class CallAudit {
   }
 
   /** Reports what the tool gave, and ends the span. */
-  finished(outcome: { kind: 'ok'; value: string } | Failure): void {
+  finished(outcome: { kind: 'ok'; value: string } | Failure, isReleased: boolean): void {
     const durationMs = performance.now() - this.#startedAt
     this.#emit(() => ({
       type: 'call.result',
@@ -269,6 +277,7 @@ export class CallAudit {
       ...(outcome.kind === 'ok'
         ? { status: 'ok', output: decodeValue(outcome.value) }
         : { status: 'failed', message: outcome.message }),
+      ...(isReleased && { released: true }),
       durationMs,
     }))
     this.closed(outcome.kind === 'ok' ? undefined : outcome.code)

@@ -1,5 +1,6 @@
 // The lines of an audit log, each of which holds the hash of the one before it. docs/audit.md gives the format.
 
+import { nodeCrypto } from '../digest'
 import { resolveKey } from '../options'
 
 /** The `previous` of a log's first line. */
@@ -29,8 +30,7 @@ export interface GapEvent {
 
 /** SHA-256, or its HMAC if the options have a key. */
 export function hasherFor(options: { key?: unknown }): Hasher {
-  // Loaded here, since most applications never need it and it is slow to load.
-  const { createHash, createHmac } = require('node:crypto') as typeof import('node:crypto')
+  const { createHash, createHmac } = nodeCrypto()
   const key = 'key' in options ? resolveKey(options.key) : undefined
   return (body) => (key ? createHmac('sha256', key) : createHash('sha256')).update(body).digest('hex')
 }

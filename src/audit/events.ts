@@ -1,4 +1,5 @@
-import type { DecidingRule } from '../policy/judgement'
+import type { DecidingRule } from '../policy/choice'
+import type { LabelOrigin } from '../policy/labels'
 import type { CallErrorCode, RunErrorCode, RunResult, RunStats } from '../result'
 import type { Metadata } from './metadata'
 
@@ -59,6 +60,8 @@ export interface CallDecisionEvent extends CallEventHeader {
   input: unknown
   /** The capabilities that let the call through, or the patterns that stopped it. */
   rules: DecidingRule[]
+  /** The sandbox's labels, if it had any when the policy judged the call. */
+  labels?: LabelOrigin[]
   code?: CallErrorCode
   /** What the script was told. */
   message?: string
@@ -88,9 +91,14 @@ export interface CallResultEvent extends CallEventHeader {
   output?: unknown
   /** Why it failed. */
   message?: string
+  /** Set if the tool failed after `releaseBudget()`. */
+  released?: true
   /** Time spent in the tool. */
   durationMs: number
 }
+
+/** The sandbox gained a label. Between runs, `runId` is empty. */
+export type LabelEvent = EventHeader & LabelOrigin & { type: 'label.added' }
 
 /** A script changed a file. */
 export interface FileWriteEvent extends EventHeader {
@@ -113,6 +121,7 @@ export type AuditEvent =
   | CallDecisionEvent
   | CallApprovalEvent
   | CallResultEvent
+  | LabelEvent
   | FileWriteEvent
   | LimitEvent
 

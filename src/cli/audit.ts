@@ -2,7 +2,7 @@ import { once } from 'node:events'
 import { parseArgs } from 'node:util'
 import type { GapEvent } from '../audit/chain'
 import { decodeValue, readAuditLog, type AuditEvent, type Verification } from '../core'
-import { briefJson, printable, toJson, UsageError } from './setup'
+import { briefJson, originText, printable, toJson, UsageError } from './setup'
 
 const FLAGS = {
   head: { type: 'string' },
@@ -36,7 +36,9 @@ function summary(event: AuditEvent | GapEvent): string {
       )
     case 'call.result':
       if (event.status === 'ok') return words(event.tool, 'returned', briefJson(event.output))
-      return words(event.tool, 'failed', briefJson(event.message))
+      return words(event.tool, 'failed', briefJson(event.message), event.released && 'and released its budget')
+    case 'label.added':
+      return words('label', originText(event))
     case 'file.write':
       return words('file', event.operation, event.path)
     case 'limit.hit':

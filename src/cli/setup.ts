@@ -4,7 +4,7 @@ import { readFile } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type { ParseArgsConfig } from 'node:util'
-import { checkKeys, type PendingCall, type SandboxOptions, type Tools } from '../core'
+import { checkKeys, type LabelOrigin, type PendingCall, type SandboxOptions, type Tools } from '../core'
 
 /** A mistake on the command line, or in a file that it names. */
 export class UsageError extends Error {}
@@ -19,6 +19,7 @@ const POLICY_KEYS = [
   'capabilities',
   'constraints',
   'maxCalls',
+  'labels',
   'token',
   'trustedKeys',
   'budgetStore',
@@ -102,7 +103,14 @@ export function printable(text: string): string {
   return text.replace(/[^\P{Cc}\n\t]|[\p{Bidi_Control}\u2028\u2029]/gu, escape)
 }
 
+/** A label, and what brought it. */
+export function originText(origin: LabelOrigin): string {
+  if (origin.source === 'tool') return `${origin.label} from ${JSON.stringify(origin.tool)}`
+  return origin.source === 'file' ? `${origin.label} from ${JSON.stringify(origin.path)}` : origin.label
+}
+
 /** The question that asks a person about a call. */
-export function approvalQuestion({ tool, input }: PendingCall): string {
-  return printable(`Allow ${JSON.stringify(tool)} with ${toJson(input)}?`)
+export function approvalQuestion({ tool, input, labels = [] }: PendingCall): string {
+  const warning = labels.length > 0 ? `Labelled ${labels.map(originText).join(', ')}. ` : ''
+  return printable(`${warning}Allow ${JSON.stringify(tool)} with ${toJson(input)}?`)
 }

@@ -5,6 +5,7 @@ import type { ApprovalDecisions } from '../gate/decision'
 import { newId } from '../gate/ids'
 import type { Tools } from '../gate/options'
 import { resolveKey, type SandboxOptions } from '../options'
+import type { DefaultLabel } from '../policy/capability-types'
 import type { PendingCall } from '../result'
 import { createSandbox, type Sandbox } from '../sandbox'
 import { isBudgetStore } from '../stores/budget-store'
@@ -73,7 +74,7 @@ function checkPersistence(persistence: Persistence, { record }: Pick<SandboxOpti
 }
 
 /** One sandbox for each conversation, made on first use. Make it with {@link createConversations}. */
-export class Conversations<T extends Tools = Tools> {
+export class Conversations<T extends Tools = Tools, Label extends string = string> {
   readonly #options: SandboxOptions
   readonly #key: Uint8Array | undefined
   readonly #store: SnapshotStore | undefined
@@ -84,7 +85,7 @@ export class Conversations<T extends Tools = Tools> {
   readonly #template: Sandbox
 
   /** @internal */
-  constructor(options: SandboxOptions<T>, persistence: Persistence) {
+  constructor(options: SandboxOptions<T, Label>, persistence: Persistence) {
     checkRecord(options, 'the options of createConversations')
     checkPersistence(persistence, options)
     const { store, onRecording, idleMs } = persistence
@@ -109,8 +110,8 @@ export class Conversations<T extends Tools = Tools> {
    * Lends `work` the sandbox of a conversation, when no other turn has it, and saves it afterwards. Do not keep it.
    * If the save fails, this rejects with `STORE_FAILED`, whose message lists the calls that took effect.
    */
-  async use<Result>(id: string, work: (sandbox: Sandbox<T>) => Result | Promise<Result>): Promise<Result> {
-    const { result, saveError } = await this.take(id, false, ({ sandbox }) => work(sandbox as Sandbox<T>))
+  async use<Result>(id: string, work: (sandbox: Sandbox<T, Label>) => Result | Promise<Result>): Promise<Result> {
+    const { result, saveError } = await this.take(id, false, ({ sandbox }) => work(sandbox as Sandbox<T, Label>))
     if (saveError) throw saveError
     return result
   }
@@ -267,9 +268,9 @@ export class Conversations<T extends Tools = Tools> {
  * Gives each conversation a sandbox of its own, with its own files, variables and budgets. `options` are those of
  * `createSandbox`. Without a store, a sandbox stays in memory until `end`.
  */
-export function createConversations<const T extends Tools = Tools>(
-  options: SandboxOptions<T>,
+export function createConversations<const T extends Tools = Tools, const Label extends string = DefaultLabel<T>>(
+  options: SandboxOptions<T, Label>,
   persistence: Persistence = {},
-): Conversations<T> {
+): Conversations<T, Label> {
   return new Conversations(options, persistence)
 }

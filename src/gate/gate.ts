@@ -2,7 +2,9 @@ import { Audit } from '../audit/audit'
 import { Catalog } from '../describe/catalog'
 import { describe, type DescribeEnvironment, type DescribeOptions } from '../describe/describe'
 import { Authority } from '../policy/authority'
+import { Holds } from '../policy/holds'
 import type { Budget } from '../policy/ledger'
+import { SandboxLabels } from '../policy/sandbox-labels'
 import { parseState } from '../policy/state'
 import type { CallErrorCode } from '../result'
 import type { BudgetStore } from '../stores/budget-store'
@@ -36,6 +38,12 @@ export interface ConversationIdentity {
   readonly scope: string
 }
 
+/** The options of `sandbox.check` and `sandbox.budgets`. */
+export interface CheckOptions {
+  /** What a run would have as its `context`, for predicates and keyed budgets. */
+  context?: unknown
+}
+
 /** Stands in for the run of a call that is only checked. */
 const REHEARSAL: GateRun = {
   id: 'check',
@@ -49,18 +57,22 @@ const REHEARSAL: GateRun = {
 
 /** The one way from a script to the application's tools. */
 export class Gate {
+  readonly labels: SandboxLabels
   readonly #parts: GateParts
   readonly #audit: Audit
   #catalog: Catalog | undefined
+  /** Those of the latest run. */
+  #holds: Holds | undefined
 
   private constructor(registry: Registry, authority: Authority, onApproval: Approver | undefined, audit: Audit) {
     this.#parts = { registry, authority, onApproval, sandboxId: audit.sandboxId }
     this.#audit = audit
+    this.labels = new SandboxLabels(authority.labelling, authority.labels, audit)
   }
 
   /** Checks the options and makes their gate. `restored`, from {@link exportState}, can only narrow what they grant. */
-  static create<T extends Tools>(
-    typedOptions: GateOptions<T>,
+  static create<T extends Tools, Label extends string>(
+    typedOptions: GateOptions<T, Label>,
     restored?: string,
     conversation?: ConversationIdentity,
   ): Gate {
@@ -69,7 +81,14 @@ export class Gate {
     const registry = new Registry(options.tools, options.toolHandler)
     const state = restored === undefined ? undefined : parseState(restored)
     const authority = Authority.create(options, registry, state, conversation?.scope)
-    return new Gate(registry, authority, options.onApproval, Audit.create(options, state?.sandboxId, conversation?.id))
+    const gate = new Gate(
+      registry,
+      authority,
+      options.onApproval,
+      Audit.create(options, state?.sandboxId, conversation?.id),
+    )
+    gate.#holds = state?.holds && Holds.load(state.holds)
+    return gate
   }
 
   /** Unique across processes. */
@@ -106,29 +125,31 @@ export class Gate {
 
   /** Judges a call and, if it passes, runs its tool. Never rejects. */
   dispatch(call: GateCall, run: GateRun): Promise<GateOutcome> {
-    return new Passage(this.#parts, call, run, this.audit).dispatch()
+    if (this.#holds?.runId !== run.id) this.#holds = new Holds(run.id)
+    return new Passage(this.#parts, call, run, this.audit, this.#holds).dispatch()
   }
 
   /** Judges a call as {@link dispatch} would, but asks nobody, spends nothing and runs no tool. */
-  async check(name: string, input?: unknown): Promise<CheckResult> {
-    const verdict = await this.#rehearse(String(name), input)
+  async check(name: string, input?: unknown, context?: unknown): Promise<CheckResult> {
+    const verdict = await this.#rehearse(String(name), input, context)
     if (verdict.kind !== 'error') return { decision: verdict.kind }
     return { decision: 'deny', code: verdict.code, message: verdict.message }
   }
 
-  #rehearse(tool: string, input: unknown): ReturnType<Passage['rehearse']> {
+  #rehearse(tool: string, input: unknown, context: unknown): ReturnType<Passage['rehearse']> {
     let text: string
     try {
       text = encodeValue(input)
     } catch (error) {
       return Promise.resolve(failure('INVALID_INPUT', `Invalid input for ${tool}: ${messageOf(error)}`))
     }
-    return new Passage(this.#parts, { id: REHEARSAL.id, tool, input: text }, REHEARSAL, undefined).rehearse()
+    const run: GateRun = context === undefined ? REHEARSAL : Object.create(REHEARSAL, { context: { value: context } })
+    return new Passage(this.#parts, { id: run.id, tool, input: text }, run, undefined).rehearse()
   }
 
   /** Every budget that applies here, with what is left of it. */
-  budgets(): Promise<Budget[]> {
-    return this.#parts.authority.budgets()
+  budgets(context?: unknown): Promise<Budget[]> {
+    return this.#parts.authority.budgets(context)
   }
 
   /** A JSON array that describes the granted tools, or only the named one. */
@@ -158,6 +179,7 @@ export class Gate {
 
   /** What a snapshot keeps of the policy, as versioned JSON. Rejects if the budget store fails. */
   async exportState(): Promise<string> {
-    return JSON.stringify(await this.#parts.authority.exportState(this.sandboxId))
+    const state = await this.#parts.authority.exportState(this.sandboxId)
+    return JSON.stringify({ ...state, holds: this.#holds?.store() })
   }
 }

@@ -2,7 +2,13 @@ import type { AuditListener } from '../audit/events'
 import type { Metadata } from '../audit/metadata'
 import { invalidOption } from '../errors'
 import { isBudgetStore, type BudgetStore } from '../stores/budget-store'
-import type { Capability, ConstraintShorthand, MaxCallsShorthand } from '../policy/capability-types'
+import type {
+  Capability,
+  ConstraintShorthand,
+  DefaultLabel,
+  LabelMap,
+  MaxCallsShorthand,
+} from '../policy/capability-types'
 import type { PendingCall } from '../result'
 import type { Tool, ToolFunction, ToolHandler } from '../tool'
 import type { ApprovalDecision } from './decision'
@@ -25,9 +31,15 @@ export interface ApprovalContext {
 export type Approver = (call: PendingCall, context: ApprovalContext) => ApprovalDecision | PromiseLike<ApprovalDecision>
 
 /** What narrows a delegate. It keeps its parent's tools, store and approver. */
-export interface DelegateGateOptions<T extends Tools = Tools> {
+export interface DelegateGateOptions<
+  T extends Tools = Tools,
+  Label extends string = DefaultLabel<T>,
+  Inherited extends string = never,
+> {
   /** What is granted; `[]` grants nothing. Without this or `token`, every registered tool is granted. */
-  capabilities?: readonly NoInfer<Capability<T>>[]
+  capabilities?: readonly NoInfer<Capability<T, Label | Inherited>>[]
+  /** The labels that tools and files bring, for `unless`: `{ 'web.*': ['untrusted'], '/inbox': ['untrusted'] }`. */
+  labels?: LabelMap<NoInfer<T>, Label>
   /** Further rules by tool and field: `{ transfer: { amount: '<=1000', currency: ['USD', 'EUR'] } }`. */
   constraints?: NoInfer<ConstraintShorthand<T>>
   /** Further limits on the number of calls, by tool: `{ transfer: 5 }`. */
@@ -45,7 +57,10 @@ export interface DelegateGateOptions<T extends Tools = Tools> {
 }
 
 /** A sandbox's tools and its policy. */
-export interface GateOptions<T extends Tools = Tools> extends DelegateGateOptions<T> {
+export interface GateOptions<
+  T extends Tools = Tools,
+  Label extends string = DefaultLabel<T>,
+> extends DelegateGateOptions<T, Label> {
   /** The functions that scripts can call. */
   tools?: T
   /** Serves names that `tools` lacks. Needs `capabilities` or `token`. */
@@ -59,6 +74,7 @@ export interface GateOptions<T extends Tools = Tools> extends DelegateGateOption
 /** The names of {@link DelegateGateOptions}. */
 export const DELEGATE_GATE_OPTIONS = [
   'capabilities',
+  'labels',
   'constraints',
   'maxCalls',
   'token',
@@ -94,6 +110,7 @@ const EXPECTATIONS: Record<keyof GateOptions, Expectation> = {
     mayBeUndefined: true,
   },
   capabilities: { accepts: Array.isArray, expected: 'an array' },
+  labels: { accepts: isPlainObject, expected: "an object such as { 'web.*': ['untrusted'] }" },
   constraints: { accepts: isPlainObject, expected: "an object such as { transfer: { amount: '<=1000' } }" },
   maxCalls: { accepts: isPlainObject, expected: "an object such as { transfer: 5 } or { '**': 100 }" },
   token: { accepts: isText, expected: 'a string' },
@@ -139,4 +156,7 @@ export function checkDelegateOptions(options: DelegateGateOptions): void {
   const inherited = INHERITED_OPTIONS.find((name) => name in options)
   if (inherited) throw invalidOption(`a delegate cannot replace its parent's ${inherited}`)
   checkShapes(options)
+  if (options.trustedKeys && options.token === undefined) {
+    throw invalidOption('trustedKeys is given without token, so it would not narrow the delegate')
+  }
 }

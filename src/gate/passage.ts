@@ -1,5 +1,6 @@
 import type { Audit, CallAudit } from '../audit/audit'
 import type { Authority } from '../policy/authority'
+import type { Holds } from '../policy/holds'
 import type { Verdict } from '../policy/judgement'
 import { applySchema } from '../schema/validate'
 import type { ToolContext } from '../tool'
@@ -42,8 +43,12 @@ export class Passage {
   #input: unknown
   /** Tells the run's witness how the call ended. */
   #testify: ((status: 'ok' | 'failed' | 'denied') => void) | undefined
+  readonly #holds: Holds | undefined
+  /** Whether the tool has called `releaseBudget`. */
+  #isReleased = false
 
-  constructor(gate: GateParts, call: GateCall, run: GateRun, audit: Audit | undefined) {
+  constructor(gate: GateParts, call: GateCall, run: GateRun, audit: Audit | undefined, holds?: Holds) {
+    this.#holds = holds
     this.#gate = gate
     this.#call = call
     this.#run = run
@@ -72,20 +77,25 @@ export class Passage {
         verdict = denial
       }
     }
+    this.#holds?.release(this.#call.id)
     if (verdict.kind === 'error') {
       this.#audit?.decided(verdict, this.#input)
       this.#audit?.closed(verdict.code)
       this.#testify?.('denied')
       return failure(verdict.code, verdict.message)
     }
+    this.#isReleased = false
+    let hasRefund = false
     let outcome: { kind: 'ok'; value: string } | Failure
     try {
       const execute = (): unknown => target?.tool.execute(this.#input, this.#context())
       outcome = this.#encodeResult(await (this.#audit ? this.#audit.executing(execute) : execute()))
     } catch (error) {
       outcome = failure('TOOL_FAILED', messageOf(error))
+      hasRefund = this.#isReleased
     }
-    this.#audit?.finished(outcome)
+    if (hasRefund && verdict.kind === 'allow') await verdict.refund?.()
+    this.#audit?.finished(outcome, hasRefund)
     this.#testify?.(outcome.kind === 'ok' ? 'ok' : 'failed')
     return outcome
   }
@@ -173,6 +183,8 @@ export class Passage {
     const { name, tool } = this.#target as NamedTool
     return this.#gate.authority.judge({
       name,
+      callId: this.#call.id,
+      holds: this.#holds,
       input: this.#input,
       needsApproval: tool.needsApproval,
       approved,
@@ -183,9 +195,10 @@ export class Passage {
   }
 
   async #ask(onApproval: Approver): Promise<Verdict> {
-    const { sandboxId } = this.#gate
+    const { sandboxId, authority } = this.#gate
     const run = this.#run
-    const call = { id: this.#call.id, tool: (this.#target as NamedTool).name, input: copyData(this.#input) }
+    const { name } = this.#target as NamedTool
+    const call = authority.labels.shownOn({ id: this.#call.id, tool: name, input: copyData(this.#input) })
     let answer: DetailedDecision
     try {
       const given = onApproval(call, { sandboxId, runId: run.id, signal: run.signal, context: run.context })
@@ -256,6 +269,9 @@ export class Passage {
         return run.signal
       },
       context: run.context,
+      releaseBudget: () => {
+        this.#isReleased = true
+      },
     }
   }
 

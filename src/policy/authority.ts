@@ -1,16 +1,25 @@
 import { invalidOption, SandkeepError } from '../errors'
-import { failure } from '../gate/failure'
+import { failure, messageOf } from '../gate/failure'
 import { newId } from '../gate/ids'
-import { nearestNames, withDots } from '../gate/names'
 import type { DelegateGateOptions, GateOptions } from '../gate/options'
 import { paced } from '../gate/pacing'
 import type { NamedTool, Registry } from '../gate/registry'
 import type { BudgetStore } from '../stores/budget-store'
 import { defaultStore, defaultStoreId, isForeign, storeRequired, wasMintedHere } from '../stores/default'
 import { checkCapabilities, type CheckedCapability } from './capability'
-import { failedClosed, Judgement, type Request, type Verdict } from './judgement'
+import { failedClosed, Judgement, type Request, type Standing, type Verdict } from './judgement'
+import { counterFor } from './keyed'
+import { checkLabelRules, Labelling } from './labelling'
+import { Labels } from './labels'
 import { Ledger, type Budget } from './ledger'
 import { Link, type Counter, type Group } from './link'
+import {
+  assertApprovalsReachable,
+  assertLabelsDeclared,
+  assertLabelsNameTools,
+  assertNamesTools,
+  assertNoKeyedBudget,
+} from './mistakes'
 import { parseShorthands } from './shorthand'
 import { assignSlots, loadLink, storeLink, STRICTNESS, type PolicyState, type Slot } from './state'
 import { openToken } from './token'
@@ -20,6 +29,9 @@ type RevocationCheck = NonNullable<GateOptions['isRevoked']>
 /** What a sandbox has in common with its forks and delegates. */
 interface Origin {
   readonly ledger: Ledger
+  /** Whether the application chose the ledger's store. */
+  readonly hasChosenStore: boolean
+  readonly labels: Labels
   readonly scope: string
   readonly strictness: PolicyState['strictness']
   readonly slots: readonly Slot[]
@@ -27,19 +39,10 @@ interface Origin {
   readonly links: readonly Link[]
 }
 
-/** A misspelled name in a narrow rule would leave its tool to a broad grant, so it is refused. */
-function assertNamesTools(link: Link, registry: Registry): Link {
-  const { grants } = link.definition
-  for (const group of link.groups) {
-    const { pattern } = group
-    const isExact = !pattern.includes('*')
-    const found = isExact ? registry.find(pattern) : undefined
-    if (found ? withDots(found.name) === pattern : registry.handler) continue
-    if (!isExact && (grants || registry.names.some((name) => link.matching(name).includes(group)))) continue
-    const [nearest] = found ? [found.name] : nearestNames(pattern, registry.names)
-    const hint = nearest === undefined ? '' : `. Did you mean "${nearest}"?`
-    throw invalidOption(`the ${grants ? 'pattern' : 'shorthand for'} "${pattern}" names no tool${hint}`)
-  }
+/** Refuses the mistakes in a link that options gave. A token or a snapshot was written earlier, and must still open. */
+function checked(link: Link, registry: Registry): Link {
+  assertNamesTools(link, registry)
+  assertApprovalsReachable(link)
   return link
 }
 
@@ -78,7 +81,20 @@ function shorthandLinks(options: DelegateGateOptions, scope: string, registry: R
   if (!options.constraints && !options.maxCalls) return []
   const capabilities = parseShorthands(options.constraints, options.maxCalls)
   const link = new Link({ source: 'shorthand', scope: `${scope}:shorthand`, grants: false, capabilities })
-  return [assertNamesTools(link, registry)]
+  return [checked(link, registry)]
+}
+
+function labelLinks({ labels: given }: DelegateGateOptions, scope: string, registry: Registry): Link[] {
+  if (!given) return []
+  const labels = checkLabelRules(given)
+  assertLabelsNameTools(labels, registry)
+  return [new Link({ source: 'shorthand', scope: `${scope}:labels`, grants: false, capabilities: [], labels })]
+}
+
+/** Whether some `unless` names a label that a snapshot does not have. */
+function mayMissLabel(links: readonly Link[], { labels = [] }: PolicyState): boolean {
+  const named = links.flatMap(({ definition }) => definition.capabilities.flatMap(({ unless = [] }) => unless))
+  return named.some((name) => !labels.some(({ label }) => label === name))
 }
 
 function strictnessOf({ capabilities, token, constraints, maxCalls }: GateOptions): PolicyState['strictness'] {
@@ -90,7 +106,10 @@ function strictnessOf({ capabilities, token, constraints, maxCalls }: GateOption
 export class Authority {
   /** Whether there is no link at all, so that every registered tool is granted. */
   readonly isOpen: boolean
+  /** Which tools and files bring which labels. */
+  readonly labelling: Labelling
   readonly #origin: Origin
+  readonly #standing: Standing
   readonly #delegated: readonly Link[]
   readonly #links: readonly Link[]
   readonly #revocationChecks: readonly RevocationCheck[]
@@ -111,6 +130,11 @@ export class Authority {
     this.#trustedKeys = trustedKeys && [...trustedKeys]
     this.#expiresAt = expiryOf(this.#links)
     this.isOpen = this.#links.length === 0
+    assertLabelsDeclared(this.#links)
+    if (!origin.hasChosenStore) assertNoKeyedBudget(this.#links)
+    this.labelling = new Labelling(this.#links)
+    const { ledger, labels } = origin
+    this.#standing = { ledger, labels, labelling: this.labelling, lapsed: (name) => this.#lapsed(name) }
   }
 
   /**
@@ -131,8 +155,9 @@ export class Authority {
     const links = [...tokenLinks(options, checks), ...shorthandLinks(options, scope, registry)]
     if (options.capabilities) {
       const link = new Link({ source: 'capabilities', scope, grants: true, capabilities }, byCapability)
-      links.unshift(assertNamesTools(link, registry))
+      links.unshift(checked(link, registry))
     }
+    links.unshift(...labelLinks(options, scope, registry))
     const delegated = state?.delegated.map((stored) => new Link(loadLink(stored))) ?? []
     const all = distinct([...links, ...delegated])
     if (!options.budgetStore) {
@@ -141,12 +166,20 @@ export class Authority {
           'This snapshot has budgets and comes from another process or store, which may spend them too.',
         )
       }
+      if (state && isForeign(state) && mayMissLabel(all, state)) {
+        throw storeRequired(
+          'This snapshot comes from another process or store, where its sandbox may have gained labels since.',
+        )
+      }
       refuseForeignTokens(all)
     }
     for (const { holder } of all) holder.saved = state !== undefined || fixedScope !== undefined
     const spent = new Map(Object.entries(state?.spent ?? {}).map(([key, figure]) => [key, BigInt(figure)]))
     const ledger = new Ledger(options.budgetStore ?? defaultStore(), countersOf(all), spent)
-    const origin = { ledger, scope, strictness, slots, links }
+    const labels = new Labels(ledger, scope, state?.labels ?? [])
+    labels.holder.saved = state !== undefined || fixedScope !== undefined
+    const hasChosenStore = options.budgetStore !== undefined
+    const origin = { ledger, hasChosenStore, labels, scope, strictness, slots, links }
     return new Authority(origin, delegated, checks, options.trustedKeys)
   }
 
@@ -158,10 +191,20 @@ export class Authority {
     const added = [...tokenLinks({ ...options, trustedKeys }, checks), ...shorthandLinks(options, scope, registry)]
     if (options.capabilities) {
       const capabilities = checkCapabilities(options.capabilities)
-      added.unshift(assertNamesTools(new Link({ source: 'delegate', scope, grants: true, capabilities }), registry))
+      added.unshift(checked(new Link({ source: 'delegate', scope, grants: true, capabilities }), registry))
     }
     if (this.store === defaultStore()) refuseForeignTokens(added)
-    return new Authority(this.#origin, [...this.#delegated, ...added], checks, trustedKeys)
+    added.unshift(...labelLinks(options, scope, registry))
+    const narrowed = new Authority(this.#origin, [...this.#delegated, ...added], checks, trustedKeys)
+    if (options.isRevoked && !narrowed.#links.some(({ definition }) => definition.token)) {
+      throw invalidOption('isRevoked would never be asked: neither the delegate nor its parent has a token')
+    }
+    return narrowed
+  }
+
+  /** The labels that this sandbox and its relatives have gained. */
+  get labels(): Labels {
+    return this.#origin.labels
   }
 
   /** Whether a capability could ask for approval. */
@@ -201,19 +244,18 @@ export class Authority {
   /** Decides a call that {@link grants} has let through, and charges it if the request says so. */
   judge(request: Request): Promise<Verdict> {
     const { name } = request
-    const lapsed = (): Verdict | undefined => {
-      if (this.#expiresAt === Infinity || Date.now() < this.#expiresAt) return undefined
-      return failure(
-        'NOT_GRANTED',
-        `${name} is not granted: the token expired at ${new Date(this.#expiresAt).toISOString()}.`,
-      )
-    }
     const proceed = (denial: Verdict | undefined): Promise<Verdict> =>
       denial
         ? Promise.resolve(denial)
-        : paced(() => new Judgement(request, this.groupsFor(name), this.#origin.ledger).verdict(lapsed), request.run)
-    const expired = lapsed()
+        : paced(() => new Judgement(request, this.groupsFor(name), this.#standing).verdict(), request.run)
+    const expired = this.#lapsed(name)
     return expired || this.#revocationChecks.length === 0 ? proceed(expired) : this.#revocation(name).then(proceed)
+  }
+
+  #lapsed(name: string): Verdict | undefined {
+    if (this.#expiresAt === Infinity || Date.now() < this.#expiresAt) return undefined
+    const time = new Date(this.#expiresAt).toISOString()
+    return failure('NOT_GRANTED', `${name} is not granted: the token expired at ${time}.`)
   }
 
   async #revocation(name: string): Promise<Verdict | undefined> {
@@ -229,15 +271,26 @@ export class Authority {
     }
   }
 
-  /** Every budget of every link. */
-  budgets(): Promise<Budget[]> {
-    return this.#origin.ledger.budgets(countersOf(this.#links))
+  /** Every budget of every link, as a run with this context would find it. */
+  async budgets(context: unknown): Promise<Budget[]> {
+    const declared = this.#links.flatMap(({ counters, keyedCounters }) => [...counters, ...keyedCounters])
+    const counters = declared.map((counter) => {
+      try {
+        return counterFor(counter, context)
+      } catch (error) {
+        const fix = 'Call budgets({ context }) with the context of a run'
+        throw invalidOption(`the budget for "${counter.pattern}" has no key: ${messageOf(error)}. ${fix}`)
+      }
+    })
+    return this.#origin.ledger.budgets(counters)
   }
 
   /** What a snapshot keeps. */
   async exportState(sandboxId: string): Promise<PolicyState> {
-    const { ledger, scope, strictness, slots } = this.#origin
+    const { ledger, labels, scope, strictness, slots } = this.#origin
     for (const { holder } of this.#links) holder.saved = true
+    labels.holder.saved = true
+    await labels.sync(this.labelling.declared)
     const counters = countersOf(this.#links)
     const figures = await ledger.read(counters)
     const spent = [...ledger.restored, ...counters.map(({ key }, index) => [key, figures[index]] as const)]
@@ -250,6 +303,7 @@ export class Authority {
       slots,
       delegated: this.#delegated.map(({ definition }) => storeLink(definition)),
       spent: Object.fromEntries(spent.filter(([, figure]) => figure).map(([key, figure]) => [key, String(figure)])),
+      labels: labels.origins(),
     }
   }
 }

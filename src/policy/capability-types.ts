@@ -1,5 +1,7 @@
 import type { Tools } from '../gate/options'
 import type { ToolContext, ToolInput, UntypedInput } from '../tool'
+import type { SharedBudget } from './keyed'
+import type { APPLICATION } from './labelling'
 import type { Fields, Operands, Operator, Rule } from './rule-types'
 
 type Segments<Name extends string> = Name extends `${infer Head}/${infer Tail}`
@@ -33,11 +35,11 @@ type PatternsOf<Name extends string> = string extends Name
 /** For each pattern that matches a tool of `T`, the inputs of the tools that it matches. */
 type InputsByPattern<T> = { [Name in keyof T & string as PatternsOf<Name>]: ToolInput<T[Name]> }
 
-/** A predicate's answer. `true` is `allow` and `false` is `deny`. */
-export type Decision = 'allow' | 'ask' | 'deny' | boolean
+/** A predicate's answer. `true` is `allow` and `false` is `deny`. The model reads the reason in `{ deny: reason }`. */
+export type Decision = 'allow' | 'ask' | 'deny' | boolean | { readonly deny: string }
 
 /** What a predicate is told about a call. */
-export interface PredicateContext extends ToolContext {
+export interface PredicateContext extends Omit<ToolContext, 'releaseBudget'> {
   /** The tool's name. */
   readonly tool: string
 }
@@ -58,7 +60,7 @@ type NumericPath<Field> = Field extends { path: infer Path extends string; value
 type AtMost<Table> = [keyof Table] extends [never] ? Readonly<Record<string, never>> : Table
 
 /** A grant of the tools that match `pattern`, on conditions. */
-export interface Grant<Pattern, Input> {
+export interface Grant<Pattern, Input, Label> {
   /** A tool's name. `.` and `/` are the same separator; `*` matches one segment, and `**` any number. */
   readonly pattern: Pattern
   /** Rules that must all hold. */
@@ -67,18 +69,32 @@ export interface Grant<Pattern, Input> {
   readonly maxCalls?: number
   /** The most that a numeric field may add up to over all calls: `{ amount: 500 }`. */
   readonly maxTotal?: AtMost<{ readonly [Path in NumericPath<Fields<Input>>]?: number }>
+  /** Shares `maxCalls` and `maxTotal` among all sandboxes with the same key and store, and may renew them. */
+  readonly budget?: SharedBudget
+  /** It does not fit while the sandbox has one of these labels. */
+  readonly unless?: readonly Label[]
+  /** Tells the model, in `describe()` and in denials, what the rules do not: `'only your own orders'`. */
+  readonly description?: string
   /** Whether each call needs approval. */
   readonly approval?: boolean
   /** Asked once the rules hold. A token cannot carry one. */
   readonly predicate?: Predicate<unknown extends Input ? UntypedInput : Input>
 }
 
-type Grants<Inputs> = { [Pattern in keyof Inputs]: Grant<Pattern, Inputs[Pattern]> }[keyof Inputs]
+type Grants<Inputs, Label> = { [Pattern in keyof Inputs]: Grant<Pattern, Inputs[Pattern], Label> }[keyof Inputs]
 
-/** A grant whose pattern, fields and values are checked against the tools `T`. */
-export type Capability<T extends Tools = Tools> = string extends keyof T
-  ? Grant<string, unknown>
-  : Grants<InputsByPattern<T>>
+/** The labels of a sandbox whose type names none. Where its tools are not known, they are not checked either. */
+export type DefaultLabel<T extends Tools> = string extends keyof T ? string : never
+
+/** The labels that tools and files bring, by a tool's pattern or by a path. */
+export type LabelMap<T extends Tools = Tools, Label extends string = string> = string extends keyof T
+  ? { readonly [source: string]: readonly Label[] }
+  : { readonly [Source in PatternsOf<keyof T & string> | `/${string}` | typeof APPLICATION]?: readonly Label[] }
+
+/** A grant whose pattern, fields and values are checked against the tools `T`, and its `unless` against `Label`. */
+export type Capability<T extends Tools = Tools, Label extends string = DefaultLabel<T>> = string extends keyof T
+  ? Grant<string, unknown, string>
+  : Grants<InputsByPattern<T>, Label>
 
 type Bound = `${'<' | '<=' | '>' | '>=' | '==' | '!='}${'' | ' '}${number}`
 

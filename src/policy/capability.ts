@@ -2,6 +2,8 @@ import { invalidOption } from '../errors'
 import { withDots } from '../gate/names'
 import { copyData, isPlainObject } from '../gate/plain-data'
 import type { Predicate } from './capability-types'
+import { PERIODS, type SharedBudget } from './keyed'
+import { isLabelList } from './labelling'
 import type { Rule } from './rule-types'
 
 /** A capability whose shape has been checked, and which its author can no longer change. Rust checks its rules. */
@@ -13,9 +15,22 @@ export interface CheckedCapability {
   readonly maxTotal?: Readonly<Record<string, number>>
   readonly approval?: boolean
   readonly predicate?: Predicate
+  readonly budget?: SharedBudget
+  readonly unless?: readonly string[]
+  readonly description?: string
 }
 
 const isAmount = (value: unknown): boolean => typeof value === 'number' && Number.isFinite(value) && value >= 0
+
+const MAX_DESCRIPTION_LENGTH = 1000
+
+function isSharedBudget(value: unknown): boolean {
+  if (!isPlainObject(value)) return false
+  const { key, per, ...others } = value
+  const hasKey = typeof key === 'function' || (typeof key === 'string' && key !== '')
+  const hasPeriod = per === undefined || PERIODS.some((period) => period === per)
+  return hasKey && hasPeriod && Object.keys(others).length === 0
+}
 
 const PROPERTIES = new Map<string, [accepts: (value: unknown) => boolean, expected: string]>([
   ['pattern', [(value) => typeof value === 'string', 'a string']],
@@ -30,6 +45,18 @@ const PROPERTIES = new Map<string, [accepts: (value: unknown) => boolean, expect
   ],
   ['approval', [(value) => typeof value === 'boolean', 'a boolean']],
   ['predicate', [(value) => typeof value === 'function', 'a function']],
+  [
+    'budget',
+    [isSharedBudget, "{ key, per? }, where key is a string or a function, and per is 'hour', 'day' or 'month'"],
+  ],
+  ['unless', [isLabelList, "an array of labels, such as ['untrusted']"]],
+  [
+    'description',
+    [
+      (value) => typeof value === 'string' && value.length <= MAX_DESCRIPTION_LENGTH,
+      `a string of at most ${MAX_DESCRIPTION_LENGTH} characters`,
+    ],
+  ],
 ])
 
 /** Refuses what `JSON.stringify` would drop or change, since a rule would then mean something else. */
@@ -54,6 +81,9 @@ export function checkCapability(given: unknown, label: string): CheckedCapabilit
       )
     }
     if (!accepts(value)) throw invalidOption(`${label}: ${key} must be ${expected}`)
+  }
+  if (capability.budget && capability.maxCalls === undefined && Object.keys(capability.maxTotal ?? {}).length === 0) {
+    throw invalidOption(`${label}: budget limits nothing without maxCalls or maxTotal`)
   }
   assertJson(capability.constraints ?? [], label)
   return { ...capability, pattern: withDots(capability.pattern as string) }

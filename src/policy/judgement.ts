@@ -1,20 +1,20 @@
-import { failure, messageOf, type Failure } from '../gate/failure'
-import { copyData } from '../gate/plain-data'
+import { failure, messageOf, shorten, type Failure } from '../gate/failure'
+import { copyData, isPlainObject } from '../gate/plain-data'
+import { fits, type BudgetCharge } from '../stores/budget-store'
 import type { Tool, ToolContext } from '../tool'
 import { toUnits } from './amounts'
-import { fits, type BudgetCharge } from '../stores/budget-store'
+import { Bill } from './bill'
+import { Choice, type DecidingRule } from './choice'
+import type { Holds } from './holds'
+import { counterFor } from './keyed'
+import type { Labelling } from './labelling'
+import type { LabelOrigin, Labels } from './labels'
 import { chargeOf, type Ledger } from './ledger'
-import type { Alternative, Counter, Group, PolicySource } from './link'
-import { project, readPath } from './projection'
-import { alternativeText, conditionsText, groupText, shortfallText } from './wording'
+import type { Counter, Group } from './link'
+import { readPath } from './projection'
+import { conditionsText, labelText, shortfallText } from './wording'
 
-/** A capability that decided a call. */
-export interface DecidingRule {
-  source: PolicySource
-  pattern: string
-  /** Its conditions in words; empty if it has none. */
-  rule: string
-}
+const MAX_REASON_LENGTH = 2000
 
 /** What the policy makes of a call. */
 export type Verdict = ({ kind: 'allow'; refund?: () => Promise<void> } | { kind: 'ask' } | Failure) & {
@@ -22,18 +22,41 @@ export type Verdict = ({ kind: 'allow'; refund?: () => Promise<void> } | { kind:
   rules?: () => DecidingRule[]
   /** An error of the application's own, which the audit trail gets and the script does not. */
   cause?: string
+  /** The labels under which the call was judged. */
+  labels?: LabelOrigin[]
+  /** Those that the sandbox has gained by it. */
+  gained?: LabelOrigin[]
 }
 
 /** A granted call whose schema has been applied. */
 export interface Request {
   readonly name: string
+  readonly callId: string
   readonly input: unknown
   readonly needsApproval: Tool['needsApproval']
   readonly approved: boolean
   /** Whether to charge a call that is allowed. */
   readonly spend: boolean
-  readonly run: { readonly ended: boolean }
+  /** What the run's other calls hold. A call that is only checked has none. */
+  readonly holds: Holds | undefined
+  readonly run: { readonly ended: boolean; readonly context: unknown }
   readonly context: () => ToolContext
+}
+
+/** What a sandbox's calls are judged against, besides their capabilities. */
+export interface Standing {
+  readonly ledger: Ledger
+  readonly labels: Labels
+  readonly labelling: Labelling
+  /** Gives the denial if a token has expired. */
+  readonly lapsed: (name: string) => Verdict | undefined
+}
+
+/** What a call would cost one budget. */
+interface Cost {
+  readonly choice: Choice
+  readonly counter: Counter
+  readonly charge: BudgetCharge
 }
 
 /** The denial for a call that the application's own code failed to judge. */
@@ -41,166 +64,227 @@ export function failedClosed(code: Failure['code'], name: string, what: string, 
   return { ...failure(code, `${name} was denied: ${what} failed.`), cause: messageOf(error) }
 }
 
-/** The search for the alternative of one pattern that lets a call through. */
-class Choice {
-  readonly group: Group
-  readonly #input: string | undefined
-  /** The first alternative that has not failed, or -1. */
-  index = -1
-  /** What its predicate answered. */
-  answer: 'allow' | 'ask' | undefined
-  /** Why an alternative failed on budget alone. */
-  shortfall: string | undefined
-  refusedByPredicate = false
-
-  constructor(group: Group, input: unknown) {
-    this.group = group
-    this.#input = group.reach.depth > 0 ? project(input, group.reach) : undefined
-    this.advance()
-  }
-
-  get alternative(): Alternative {
-    return this.group.alternatives[this.index] as Alternative
-  }
-
-  advance(): void {
-    const { link, index, alternatives } = this.group
-    const start = this.index + 1
-    if (start >= alternatives.length) this.index = -1
-    else this.index = this.#input === undefined ? start : link.native.firstHolding(index, start, this.#input)
-    this.answer = undefined
-  }
-
-  /** Why no alternative is left: the broken rules of the one that came closest. */
-  reasons(): string[] {
-    if (this.shortfall) return [this.shortfall]
-    if (this.refusedByPredicate) return ["the application's check refused this input"]
-    const { link, index } = this.group
-    const broken = this.group.alternatives
-      .slice(0, 8)
-      .map((_, at) => link.native.violations(index, at, this.#input ?? ''))
-    return broken.reduce((closest, next) => (next.length < closest.length ? next : closest))
-  }
-
-  decidingRule(): DecidingRule {
-    const { link, pattern } = this.group
-    const rule = this.index < 0 ? groupText(this.group) : alternativeText(this.group, this.index)
-    return { source: link.definition.source, pattern, rule }
-  }
-}
-
-/** Judges one call against every pattern that matches it, in every link. */
+/**
+ * Judges one call against every pattern that matches it, in every link.
+ *
+ * Each pattern offers its first alternative whose rules hold. A label, a predicate or a budget may then turn that one down,
+ * and the pattern offers its next. The budgets and labels of all that are on offer go to the store in one atomic step, so
+ * no reading of a counter is ever trusted to still hold when the charge is made.
+ */
 export class Judgement {
   readonly #request: Request
-  readonly #ledger: Ledger
+  readonly #standing: Standing
   readonly #choices: Choice[]
   #toolAsks: boolean | undefined
 
-  constructor(request: Request, groups: readonly Group[], ledger: Ledger) {
+  constructor(request: Request, groups: readonly Group[], standing: Standing) {
     this.#request = request
-    this.#ledger = ledger
+    this.#standing = standing
     this.#choices = groups.map((group) => new Choice(group, request.input))
   }
 
-  /**
-   * Takes each pattern's first candidate and charges them all at once. Where the store refuses, that pattern moves on to
-   * its next candidate, so no reading of a counter is ever trusted to still hold when the charge is made.
-   * `lapsed` gives the denial if the authority has expired meanwhile.
-   */
-  async verdict(lapsed: () => Verdict | undefined): Promise<Verdict> {
-    const { name, approved, spend, run } = this.#request
-    const choices = this.#choices
-    const rules = (): DecidingRule[] => choices.map((choice) => choice.decidingRule())
+  /** Decides the call and, if it is allowed and the request says so, charges it. Never rejects. */
+  async verdict(): Promise<Verdict> {
     for (;;) {
-      if (choices.some(({ index }) => index < 0)) return this.#denial()
-      const unvetted = choices.find(({ alternative, answer }) => alternative.capability.predicate && !answer)
-      try {
-        if (unvetted) {
-          await this.#vet(unvetted)
-          continue
-        }
-        this.#toolAsks ??= approved || !this.#request.needsApproval ? false : await this.#askTool()
-      } catch (error) {
-        return { ...failedClosed('CONSTRAINT_VIOLATED', name, "the application's check", error), rules }
+      this.#closeLabelled()
+      if (this.#choices.some((choice) => choice.hasFailed)) return this.#denial()
+
+      const question = this.#askApplication()
+      if (question) {
+        const failed = await question
+        if (failed) return failed
+        continue
       }
-      const wanted = ({ alternative, answer }: Choice): boolean => alternative.capability.approval || answer === 'ask'
-      const kind = !approved && (this.#toolAsks || choices.some(wanted)) ? 'ask' : 'allow'
-      const counters: Counter[] = []
-      for (const { alternative } of choices) counters.push(...alternative.counters)
-      if (counters.length === 0) return lapsed() ?? { kind, rules }
-      const charges = counters.map((counter) => chargeOf(counter, this.#amountFor(counter)))
-      // A charge past its whole limit cannot fit, and its digits, which the script chose, are kept from the store.
-      const isCharging = spend && kind === 'allow' && !run.ended && charges.every((charge) => fits(charge, 0n))
-      try {
-        const receipt = await this.#ledger.charge(isCharging ? charges : counters.map((one) => chargeOf(one, 0n)))
-        if (isCharging && receipt.charged) {
-          const refund = (): Promise<void> => this.#refund(charges)
-          const denial = lapsed()
-          if (denial) await refund()
-          return denial ?? { kind: 'allow', rules, refund }
-        }
-        if (this.#dropExhausted(counters, charges, receipt.spent)) continue
-        if (isCharging) throw new Error('budgetStore.charge refused charges that fit')
-        return lapsed() ?? { kind, rules }
-      } catch (error) {
-        return { ...failedClosed('BUDGET_EXHAUSTED', name, 'the budget store', error), rules }
-      }
+
+      const kind = this.#needsApproval() ? 'ask' : 'allow'
+      if (!this.#needsStore()) return this.#standing.lapsed(this.#request.name) ?? this.#explained({ kind })
+
+      const verdict = await this.#consultStore(kind)
+      if (verdict) return verdict
     }
   }
 
-  async #vet(choice: Choice): Promise<void> {
-    const { name, input, context } = this.#request
-    const answer: unknown = await choice.alternative.capability.predicate?.(copyData(input), {
-      ...context(),
-      tool: name,
-    })
-    if (answer === 'allow' || answer === true) choice.answer = 'allow'
-    else if (answer === 'ask') choice.answer = 'ask'
-    else if (answer === 'deny' || answer === false) {
-      choice.refusedByPredicate = true
-      choice.advance()
-    } else throw new TypeError("a predicate must answer 'allow', 'ask', 'deny' or a boolean")
-  }
-
-  async #askTool(): Promise<boolean> {
-    const { needsApproval, input, context } = this.#request
-    return typeof needsApproval !== 'function' || (await needsApproval(copyData(input), context())) !== false
-  }
-
-  /** Rust has checked that a summed field is a finite number or a BigInt. */
-  #amountFor({ field }: Counter): bigint {
-    return field === undefined ? 1n : toUnits(readPath(this.#request.input, field) as number | bigint)
-  }
-
-  /** Moves on each choice whose budget cannot take its charge. Tells whether there was one. */
-  #dropExhausted(counters: readonly Counter[], charges: readonly BudgetCharge[], spent: readonly bigint[]): boolean {
-    const shortfalls = new Map<Counter, string>()
-    counters.forEach((counter, index) => {
-      const [charge, figure] = [charges[index] as BudgetCharge, spent[index] as bigint]
-      if (!fits(charge, figure)) shortfalls.set(counter, shortfallText(counter, figure, charge.amount))
-    })
+  /** Moves on from each alternative whose `unless` names a label that the sandbox has. Tells whether there was one. */
+  #closeLabelled(): boolean {
+    let hasClosed = false
     for (const choice of this.#choices) {
-      const exhausted = choice.alternative.counters.find((counter) => shortfalls.has(counter))
-      if (!exhausted) continue
-      choice.shortfall = shortfalls.get(exhausted)
-      choice.advance()
+      for (let origin = this.#labelAgainst(choice); origin; origin = this.#labelAgainst(choice)) {
+        choice.close(labelText(origin))
+        hasClosed = true
+      }
     }
-    return shortfalls.size > 0
+    return hasClosed
   }
 
-  async #refund(charges: readonly BudgetCharge[]): Promise<void> {
-    // If the store fails now, the charge stands, which errs on the safe side.
-    await this.#ledger.charge(charges.map((charge) => ({ ...charge, amount: -charge.amount }))).catch(() => {})
+  #labelAgainst(choice: Choice): LabelOrigin | undefined {
+    if (choice.hasFailed) return undefined
+    const { labels } = this.#standing
+    return choice.alternative.capability.unless?.map((label) => labels.originOf(label)).find(Boolean)
+  }
+
+  /** Puts the next open question to the application's code, if there is one. Resolves to a denial if that code fails. */
+  #askApplication(): Promise<Verdict | void> | undefined {
+    const { needsApproval, approved } = this.#request
+    const unvetted = this.#choices.find((choice) => choice.awaitsPredicate)
+    const mustAskTool = typeof needsApproval === 'function' && !approved && this.#toolAsks === undefined
+    if (!unvetted && !mustAskTool) return undefined
+    const asking = unvetted ? this.#askPredicate(unvetted) : this.#askTool()
+    return asking.catch((error: unknown) => this.#failed('CONSTRAINT_VIOLATED', "the application's check", error))
+  }
+
+  async #askPredicate(choice: Choice): Promise<void> {
+    const { name, input, context } = this.#request
+    const { predicate, description } = choice.alternative.capability
+    const answer: unknown = await predicate?.(copyData(input), { ...context(), tool: name })
+    if (answer === 'allow' || answer === true) return choice.accept('allow')
+    if (answer === 'ask') return choice.accept('ask')
+    const reason = isPlainObject(answer) ? answer.deny : undefined
+    if (typeof reason === 'string' && reason !== '') {
+      return choice.dismiss(shorten(reason.replace(/\.$/, ''), MAX_REASON_LENGTH))
+    }
+    if (answer === 'deny' || answer === false || reason === '') {
+      return choice.dismiss(`the application's check refused this input${description ? ` (${description})` : ''}`)
+    }
+    throw new TypeError("a predicate must answer 'allow', 'ask', 'deny', { deny: 'a reason' } or a boolean")
+  }
+
+  async #askTool(): Promise<void> {
+    const { needsApproval, input, context } = this.#request
+    if (typeof needsApproval === 'function')
+      this.#toolAsks = (await needsApproval(copyData(input), context())) !== false
+  }
+
+  #needsApproval(): boolean {
+    const { approved, needsApproval } = this.#request
+    if (approved) return false
+    return needsApproval === true || this.#toolAsks === true || this.#choices.some((choice) => choice.asks)
+  }
+
+  #needsStore(): boolean {
+    const hasLabels = this.#standing.labelling.declared.length > 0
+    return hasLabels || this.#choices.some(({ alternative }) => alternative.counters.length > 0)
+  }
+
+  /** Gives the verdict, or undefined if the store has shown that the alternatives on offer will not do. */
+  async #consultStore(kind: 'allow' | 'ask'): Promise<Verdict | undefined> {
+    const { name, approved, holds } = this.#request
+    let costs: Cost[]
+    try {
+      costs = this.#costs()
+    } catch (error) {
+      const denial = failure(
+        'BUDGET_EXHAUSTED',
+        `${name} was denied: the application did not say whose budget it spends.`,
+      )
+      return this.#explained({ ...denial, cause: messageOf(error) })
+    }
+    const settle = (): Promise<Verdict | undefined> => this.#settle(kind, costs)
+    const concernsHolds = costs.length > 0 && (kind === 'ask' || approved)
+    try {
+      return await (holds && concernsHolds ? holds.inTurn(settle) : settle())
+    } catch (error) {
+      return this.#failed('BUDGET_EXHAUSTED', 'the budget store', error)
+    }
+  }
+
+  #costs(): Cost[] {
+    const { input, run } = this.#request
+    const costs: Cost[] = []
+    for (const choice of this.#choices) {
+      for (const declared of choice.alternative.counters) {
+        const counter = counterFor(declared, run.context)
+        // Rust has checked that a summed field is a finite number or a BigInt.
+        const amount = counter.field === undefined ? 1n : toUnits(readPath(input, counter.field) as number | bigint)
+        costs.push({ choice, counter, charge: chargeOf(counter, amount) })
+      }
+    }
+    return costs
+  }
+
+  async #settle(kind: 'allow' | 'ask', costs: readonly Cost[]): Promise<Verdict | undefined> {
+    const { name, callId, spend, run, holds } = this.#request
+    const { ledger, labels, labelling, lapsed } = this.#standing
+    const bill = new Bill(ledger)
+    for (const { charge } of costs) bill.add(charge)
+    const budgetCharges = bill.charges
+    // A charge past its whole limit cannot fit, and its digits, which the script chose, are kept from the store.
+    const isPaying = kind === 'allow' && spend && !run.ended && bill.mayFit
+
+    const watched = kind === 'ask' ? labelling.declared : this.#labelsThatMatter()
+    const brought = isPaying ? labelling.ofTool(name) : []
+    for (const label of watched) bill.add(labels.reading(label))
+    for (const label of brought) bill.add(labels.writing(label))
+    if (costs.length + watched.length + brought.length === 0) return lapsed(name) ?? this.#explained({ kind })
+
+    holds?.release(callId)
+    let isPaid = false
+    if (isPaying) isPaid = await bill.pay()
+    else await bill.read()
+    for (const label of watched) {
+      if (bill.spentOn(labels.reading(label).key) > 0n) labels.foundInStore(label)
+    }
+
+    if (isPaid) return this.#allow(bill, costs, brought)
+    if (this.#closeLabelled() || this.#closeExhausted(bill, costs, kind === 'ask' ? holds : undefined)) return undefined
+    if (isPaying) throw new Error('budgetStore.charge refused charges that fit')
+    if (kind === 'ask' && costs.length > 0) holds?.add(callId, budgetCharges)
+    return lapsed(name) ?? this.#explained({ kind })
+  }
+
+  #labelsThatMatter(): string[] {
+    return this.#choices.flatMap(({ alternative }) => alternative.capability.unless ?? [])
+  }
+
+  /** Allows a call that is paid for, unless a label, a new period or a token's expiry came while the store answered. */
+  async #allow(bill: Bill, costs: readonly Cost[], brought: readonly string[]): Promise<Verdict | undefined> {
+    const { name, callId } = this.#request
+    const { labels, lapsed } = this.#standing
+    const refund = (): Promise<void> => bill.refund(costs.map(({ charge }) => charge.key))
+    const denial = lapsed(name)
+    // A store may forget a period that has ended, so a charge to one proves nothing.
+    const hasRenewed = costs.some(({ counter }) => Date.now() >= (counter.share?.renewsAt ?? Infinity))
+    if (denial || hasRenewed || this.#closeLabelled()) {
+      await refund()
+      return denial
+    }
+    const verdict = this.#explained({ kind: 'allow', refund })
+    for (const label of brought) {
+      const origin = { label, source: 'tool', tool: name, callId } as const
+      if (labels.gain(origin)) verdict.gained = [...(verdict.gained ?? []), origin]
+      labels.foundInStore(label)
+    }
+    return verdict
+  }
+
+  /** Moves on from each alternative whose budget cannot take its charge. Tells whether there was one. */
+  #closeExhausted(bill: Bill, costs: readonly Cost[], holds: Holds | undefined): boolean {
+    const closed = new Set<Choice>()
+    for (const { choice, counter, charge } of costs) {
+      const [spent, held] = [bill.spentOn(charge.key), holds?.on(charge.key) ?? 0n]
+      if (closed.has(choice) || fits(charge, spent + held)) continue
+      closed.add(choice)
+      choice.isOutOfBudget = true
+      choice.close(shortfallText(counter, { spent, held, asked: charge.amount }))
+    }
+    return closed.size > 0
   }
 
   #denial(): Verdict {
-    const failed = this.#choices.filter(({ index }) => index < 0)
-    const code = failed.every(({ shortfall }) => shortfall) ? 'BUDGET_EXHAUSTED' : 'CONSTRAINT_VIOLATED'
+    const failed = this.#choices.filter((choice) => choice.hasFailed)
+    const code = failed.every((choice) => choice.isOutOfBudget) ? 'BUDGET_EXHAUSTED' : 'CONSTRAINT_VIOLATED'
     const reasons = [...new Set(failed.flatMap((choice) => choice.reasons()))].join('; ')
     const allowed = conditionsText(this.#choices.map(({ group }) => group))
-    return {
-      ...failure(code, `${this.#request.name} was denied: ${reasons}. Allowed: ${allowed}.`),
-      rules: () => failed.map((choice) => choice.decidingRule()),
-    }
+    return this.#explained(failure(code, `${this.#request.name} was denied: ${reasons}. Allowed: ${allowed}.`), failed)
+  }
+
+  #failed(code: Failure['code'], what: string, error: unknown): Verdict {
+    return this.#explained(failedClosed(code, this.#request.name, what, error))
+  }
+
+  /** Adds to a new verdict what the audit trail and an approver are told of it. */
+  #explained(verdict: Verdict, deciding = this.#choices): Verdict {
+    verdict.rules = () => deciding.map((choice) => choice.decidingRule())
+    verdict.labels = this.#standing.labels.origins()
+    return verdict
   }
 }

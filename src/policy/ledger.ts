@@ -1,4 +1,5 @@
 import type { BudgetCharge, BudgetReceipt, BudgetStore } from '../stores/budget-store'
+import { NEVER, type BudgetPeriod } from './keyed'
 import { figureOf, type Counter, type PolicySource } from './link'
 
 /** One budget, and what is left of it. */
@@ -12,10 +13,16 @@ export interface Budget {
   limit: number
   spent: number
   remaining: number
+  /** Whose it is, if it is keyed. */
+  key?: string
+  per?: BudgetPeriod
+  /** When its period ends, in epoch milliseconds. */
+  renewsAt?: number
 }
 
 /** A charge of `amount` to a counter. */
-export function chargeOf({ key, limit, link }: Counter, amount: bigint): BudgetCharge {
+export function chargeOf({ key, limit, link, share }: Counter, amount: bigint): BudgetCharge {
+  if (share) return { key, amount, limit, expiresAt: share.renewsAt ?? NEVER }
   const { token } = link.definition
   return token ? { key, amount, limit, expiresAt: token.expiresAt } : { key, amount, limit, holder: link.holder }
 }
@@ -81,10 +88,13 @@ export class Ledger {
 
   /** The counters as the application sees them. */
   async budgets(counters: readonly Counter[]): Promise<Budget[]> {
-    const figures = await this.read(counters)
-    return counters.map((counter, index) => {
-      const { pattern, link, field, limit } = counter
-      const spent = figures[index] ?? 0n
+    // A delegate and its parent may have the same keyed counter, and a store is never given one twice.
+    const distinct = [...new Map(counters.map((counter) => [counter.key, counter])).values()]
+    const figures = await this.read(distinct)
+    const spentByKey = new Map(distinct.map(({ key }, index) => [key, figures[index]]))
+    return counters.map((counter) => {
+      const { pattern, link, field, limit, budget, share } = counter
+      const spent = spentByKey.get(counter.key) ?? 0n
       return {
         pattern,
         source: link.definition.source,
@@ -92,6 +102,8 @@ export class Ledger {
         limit: figureOf(counter, limit),
         spent: figureOf(counter, spent),
         remaining: figureOf(counter, spent < limit ? limit - spent : 0n),
+        ...(share && { key: share.owner }),
+        ...(budget?.per && { per: budget.per, renewsAt: share?.renewsAt }),
       }
     })
   }

@@ -1,5 +1,7 @@
 import { fromUnits, toUnits } from './amounts'
 import type { CheckedCapability } from './capability'
+import type { Share, SharedBudget } from './keyed'
+import type { LabelRules } from './labelling'
 import { withAddon, type NativeLink } from './native'
 import { reachPath, reachRules, type Reach } from './projection'
 
@@ -14,6 +16,9 @@ export interface LinkDefinition {
   /** Whether it grants only what it matches. Otherwise it lets through what it does not match. */
   readonly grants: boolean
   readonly capabilities: readonly CheckedCapability[]
+  readonly labels?: LabelRules
+  /** Keeps its keyed budgets apart from the application's. Anyone can add a block to a token, and name any key there. */
+  readonly keySpace?: string
   /** On a token's block: its id, and the earliest expiry of this block and those before it. */
   readonly token?: { readonly id: string; readonly expiresAt: number }
 }
@@ -26,6 +31,9 @@ export interface Counter {
   /** The field that it sums; undefined if it counts calls. */
   readonly field: string | undefined
   readonly limit: bigint
+  /** If it is keyed. Its `key` is then incomplete, until `counterFor` has given it a `share`. */
+  readonly budget?: SharedBudget
+  readonly share?: Share
 }
 
 /** A counter's figure as the policy's author would write it. */
@@ -45,6 +53,8 @@ export interface Group {
   readonly index: number
   readonly pattern: string
   readonly alternatives: Alternative[]
+  /** The positions of those that have `approval`. */
+  readonly approvals: number[]
   /** What their rules look at; nothing, at depth 0, if they have none. */
   readonly reach: Reach
   /** Their conditions in words, once someone has asked. */
@@ -57,7 +67,9 @@ const MAX_CACHED_NAMES = 4096
 export class Link {
   readonly definition: LinkDefinition
   readonly groups: readonly Group[]
+  /** Those that belong to its scope. */
   readonly counters: readonly Counter[]
+  readonly keyedCounters: readonly Counter[]
   readonly native: NativeLink
   /** See `BudgetCharge.holder`. */
   readonly holder = { saved: false }
@@ -67,18 +79,29 @@ export class Link {
   constructor(definition: LinkDefinition, slots?: ReadonlyMap<CheckedCapability, number>) {
     this.definition = definition
     const groups = new Map<string, Group>()
+    const keyedNames = new Map<string, number>()
     for (const capability of definition.capabilities) {
       const { pattern } = capability
       let group = groups.get(pattern)
       if (!group) {
-        group = { link: this, index: groups.size, pattern, alternatives: [], reach: { keys: new Map(), depth: 0 } }
+        group = {
+          link: this,
+          index: groups.size,
+          pattern,
+          alternatives: [],
+          approvals: [],
+          reach: { keys: new Map(), depth: 0 },
+        }
         groups.set(pattern, group)
       }
       const slot = slots?.get(capability) ?? group.alternatives.length
-      group.alternatives.push({ capability, counters: this.#countersOf(capability, slot) })
+      if (capability.approval) group.approvals.push(group.alternatives.length)
+      group.alternatives.push({ capability, counters: this.#countersOf(capability, slot, keyedNames) })
     }
     this.groups = [...groups.values()]
-    this.counters = this.groups.flatMap(({ alternatives }) => alternatives.flatMap(({ counters }) => counters))
+    const all = this.groups.flatMap(({ alternatives }) => alternatives.flatMap(({ counters }) => counters))
+    this.counters = all.filter(({ budget }) => !budget)
+    this.keyedCounters = all.filter(({ budget }) => budget)
     const patterns = this.groups.map(({ pattern, alternatives }) => ({
       pattern,
       alternatives: alternatives.map(({ capability: { constraints = [], maxTotal = {} } }) => ({
@@ -95,10 +118,18 @@ export class Link {
     }
   }
 
-  #countersOf({ pattern, maxCalls, maxTotal = {} }: CheckedCapability, slot: number): Counter[] {
+  /** `keyedNames` counts how often each name of a keyed counter has been given out. */
+  #countersOf(capability: CheckedCapability, slot: number, keyedNames: Map<string, number>): Counter[] {
+    const { pattern, maxCalls, maxTotal = {}, budget, approval } = capability
+    const { scope, keySpace = '' } = this.definition
     const counter = (field: string | undefined, limit: bigint): Counter => {
-      const key = `${this.definition.scope}/${pattern}/${slot}/${field === undefined ? 'calls' : `total:${field}`}`
-      return { link: this, pattern, key, field, limit }
+      const measure = field === undefined ? 'calls' : `total:${field}`
+      if (!budget) return { link: this, pattern, key: `${scope}/${pattern}/${slot}/${measure}`, field, limit }
+      // Neither rules nor limits are in the name, so a release that changes them refills nobody's budget.
+      const name = `keyed:${keySpace}/${pattern}/${approval ? 'approved' : 'unasked'}/${measure}/${budget.per ?? 'once'}`
+      const position = keyedNames.get(name) ?? 0
+      keyedNames.set(name, position + 1)
+      return { link: this, pattern, key: `${name}/${position}`, field, limit, budget }
     }
     const totals = Object.entries(maxTotal).map(([field, limit]) => counter(field, toUnits(limit)))
     return maxCalls === undefined ? totals : [counter(undefined, BigInt(maxCalls)), ...totals]

@@ -2,6 +2,9 @@ import { SandkeepError } from '../errors'
 import { messageOf } from '../gate/failure'
 import { isPlainObject } from '../gate/plain-data'
 import { checkCapability, type CheckedCapability } from './capability'
+import type { StoredHolds } from './holds'
+import type { BudgetPeriod } from './keyed'
+import type { LabelOrigin } from './labels'
 import type { LinkDefinition } from './link'
 
 /** How much policy a sandbox's own options gave: none, only shorthands, or a list of what is granted. */
@@ -15,9 +18,14 @@ export interface Slot {
   readonly slot: number
 }
 
-/** A link as stored. A predicate cannot be stored, so only the fact that there was one is. */
+/** A link as stored. A predicate or a key's function cannot be stored, so only the fact that there was one is. */
 type StoredLink = Omit<LinkDefinition, 'capabilities'> & {
-  readonly capabilities: readonly (Omit<CheckedCapability, 'predicate'> & { readonly predicate?: true })[]
+  readonly capabilities: readonly StoredCapability[]
+}
+
+interface StoredCapability extends Omit<CheckedCapability, 'predicate' | 'budget'> {
+  readonly predicate?: true
+  readonly budget?: { readonly key: string | true; readonly per?: BudgetPeriod }
 }
 
 /** What a snapshot keeps of a policy. */
@@ -34,6 +42,8 @@ export interface PolicyState {
   readonly delegated: readonly StoredLink[]
   /** By counter, in decimal. */
   readonly spent: Readonly<Record<string, string>>
+  readonly labels?: readonly LabelOrigin[] | undefined
+  readonly holds?: StoredHolds | undefined
 }
 
 /** Reads the JSON of a {@link PolicyState}. */
@@ -46,6 +56,7 @@ export function parseState(json: string): PolicyState {
       STRICTNESS.includes(state.strictness) &&
       Array.isArray(state.slots) &&
       Array.isArray(state.delegated) &&
+      Array.isArray(state.labels ?? []) &&
       isPlainObject(state.spent) &&
       Object.values(state.spent).every((figure) => /^\d+$/.test(figure))
     if (!isWhole) throw new Error('it is malformed')
@@ -57,24 +68,28 @@ export function parseState(json: string): PolicyState {
 
 /** A link in the form that is stored. */
 export function storeLink(definition: LinkDefinition): StoredLink {
-  const capabilities = definition.capabilities.map(({ predicate, ...rest }) =>
-    predicate ? { ...rest, predicate: true as const } : rest,
-  )
+  const capabilities = definition.capabilities.map(({ predicate, budget, ...rest }): StoredCapability => ({
+    ...rest,
+    ...(predicate && { predicate: true }),
+    ...(budget && { budget: { ...budget, key: typeof budget.key === 'string' ? budget.key : true } }),
+  }))
   return { ...definition, capabilities }
 }
 
-function lostPredicate(): never {
-  throw new Error("a delegate's predicate does not survive a snapshot, so the calls that it would judge are denied")
+function lostFunction(): never {
+  throw new Error("a delegate's predicate or key function does not survive a snapshot, so its calls are denied")
 }
 
 /** A stored link's definition. */
 export function loadLink(stored: StoredLink): LinkDefinition {
-  const capabilities = stored.capabilities.map((capability) =>
-    checkCapability(
-      capability.predicate ? { ...capability, predicate: lostPredicate } : capability,
-      'a stored capability',
-    ),
-  )
+  const capabilities = stored.capabilities.map((capability) => {
+    const { predicate, budget } = capability
+    const lost = {
+      ...(predicate && { predicate: lostFunction }),
+      ...(budget?.key === true && { budget: { ...budget, key: lostFunction } }),
+    }
+    return checkCapability({ ...capability, ...lost }, 'a stored capability')
+  })
   return { ...stored, capabilities }
 }
 
@@ -86,7 +101,9 @@ export function assignSlots(
   capabilities: readonly CheckedCapability[],
   before: readonly Slot[],
 ): { byCapability: Map<CheckedCapability, number>; slots: Slot[] } {
-  const budgeted = capabilities.filter(({ maxCalls, maxTotal }) => maxCalls !== undefined || maxTotal)
+  const budgeted = capabilities.filter(
+    ({ maxCalls, maxTotal, budget }) => !budget && (maxCalls !== undefined || maxTotal),
+  )
   const byCapability = new Map<CheckedCapability, number>()
   const slots: Slot[] = []
   const free = [...before]

@@ -5,8 +5,10 @@ import type { Tools } from '../gate/options'
 import { isPlainObject } from '../gate/plain-data'
 import { noteMinted } from '../stores/default'
 import { checkCapabilities } from './capability'
-import type { Capability } from './capability-types'
+import type { Capability, LabelMap } from './capability-types'
+import { checkLabelRules, Labelling } from './labelling'
 import { Link } from './link'
+import { assertApprovalsReachable } from './mistakes'
 import { withAddon } from './native'
 
 const VERSION = 1
@@ -23,15 +25,19 @@ export interface KeyPair {
 /** What a new token grants, and until when. */
 export interface MintOptions<T extends Tools = Tools> {
   privateKey: string
-  capabilities: readonly NoInfer<Capability<T>>[]
+  capabilities: readonly NoInfer<Capability<T, string>>[]
+  /** The labels that tools and files bring, besides those that the sandbox declares. */
+  labels?: NoInfer<LabelMap<T>>
   /** A date, or epoch milliseconds. */
   expiresAt: Date | number
 }
 
-/** How to narrow a token. At least one of the two is needed. */
+/** How to narrow a token. At least one of the three is needed. */
 export interface AttenuateOptions<T extends Tools = Tools> {
   /** A call must pass these as well as all that the token already has. */
-  capabilities?: readonly NoInfer<Capability<T>>[]
+  capabilities?: readonly NoInfer<Capability<T, string>>[]
+  /** Further labels. Those that the token has already stay. */
+  labels?: NoInfer<LabelMap<T>>
   /** A date, or epoch milliseconds. It cannot extend the token's life. */
   expiresAt?: Date | number
 }
@@ -67,10 +73,16 @@ function assertFewExpressions(contents: readonly string[]): void {
 function blockContent(options: Record<string, unknown>): string {
   const capabilities = 'capabilities' in options ? checkCapabilities(options.capabilities) : undefined
   if (capabilities?.some(({ predicate }) => predicate)) throw invalidOption('a token cannot carry a predicate')
-  // Compiled here only so that a bad rule fails where it was written.
-  if (capabilities) void new Link({ source: 'token', scope: '', grants: true, capabilities })
+  if (capabilities?.some(({ budget }) => typeof budget?.key === 'function')) {
+    throw invalidOption('a token cannot carry a function: give budget.key as a string')
+  }
+  const labels = 'labels' in options ? checkLabelRules(options.labels) : undefined
+  // Compiled here only so that a mistake fails where it was written.
+  const link = new Link({ source: 'token', scope: '', grants: true, capabilities: capabilities ?? [], labels })
+  assertApprovalsReachable(link)
+  void new Labelling([link])
   const expiresAt = 'expiresAt' in options ? checkExpiry(options.expiresAt) : undefined
-  const content = JSON.stringify({ sandkeep: VERSION, capabilities, expiresAt })
+  const content = JSON.stringify({ sandkeep: VERSION, capabilities, labels, expiresAt })
   assertFewExpressions([content])
   return content
 }
@@ -96,10 +108,10 @@ export function generateKeyPair(): KeyPair {
 
 /** Signs a grant. All who hold the token share its budgets. Give `typeof tools` as `T` to have the rules type-checked. */
 export function mintToken<T extends Tools = Tools>(options: MintOptions<T>): string {
-  assertKeys(options, ['privateKey', 'capabilities', 'expiresAt'], 'mintToken')
-  const { privateKey, capabilities, expiresAt } = options
+  assertKeys(options, ['privateKey', 'capabilities', 'labels', 'expiresAt'], 'mintToken')
+  const { privateKey, capabilities, expiresAt, ...optional } = options
   if (typeof privateKey !== 'string') throw invalidOption('privateKey must be a string from generateKeyPair()')
-  const content = blockContent({ capabilities, expiresAt })
+  const content = blockContent({ capabilities, expiresAt, ...optional })
   return noteBudgets(
     withAddon((addon) => addon.mintToken(privateKey, content)),
     content,
@@ -109,8 +121,8 @@ export function mintToken<T extends Tools = Tools>(options: MintOptions<T>): str
 /** Makes a token that allows no more than `token`, and spends its budgets too. It needs no key. */
 export function attenuateToken<T extends Tools = Tools>(token: string, options: AttenuateOptions<T>): string {
   assertToken(token)
-  assertKeys(options, ['capabilities', 'expiresAt'], 'attenuateToken')
-  if (Object.keys(options).length === 0) throw invalidOption('attenuateToken needs capabilities or expiresAt')
+  assertKeys(options, ['capabilities', 'labels', 'expiresAt'], 'attenuateToken')
+  if (Object.keys(options).length === 0) throw invalidOption('attenuateToken needs capabilities, labels or expiresAt')
   const content = blockContent(options)
   return noteBudgets(
     withAddon((addon) => addon.attenuateToken(token, content)),
@@ -138,12 +150,22 @@ export function openToken(token: string, trustedKeys: readonly string[]): Link[]
       const block: unknown = JSON.parse(content)
       if (!isPlainObject(block) || block.sandkeep !== VERSION)
         throw new Error(`this release reads only version ${VERSION}`)
-      assertKeys(block, ['sandkeep', 'capabilities', 'expiresAt'], 'a block')
+      assertKeys(block, ['sandkeep', 'capabilities', 'labels', 'expiresAt'], 'a block')
       if (index === 0 || 'expiresAt' in block) expiresAt = Math.min(expiresAt, checkExpiry(block.expiresAt))
       const grants = index === 0 || 'capabilities' in block
       const capabilities = grants ? checkCapabilities(block.capabilities) : []
+      const labels = 'labels' in block ? checkLabelRules(block.labels) : undefined
       const id = ids[index] as string
-      return new Link({ source: 'token', scope: `token:${id}`, grants, capabilities, token: { id, expiresAt } })
+      const keySpace = index === 0 ? undefined : ids[0]
+      return new Link({
+        source: 'token',
+        scope: `token:${id}`,
+        grants,
+        capabilities,
+        labels,
+        keySpace,
+        token: { id, expiresAt },
+      })
     })
   } catch (error) {
     throw new SandkeepError('INVALID_TOKEN', `the token is invalid: ${messageOf(error)}`)

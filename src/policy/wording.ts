@@ -1,22 +1,26 @@
 // The policy in words, for denials, descriptions and the audit trail.
 
+import type { LabelOrigin } from './labels'
 import { figureOf, type Counter, type Group } from './link'
 
 const MAX_LISTED_ALTERNATIVES = 8
 
 function budgetText(counter: Counter): string {
   const limit = figureOf(counter, counter.limit)
-  if (counter.field === undefined) return `at most ${limit} ${limit === 1 ? 'call' : 'calls'}`
-  return `total ${counter.field || 'input'} at most ${limit}`
+  const period = counter.budget?.per ? ` per ${counter.budget.per}` : ''
+  if (counter.field === undefined) return `at most ${limit} ${limit === 1 ? 'call' : 'calls'}${period}`
+  return `total ${counter.field || 'input'} at most ${limit}${period}`
 }
 
 /** What one capability asks of a call; empty if it asks nothing. */
 export function alternativeText(group: Group, index: number): string {
   const { capability, counters } = group.alternatives[index] ?? {}
   const rules = capability?.constraints?.length ? group.link.native.rules(group.index, index).join(' and ') : ''
-  const check = capability?.predicate ? "subject to the application's check" : ''
+  const description = capability?.description?.replace(/\.$/, '')
+  const check = description || (capability?.predicate ? "subject to the application's check" : '')
+  const unless = capability?.unless?.length ? `until the sandbox is labelled ${capability.unless.join(' or ')}` : ''
   const approval = capability?.approval ? 'with approval' : ''
-  return [rules, ...(counters ?? []).map(budgetText), check, approval].filter(Boolean).join(', ')
+  return [rules, ...(counters ?? []).map(budgetText), check, unless, approval].filter(Boolean).join(', ')
 }
 
 /** What a pattern asks of a call, over all its alternatives; empty if it asks nothing. */
@@ -39,11 +43,24 @@ export function conditionsText(groups: readonly Group[]): string {
   return [...new Set(groups.map(groupText))].filter(Boolean).join('; and also ')
 }
 
-/** Why a counter cannot take a charge. */
-export function shortfallText(counter: Counter, spent: bigint, amount: bigint): string {
-  const { field, limit, pattern } = counter
-  if (field === undefined) return `the budget for ${pattern} (${budgetText(counter)}) is used up`
-  const left = figureOf(counter, spent < limit ? limit - spent : 0n)
-  const asked = amount >> 1100n ? 'far larger' : figureOf(counter, amount)
-  return `${field || 'the input'} is ${asked}, but only ${left} is left of the budget for ${pattern} (${budgetText(counter)})`
+/** Why a counter cannot take what is `asked`, when some is `spent` and some `held` for calls that wait for approval. */
+export function shortfallText(
+  counter: Counter,
+  { spent, held, asked }: Record<'spent' | 'held' | 'asked', bigint>,
+): string {
+  const { field, limit, pattern, share } = counter
+  const waiting = held > 0n ? ', counting the calls that wait for approval' : ''
+  const renewal = share?.renewsAt === undefined ? '' : `, and it renews at ${new Date(share.renewsAt).toISOString()}`
+  const budget = `the budget for ${pattern} (${budgetText(counter)})`
+  if (field === undefined) return `${budget} is used up${waiting}${renewal}`
+  const left = figureOf(counter, spent + held < limit ? limit - spent - held : 0n)
+  const amount = asked >> 1100n ? 'far larger' : figureOf(counter, asked)
+  return `${field || 'the input'} is ${amount}, but only ${left} is left of ${budget}${waiting}${renewal}`
+}
+
+/** Why a capability with `unless` no longer fits. */
+export function labelText(origin: LabelOrigin): string {
+  const fact = `the sandbox is labelled ${origin.label}`
+  if (origin.source === 'tool') return `${fact}, since it has called ${origin.tool}`
+  return origin.source === 'file' ? `${fact}, since it holds ${origin.path}` : fact
 }
