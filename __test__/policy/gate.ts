@@ -25,8 +25,8 @@ export async function call(gate, tool: string, input?: unknown, run = newRun()) 
     value: decodeValue(outcome.value ?? outcome.shown ?? ''),
   })
   const outcome = await gate.dispatch(made, run)
-  const decide = async (approved: boolean, other = gate) =>
-    read(await other.dispatch({ ...made, decision: { approved, shown: outcome.shown } }, newRun()))
+  const decide = async (approved: boolean, other = gate, resumed = newRun()) =>
+    read(await other.dispatch({ ...made, decision: { approved, shown: outcome.shown } }, resumed))
   return { ...read(outcome), id: made.id, decide }
 }
 
@@ -45,4 +45,18 @@ export function seeded(seed: number) {
     return Math.floor((state / 2 ** 32) * bound)
   }
   return { below, pick: <T>(items: readonly T[]) => items[below(items.length)] }
+}
+
+/** A store that lets other work get in before and after each of its steps, as one across a network does. */
+export function dawdling(store, below: (bound: number) => number) {
+  const dawdle = async () => {
+    for (let turns = below(4); turns > 0; turns--) await new Promise((resolve) => setImmediate(resolve))
+  }
+  const slowly =
+    (method) =>
+    (...given) =>
+      dawdle()
+        .then(() => store[method](...given))
+        .finally(dawdle)
+  return { dawdle, budgetStore: { charge: slowly('charge'), claim: slowly('claim') } }
 }
