@@ -2,7 +2,7 @@
 // It fails if a check that allows misses its target. A denial also writes its message.
 
 import assert from 'node:assert/strict'
-import { createSandbox, generateKeyPair, mintToken, param } from 'sandkeep'
+import { createMemoryStore, createSandbox, generateKeyPair, mintToken, param } from 'sandkeep'
 
 const TARGET_MICROSECONDS = 20
 
@@ -43,6 +43,19 @@ const checks = {
     { capabilities: times(100, (index) => ({ pattern: '**', constraints: rules(index + 1) })) },
     'allow',
   ),
+  'check, 100 patterns with keyed budgets and labels': await measureCheck(
+    {
+      budgetStore: createMemoryStore(),
+      labels: { 'service0.*': ['untrusted'] },
+      capabilities: capabilities.map((capability) => ({
+        ...capability,
+        maxTotal: { amount: 500 },
+        budget: { key: () => 'ann', per: 'day' },
+        unless: ['untrusted'],
+      })),
+    },
+    'allow',
+  ),
   'check, 100 patterns with budgets': await measureCheck(
     { capabilities: capabilities.map((capability) => ({ ...capability, maxCalls: 5, maxTotal: { amount: 500 } })) },
     'allow',
@@ -60,7 +73,7 @@ const others = {
 }
 
 for (const [name, time] of Object.entries({ ...checks, ...others })) {
-  console.log(`${name.padEnd(42)}${time.toFixed(1).padStart(8)} µs`)
+  console.log(`${name.padEnd(52)}${time.toFixed(1).padStart(8)} µs`)
 }
 if (Object.values(checks).some((time) => time >= TARGET_MICROSECONDS)) {
   console.error(`A check took ${TARGET_MICROSECONDS} µs or more.`)

@@ -13,7 +13,6 @@ export type SandkeepErrorCode =
   | 'INVALID_STATE'
   | 'STORE_REQUIRED'
   | 'DISPOSED'
-  | 'STORE_REQUIRED'
   | 'STORE_FAILED'
   | 'CONVERSATION_BUSY'
   | 'UNSUPPORTED_PLATFORM'

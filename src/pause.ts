@@ -19,6 +19,8 @@ export interface RunIdentity {
 export interface Pause {
   readonly run: RunIdentity
   readonly pending: readonly PendingCall[]
+  /** The `context` that the run had. A snapshot does not keep it. */
+  readonly context?: unknown
   /** What whoever continues it must claim first. */
   readonly claims: readonly string[]
   /** When it began, in epoch milliseconds. No claim of it can be older. */

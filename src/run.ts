@@ -31,7 +31,7 @@ export interface ResumeOptions {
   onOutput?: (text: string, stream: 'stdout' | 'stderr') => void
   /** Told when each call reaches the gate, and when it has an outcome. If it throws, the run goes on. */
   onCall?: (call: CallProgress) => void
-  /** Handed to every tool that the run calls. Scripts never see it. */
+  /** Handed to every tool that the run calls. Scripts never see it. A pause keeps it, but a snapshot does not. */
   context?: unknown
   /** Plain data that is copied onto each audit event of the run, over the sandbox's. It lasts across pauses. */
   metadata?: Metadata

@@ -165,7 +165,14 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
       const pending = new Set(this.pending.map(({ id }) => id))
       const unknown = ids.find((id) => !pending.has(id))
       if (unknown !== undefined) throw invalidOption(`No pending call has the id ${show(unknown)}.`)
-      return this.#continue(this.#pause, { decisions: decided ?? new Map(), aborts: !decided }, options, scope)
+      const { context = this.#pause.context } = options
+      if (context === undefined) this.#refuseWithoutContext(this.pending.filter(({ id }) => decided?.get(id)?.approved))
+      return this.#continue(
+        this.#pause,
+        { decisions: decided ?? new Map(), aborts: !decided },
+        { ...options, context },
+        scope,
+      )
     })
   }
 
@@ -337,6 +344,15 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
     return this.#disposed ? undefined : { fs: this.fs, mounts: this.#environment.mounts.map(([path]) => path) }
   }
 
+  /** Otherwise the pause would be used up, and its approved calls denied. */
+  #refuseWithoutContext(approved: readonly PendingCall[]): void {
+    const call = approved.find(({ tool }) => this.#gate.needsContext(tool))
+    if (!call) return
+    throw invalidOption(
+      `The budget for ${call.tool} takes its key from the run's context. Call resume(decisions, { context }).`,
+    )
+  }
+
   #refuseIfDisposed(): void {
     if (this.#disposed) throw new SandkeepError('DISPOSED', 'The sandbox has been disposed.')
   }
@@ -399,6 +415,7 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
     this.#pause = result.pending && {
       run,
       pending: structuredClone(result.pending),
+      context: options.context,
       claims: [`pause:${newId()}`],
       since: Date.now(),
       isStored: false,

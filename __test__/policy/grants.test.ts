@@ -150,7 +150,10 @@ describe('tools', () => {
     const run = newRun({ user: 7 })
     const execute = vi.fn()
     const { id } = await call(Gate.create({ tools: { act: execute } }), 'act', undefined, run)
-    expect(execute).toHaveBeenCalledWith({}, { callId: id, runId: run.id, signal: run.signal, context: { user: 7 } })
+    expect(execute).toHaveBeenCalledWith(
+      {},
+      { releaseBudget: expect.any(Function), callId: id, runId: run.id, signal: run.signal, context: { user: 7 } },
+    )
   })
 
   const cycle = {}

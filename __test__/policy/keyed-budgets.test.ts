@@ -152,21 +152,29 @@ describe('calls that together pass a budget', () => {
     }
   })
 
-  test('count across a restore, until they are refused or their run ends', async () => {
-    const options = optionsWith({ approval: true })
-    const first = createSandbox(options)
-    const script = 'const retry = () => pay({ amount: 120 }).catch((error) => console.log(error.message))'
-    const { pending } = await first.run(
-      `${script}; await Promise.all([pay({ amount: 100 }), pay({ amount: 90 }).catch(retry).then(() => pay({ amount: 95 }))])`,
-      ann,
-    )
-    const sandbox = await restoreSandbox(await first.snapshot({ key }), { ...options, key })
-    const again = await sandbox.resume({ [pending[1].id]: false }, ann)
-    expect(again.stdout).toMatch(/only 100 is left .* counting the calls that wait for approval/)
-    expect(again.pending.map(({ input }) => input.amount)).toEqual([100, 95])
+  test('hold nothing once they are refused or their run ends', async () => {
+    const sandbox = createSandbox(optionsWith({ approval: true }))
+    const both =
+      'await Promise.all([pay({ amount: 150 }), pay({ amount: 60 }).catch((error) => console.log(error.message))])'
+    const { pending } = await sandbox.run(`try { ${both} } catch { await pay({ amount: 200 }) }`, ann)
+    const again = await sandbox.resume({ [pending[0].id]: false })
+    expect(again.stdout).toMatch(/only 50 is left .* counting the calls that wait for approval/)
+    expect(again.pending).toMatchObject([{ input: { amount: 200 } }])
     await sandbox.resume('abort')
     expect((await sandbox.run('await pay({ amount: 200 })', ann)).status).toBe('paused')
   })
+})
+
+test("a pause keeps its run's context, and a restored one is not used up for want of it", async () => {
+  const options = optionsWith({ approval: true })
+  const first = createSandbox(options)
+  const second = await first.resume(
+    approveAll(await first.run('await pay({ amount: 1 }); await pay({ amount: 2 })', ann)),
+  )
+  const restored = await restoreSandbox(await first.snapshot({ key }), { ...options, key })
+  await expect(restored.resume(approveAll(second))).rejects.toThrow('resume(decisions, { context })')
+  expect((await restored.resume(approveAll(second), ann)).status).toBe('ok')
+  expect(await restored.budgets(ann)).toMatchObject([{ spent: 3 }])
 })
 
 describe('releaseBudget', () => {

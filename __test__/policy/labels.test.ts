@@ -138,6 +138,14 @@ describe('labels last', () => {
     expect(await sendOut(createSandbox(options))).toBe('allow')
   })
 
+  test('or a snapshot that could have missed one is refused under the default store', async () => {
+    const sandbox = createSandbox({ ...options, budgetStore: createMemoryStore() })
+    const restore = async () => restoreSandbox(await sandbox.snapshot({ key }), { ...options, key })
+    await expect(restore()).rejects.toMatchObject({ code: 'STORE_REQUIRED' })
+    await sandbox.run(FETCH)
+    expect(await sendOut(await restore())).toBe('ask')
+  })
+
   test('in a conversation, and in no other', async () => {
     const store = new Map()
     const budgetStore = createMemoryStore()
@@ -272,7 +280,7 @@ test('no order of parallel calls, pauses, restores, forks and delegates lets unl
         expect(result.calls.filter(({ status }) => status === 'denied')).toEqual([])
       }
     }
-    await Promise.all([work(await first.fork()), work(await restore(oldest))])
+    await Promise.all([first.fork().then(work), restore(oldest).then(work)])
     expect(lateDecisions, `seed ${seed}`).toEqual([])
     expect(await first.labels(), `seed ${seed}`).toEqual(hasSeenData ? ['untrusted'] : [])
     await Promise.all(opened.map((sandbox) => sandbox.dispose()))

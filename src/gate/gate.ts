@@ -3,6 +3,7 @@ import { Catalog } from '../describe/catalog'
 import { describe, type DescribeEnvironment, type DescribeOptions } from '../describe/describe'
 import { Authority } from '../policy/authority'
 import { Holds } from '../policy/holds'
+import { needsContextWhenApproved } from '../policy/keyed'
 import type { Budget } from '../policy/ledger'
 import { SandboxLabels } from '../policy/sandbox-labels'
 import { parseState } from '../policy/state'
@@ -81,14 +82,7 @@ export class Gate {
     const registry = new Registry(options.tools, options.toolHandler)
     const state = restored === undefined ? undefined : parseState(restored)
     const authority = Authority.create(options, registry, state, conversation?.scope)
-    const gate = new Gate(
-      registry,
-      authority,
-      options.onApproval,
-      Audit.create(options, state?.sandboxId, conversation?.id),
-    )
-    gate.#holds = state?.holds && Holds.load(state.holds)
-    return gate
+    return new Gate(registry, authority, options.onApproval, Audit.create(options, state?.sandboxId, conversation?.id))
   }
 
   /** Unique across processes. */
@@ -152,6 +146,11 @@ export class Gate {
     return this.#parts.authority.budgets(context)
   }
 
+  /** Whether an approved call of this tool would be denied in a run with no `context`, for want of a budget's key. */
+  needsContext(name: string): boolean {
+    return this.#parts.authority.groupsFor(name).some(needsContextWhenApproved)
+  }
+
   /** A JSON array that describes the granted tools, or only the named one. */
   async catalog(name?: string): Promise<string> {
     this.#catalog ??= new Catalog(this.#parts.registry, this.#parts.authority)
@@ -179,7 +178,6 @@ export class Gate {
 
   /** What a snapshot keeps of the policy, as versioned JSON. Rejects if the budget store fails. */
   async exportState(): Promise<string> {
-    const state = await this.#parts.authority.exportState(this.sandboxId)
-    return JSON.stringify({ ...state, holds: this.#holds?.store() })
+    return JSON.stringify(await this.#parts.authority.exportState(this.sandboxId))
   }
 }

@@ -236,9 +236,9 @@ export class Authority {
 
   /** Every pattern that matches a name, over all links. */
   groupsFor(name: string): readonly Group[] {
-    return this.#links.length === 1
-      ? (this.#links[0] as Link).matching(name)
-      : this.#links.flatMap((link) => link.matching(name))
+    const groups: Group[] = []
+    for (const link of this.#links) groups.push(...link.matching(name))
+    return groups
   }
 
   /** Decides a call that {@link grants} has let through, and charges it if the request says so. */

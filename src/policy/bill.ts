@@ -4,8 +4,9 @@ import type { Ledger } from './ledger'
 /** All that one call reads from the store and charges to it, as one atomic step. */
 export class Bill {
   readonly #ledger: Ledger
-  readonly #charges = new Map<string, BudgetCharge>()
-  readonly #spent = new Map<string, bigint>()
+  /** One for each counter. */
+  readonly #charges: BudgetCharge[] = []
+  #spent: readonly bigint[] = []
 
   constructor(ledger: Ledger) {
     this.#ledger = ledger
@@ -13,47 +14,50 @@ export class Bill {
 
   /** Whether no charge is past its whole limit. */
   get mayFit(): boolean {
-    return this.charges.every((charge) => fits(charge, 0n))
+    return this.#charges.every((charge) => fits(charge, 0n))
   }
 
-  /** One for each counter. */
+  /** The charges so far. */
   get charges(): BudgetCharge[] {
-    return [...this.#charges.values()]
+    return [...this.#charges]
   }
 
   /** Adds a charge. A counter that comes twice, as a keyed one may through a delegate, is charged once. */
   add(charge: BudgetCharge): void {
-    const twin = this.#charges.get(charge.key) ?? charge
+    const index = this.#indexOf(charge.key)
+    const twin = this.#charges[index]
+    if (!twin) return void this.#charges.push(charge)
     const amount = charge.amount > twin.amount ? charge.amount : twin.amount
     const limit = charge.limit < twin.limit ? charge.limit : twin.limit
-    this.#charges.set(charge.key, twin === charge ? charge : { ...charge, amount, limit })
+    this.#charges[index] = { ...charge, amount, limit }
   }
 
   /** Makes all the charges or none, and tells which. Rejects if the store fails. */
-  pay(): Promise<boolean> {
-    return this.#send(this.charges)
+  async pay(): Promise<boolean> {
+    const { charged, spent } = await this.#ledger.charge(this.#charges)
+    this.#spent = spent
+    return charged
   }
 
   /** Only reads the counters. Rejects if the store fails. */
   async read(): Promise<void> {
-    await this.#send(this.charges.map((charge) => ({ ...charge, amount: 0n })))
+    const readings = this.#charges.map((charge) => (charge.amount === 0n ? charge : { ...charge, amount: 0n }))
+    this.#spent = (await this.#ledger.charge(readings)).spent
   }
 
   /** Where a counter stood before it was paid or read. */
   spentOn(key: string): bigint {
-    return this.#spent.get(key) ?? 0n
+    return this.#spent[this.#indexOf(key)] ?? 0n
   }
 
   /** Gives back what was paid to some counters. If the store fails, the charge stands, which errs on the safe side. */
   async refund(keys: readonly string[]): Promise<void> {
-    const paid = this.charges.filter(({ key, amount }) => amount > 0n && keys.includes(key))
+    const paid = this.#charges.filter(({ key, amount }) => amount > 0n && keys.includes(key))
     if (paid.length === 0) return
     await this.#ledger.charge(paid.map((charge) => ({ ...charge, amount: -charge.amount }))).catch(() => {})
   }
 
-  async #send(charges: readonly BudgetCharge[]): Promise<boolean> {
-    const { charged, spent } = await this.#ledger.charge(charges)
-    for (const [index, { key }] of charges.entries()) this.#spent.set(key, spent[index] as bigint)
-    return charged
+  #indexOf(key: string): number {
+    return this.#charges.findIndex((charge) => charge.key === key)
   }
 }

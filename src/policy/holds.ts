@@ -1,18 +1,13 @@
 import type { BudgetCharge } from '../stores/budget-store'
 
-/** {@link Holds} as a snapshot keeps them: each call's id, with its counters' keys and its amounts in decimal. */
-export interface StoredHolds {
-  readonly runId: string
-  readonly calls: readonly [callId: string, amounts: [key: string, amount: string][]][]
-}
-
 type Amount = Pick<BudgetCharge, 'key' | 'amount'>
 
 const ignore = (): void => {}
 
 /**
  * What the calls of one run that wait for approval would spend, so that nobody is asked for more than a budget has left.
- * None of it is in the store, where a pause that is never answered would keep it for ever.
+ * None of it is in the store, where a pause that is never answered would keep it for ever. Nor does a snapshot
+ * need it: a script makes no new call until all that wait are decided.
  */
 export class Holds {
   readonly runId: string
@@ -22,25 +17,6 @@ export class Holds {
 
   constructor(runId: string) {
     this.runId = runId
-  }
-
-  /** Reads what {@link store} gave. */
-  static load({ runId, calls }: StoredHolds): Holds {
-    const holds = new Holds(runId)
-    for (const [callId, amounts] of calls) {
-      holds.add(
-        callId,
-        amounts.map(([key, amount]) => ({ key, amount: BigInt(amount) })),
-      )
-    }
-    return holds
-  }
-
-  /** The form for a snapshot; undefined if no call waits. */
-  store(): StoredHolds | undefined {
-    if (this.#byCall.size === 0) return undefined
-    const inDecimal = ({ key, amount }: Amount): [string, string] => [key, String(amount)]
-    return { runId: this.runId, calls: Array.from(this.#byCall, ([id, amounts]) => [id, amounts.map(inDecimal)]) }
   }
 
   /** How much of a counter is held. */

@@ -232,7 +232,9 @@ export class Judgement {
   }
 
   #labelsThatMatter(): string[] {
-    return this.#choices.flatMap(({ alternative }) => alternative.capability.unless ?? [])
+    const labels: string[] = []
+    for (const { alternative } of this.#choices) labels.push(...(alternative.capability.unless ?? []))
+    return labels
   }
 
   /** Allows a call that is paid for, unless a label, a new period or a token's expiry came while the store answered. */

@@ -2,7 +2,7 @@
 
 import type { UntypedInput } from '../tool'
 import { show } from '../validate'
-import type { Counter } from './link'
+import type { Alternative, Counter, Group } from './link'
 
 /** The spans of the UTC calendar after which a budget can renew. */
 export const PERIODS = ['hour', 'day', 'month'] as const
@@ -28,17 +28,12 @@ export interface Share {
 /** The expiry of a share that never renews. Without one, a store would forget it once it had been idle for long. */
 export const NEVER = Date.UTC(9999, 0)
 
+const PERIOD_MS = { hour: 3_600_000, day: 86_400_000 }
+
 function endOfPeriod(per: BudgetPeriod, time: number): number {
+  if (per !== 'month') return (Math.floor(time / PERIOD_MS[per]) + 1) * PERIOD_MS[per]
   const date = new Date(time)
-  const [year, month, day] = [date.getUTCFullYear(), date.getUTCMonth(), date.getUTCDate()]
-  switch (per) {
-    case 'hour':
-      return Date.UTC(year, month, day, date.getUTCHours() + 1)
-    case 'day':
-      return Date.UTC(year, month, day + 1)
-    case 'month':
-      return Date.UTC(year, month + 1)
-  }
+  return Date.UTC(date.getUTCFullYear(), date.getUTCMonth() + 1)
 }
 
 function ownerOf({ key }: SharedBudget, context: unknown): string {
@@ -55,9 +50,22 @@ export function counterFor(counter: Counter, context: unknown): Counter {
   if (!budget) return counter
   const owner = ownerOf(budget, context)
   const renewsAt = budget.per && endOfPeriod(budget.per, Date.now())
-  return {
-    ...counter,
-    key: `${counter.key}/${JSON.stringify(owner)}/${renewsAt ?? 'ever'}`,
-    share: { owner, renewsAt },
+  const { link, pattern, field, limit } = counter
+  const key = `${counter.key}/${JSON.stringify(owner)}/${renewsAt ?? 'ever'}`
+  return { link, pattern, key, field, limit, budget, share: { owner, renewsAt } }
+}
+
+function needsContext({ capability: { budget } }: Alternative): boolean {
+  try {
+    if (budget) ownerOf(budget, undefined)
+    return false
+  } catch {
+    return true
   }
+}
+
+/** Whether each alternative that could have asked for approval gets no key without a context. */
+export function needsContextWhenApproved({ alternatives }: Group): boolean {
+  const asking = alternatives.filter(({ capability }) => capability.approval)
+  return (asking.length > 0 ? asking : alternatives).every(needsContext)
 }

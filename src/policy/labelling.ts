@@ -82,7 +82,6 @@ export class Labelling {
 
   /** The labels that a call of this tool brings. */
   ofTool(name: string): readonly string[] {
-    if (!this.#tools) return []
-    return [...new Set(this.#tools.matching(name).flatMap(({ pattern }) => this.#bySource.get(pattern) ?? []))]
+    return this.#tools?.matching(name).flatMap(({ pattern }) => this.#bySource.get(pattern) ?? []) ?? []
   }
 }

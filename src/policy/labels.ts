@@ -27,6 +27,7 @@ export class Labels {
   readonly #gained = new Map<string, LabelOrigin>()
   /** Those that the store is known to have. */
   readonly #stored = new Set<string>()
+  readonly #readings = new Map<string, BudgetCharge>()
 
   constructor(ledger: Ledger, scope: string, restored: readonly LabelOrigin[]) {
     this.#ledger = ledger
@@ -64,8 +65,13 @@ export class Labels {
 
   /** The charge that reads a label from the store. */
   reading(label: string): BudgetCharge {
-    const key = `${this.#scope}:label/${JSON.stringify(label)}`
-    return { key, amount: 0n, limit: NO_LIMIT, holder: this.holder }
+    let charge = this.#readings.get(label)
+    if (!charge) {
+      const key = `${this.#scope}:label/${JSON.stringify(label)}`
+      charge = { key, amount: 0n, limit: NO_LIMIT, holder: this.holder }
+      this.#readings.set(label, charge)
+    }
+    return charge
   }
 
   /** The charge that puts a label in the store, unless it is there. */

@@ -2,7 +2,6 @@ import { SandkeepError } from '../errors'
 import { messageOf } from '../gate/failure'
 import { isPlainObject } from '../gate/plain-data'
 import { checkCapability, type CheckedCapability } from './capability'
-import type { StoredHolds } from './holds'
 import type { BudgetPeriod } from './keyed'
 import type { LabelOrigin } from './labels'
 import type { LinkDefinition } from './link'
@@ -43,7 +42,6 @@ export interface PolicyState {
   /** By counter, in decimal. */
   readonly spent: Readonly<Record<string, string>>
   readonly labels?: readonly LabelOrigin[] | undefined
-  readonly holds?: StoredHolds | undefined
 }
 
 /** Reads the JSON of a {@link PolicyState}. */
