@@ -13,9 +13,9 @@ import { root } from './programs.mjs'
 /** What waits. So does any file that only these import. Other files must not use them while they are loaded. */
 const LATER = [
   /^src\/(conversations|describe|replay)\b/,
-  /^src\/audit\/(log|verify|chain)/,
+  /^src\/audit\/(log|lock|verify|chain)/,
   /^src\/gate\/(edit|glimpse|shown)/,
-  /^src\/policy\/(judgement|param|projection|token|wording)/,
+  /^src\/policy\/(bill|choice|implication|judgement|param|projection|token|wording)/,
   /^src\/schema\/(?!types)/,
   /^src\/stores\/file/,
   /^src\/values\/(outbox|output|write)/,

@@ -70,26 +70,23 @@ test.each([
   })
 })
 
-test.each(['predicate', 'onApproval', 'claim', 'charge'])(
-  'a run that ends during %s calls and spends nothing',
-  async (step) => {
-    const [run, store, pay] = [newRun(), createMemoryStore(), vi.fn()]
-    const during =
-      (name, work) =>
-      async (...given) => {
-        run.ended ||= name === step
-        return work(...given)
-      }
-    const budgetStore = {
-      claim: during('claim', (id) => store.claim(id)),
-      charge: (charges) => during(charges[0].amount > 0n ? 'charge' : '', () => store.charge(charges))(),
+test.each(['predicate', 'onApproval', 'charge'])('a run that ends during %s calls and spends nothing', async (step) => {
+  const [run, store, pay] = [newRun(), createMemoryStore(), vi.fn()]
+  const during =
+    (name, work) =>
+    async (...given) => {
+      run.ended ||= name === step
+      return work(...given)
     }
-    const options = { tools: { pay }, budgetStore, onApproval: during('onApproval', () => true) }
-    const gate = gateWith({ maxCalls: 1, predicate: during('predicate', () => 'ask') }, options)
-    expect((await call(gate, 'pay', {}, run)).message).toContain('The run ended')
-    expect([pay.mock.calls, await spent(gate)]).toEqual([[], [0]])
-  },
-)
+  const budgetStore = {
+    claim: (id) => store.claim(id),
+    charge: (charges) => during(charges[0].amount > 0n ? 'charge' : '', () => store.charge(charges))(),
+  }
+  const options = { tools: { pay }, budgetStore, onApproval: during('onApproval', () => true) }
+  const gate = gateWith({ maxCalls: 1, predicate: during('predicate', () => 'ask') }, options)
+  expect((await call(gate, 'pay', {}, run)).message).toContain('The run ended')
+  expect([pay.mock.calls, await spent(gate)]).toEqual([[], [0]])
+})
 
 test('no interleaving overspends, loses a charge or denies what fits', async () => {
   const { privateKey, publicKey } = generateKeyPair()

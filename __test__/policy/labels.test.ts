@@ -69,6 +69,7 @@ describe("a tool's label", () => {
   test('lets its own tool through once, and tells the model why not again', async () => {
     const sandbox = createSandbox({ tools, labels, capabilities: [{ pattern: 'web.fetch', unless: ['untrusted'] }] })
     expect(sandbox.describe()).toContain('Allowed: until the sandbox is labelled untrusted.')
+    expect(sandbox.describe()).toContain('Labels the sandbox untrusted.')
     const { calls, error } = await sandbox.run(`${FETCH}; ${FETCH}`)
     expect(calls.map(({ status }) => status)).toEqual(['ok', 'denied'])
     expect(error.message).toContain('the sandbox is labelled untrusted, since it has called web.fetch')

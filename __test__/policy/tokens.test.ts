@@ -104,7 +104,16 @@ test('no attenuation or delegation allows what its parent does not', async () =>
       approval: below(6) === 0,
       ...pick([{}, {}, { maxCalls: below(6) }, { maxTotal: { n: below(30) } }]),
     })
-    const capabilities = () => [...many(3, () => capability()), ...many(2, () => capability('**'))]
+    function capabilities() {
+      const list = [...many(3, () => capability()), ...many(2, () => capability('**'))]
+      try {
+        mint(list)
+        return list
+      } catch (error) {
+        expect(error.message).toContain('can never be reached')
+        return capabilities()
+      }
+    }
     const budgetStore = createMemoryStore()
     const token = mint(capabilities())
     const narrower = attenuateToken(token, { capabilities: capabilities() })

@@ -47,6 +47,39 @@ describe.each(['memory', 'file', 'redis', 'ioredis', 'postgres'])('the store thr
     expect((await both((store) => store.claim('one'))).filter(Boolean)).toHaveLength(1)
   })
 
+  test('keeps a keyed budget exact over two processes, with releases', async () => {
+    const payAll = `async (budgetStore) => {
+      const pay = ({ isDown }, { releaseBudget }) => { if (isDown) { releaseBudget(); throw new Error('503') } }
+      const capabilities = [{ pattern: 'pay', maxTotal: { amount: 1 }, budget: { key: (context) => context.user } }]
+      const sandbox = createSandbox({ tools: { pay }, budgetStore, capabilities })
+      const script = \`await Promise.allSettled([1, 2, 3, 4, 5, 6, 7, 8].map((n) => pay({ amount: 0.1, isDown: n < 3 })))
+        for (let n = 0; n < 10; n++) await pay({ amount: 0.1 })\`
+      const { calls } = await sandbox.run(script, { context: { user: 'ann' } })
+      return calls.filter(({ status }) => status === 'ok').length
+    }`
+    const source = `import { createSandbox } from 'sandkeep'
+      import { connect } from './__test__/stores/connect.mjs'
+      const { store, close } = await connect(${JSON.stringify(address)}, { timeoutMs: 30_000 })
+      const counts = await Promise.all([store, store].map(${payAll}))
+      process.stdout.write(String(counts[0] + counts[1]))
+      await close()`
+    const counts = await Promise.all(Array.from({ length: kind === 'memory' ? 1 : 2 }, () => inProcess(source)))
+    expect(counts.reduce((total, count) => total + Number(count), 0)).toBe(10)
+  })
+
+  test('keeps a label from an older snapshot', async () => {
+    const options = {
+      tools: { read: () => 1, send: () => 2 },
+      labels: { read: ['untrusted'] },
+      capabilities: [{ pattern: 'read' }, { pattern: 'send', unless: ['untrusted'] }],
+    }
+    const sandbox = createSandbox({ ...options, budgetStore: first })
+    const older = await restoreSandbox(await sandbox.snapshot({ key }), { ...options, key, budgetStore: second })
+    expect((await older.run('await send()')).status).toBe('ok')
+    await sandbox.run('await read()')
+    expect((await older.run('await send()')).error.message).toContain('labelled untrusted')
+  })
+
   test('keeps bytes under any id', async () => {
     const ids = ['a/../b', 'A/../B', 'nul\0', "'; DROP TABLE sandkeep; --", 'é'.repeat(5000)]
     const values = ids.map((_, index) => randomBytes(index * 1000 + 1))

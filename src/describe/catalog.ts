@@ -2,7 +2,7 @@ import { setImmediate as nextTurn } from 'node:timers'
 import { scriptName } from '../gate/names'
 import type { NamedTool, Registry } from '../gate/registry'
 import type { Authority } from '../policy/authority'
-import { conditionsText } from '../policy/wording'
+import { broughtText, conditionsText } from '../policy/wording'
 import { toJsonSchema, type SchemaNode } from '../schema/convert'
 import type { Schema } from '../schema/types'
 import { commentText, TypeWriter } from './typescript'
@@ -61,6 +61,7 @@ export function declarationOf(named: NamedTool, authority: Authority, takenAlias
   const notes = [
     tool.description ?? '',
     conditions && `Allowed: ${conditions}.`,
+    broughtText(authority.labelling.ofTool(name)),
     tool.needsApproval ? `${tool.needsApproval === true ? 'Needs' : 'May need'} approval.` : '',
   ]
     .map(commentText)

@@ -64,3 +64,8 @@ export function labelText(origin: LabelOrigin): string {
   if (origin.source === 'tool') return `${fact}, since it has called ${origin.tool}`
   return origin.source === 'file' ? `${fact}, since it holds ${origin.path}` : fact
 }
+
+/** What a call of a tool does to the sandbox's labels; empty if nothing. A model can then make its guarded calls first. */
+export function broughtText(labels: readonly string[]): string {
+  return labels.length === 0 ? '' : `Labels the sandbox ${[...new Set(labels)].join(' and ')}.`
+}
