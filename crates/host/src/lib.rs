@@ -6,6 +6,7 @@
 
 mod calls;
 mod clock;
+mod compare;
 mod door;
 mod envelope;
 mod error;
@@ -18,8 +19,10 @@ mod limits;
 mod machine;
 mod message;
 mod native_code;
+mod no_match;
 mod owner;
 mod pages;
+mod populate;
 mod printed;
 mod process;
 mod replay;
@@ -34,6 +37,7 @@ mod weight;
 mod world;
 
 pub use calls::{CallOutcome, CallStatus, Decision, Dispatch, Refusal};
+pub use compare::Comparison;
 pub use error::Error;
 pub use guest::Guest;
 pub use image::{Recording, Snapshot};

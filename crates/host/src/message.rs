@@ -36,6 +36,8 @@ pub enum Response {
     Bytes(Vec<u8>),
     /// A listing or metadata.
     File(FsResponse),
+    /// A copy of the files, for a delegate.
+    Files(Box<sandkeep_vfs::Vfs>),
     /// A fork.
     Sandbox(Sandbox),
     /// A restored sandbox, what could not be restored, and the report of its paused run.

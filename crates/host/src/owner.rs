@@ -5,8 +5,8 @@ use sandkeep_protocol::fs::{FileKind, FsRequest, FsResponse};
 use sandkeep_vfs::{Actor, HostFolders, MountRequest, MountResponse, Outside, Vfs};
 use serde::{Deserialize, Serialize};
 
-use crate::Response;
 use crate::clock::real_time_ms;
+use crate::{Comparison, Reply, Response};
 
 /// A change that the application makes. Paths are absolute.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -21,6 +21,8 @@ pub enum FileChange {
     Remove(String),
     /// Removes anything, with all that it holds.
     RemoveAll(String),
+    /// Sets the permission bits.
+    SetMode(String, u32),
 }
 
 impl FileChange {
@@ -31,6 +33,7 @@ impl FileChange {
             Self::MakeDirs(path) => files.make_dirs(path, outside),
             Self::Remove(path) => files.apply(Actor::Owner, FsRequest::RemoveFile(path), outside).map(drop),
             Self::RemoveAll(path) => files.remove_all(path, outside),
+            Self::SetMode(path, mode) => files.apply(Actor::Owner, FsRequest::SetMode(path, *mode), outside).map(drop),
         }
     }
 }
@@ -44,17 +47,24 @@ pub enum FileQuery {
     List(String),
     /// What a path leads to.
     Stat(String),
+    /// How the mounted files under a folder differ from their source.
+    Compare(Comparison, String),
+    /// All the files.
+    Copy,
 }
 
 impl FileQuery {
     /// Answers from a copy of the files, which costs nothing, and past the door: no journal records a look.
-    pub(crate) fn answer(&self, files: &Vfs, folders: &HostFolders) -> Result<Response, Errno> {
-        let (files, outside) = (&mut files.clone(), &mut Direct(folders));
-        match self {
-            Self::Read(path) => files.read_file(path, outside).map(Response::Bytes),
-            Self::List(path) => files.apply(Actor::Owner, FsRequest::ReadDir(path), outside).map(Response::File),
-            Self::Stat(path) => files.apply(Actor::Owner, FsRequest::Stat(path), outside).map(Response::File),
-        }
+    pub(crate) fn answer(self, files: &Vfs, folders: &HostFolders, reply: Reply) {
+        let (mut files, outside) = (files.clone(), &mut Direct(folders));
+        let response = match self {
+            Self::Read(path) => files.read_file(&path, outside).map(Response::Bytes),
+            Self::List(path) => files.apply(Actor::Owner, FsRequest::ReadDir(&path), outside).map(Response::File),
+            Self::Stat(path) => files.apply(Actor::Owner, FsRequest::Stat(&path), outside).map(Response::File),
+            Self::Compare(comparison, folder) => return comparison.start(folder, files, folders.clone(), reply),
+            Self::Copy => Ok(Response::Files(Box::new(files))),
+        };
+        reply.finish(response.map_err(Into::into));
     }
 }
 

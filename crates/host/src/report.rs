@@ -10,6 +10,7 @@ use sandkeep_protocol::{Outcome, ScriptError, value};
 use serde::{Deserialize, Serialize};
 
 use crate::CallStatus;
+use crate::no_match::{NO_MATCH, is_no_match};
 use crate::run::Run;
 
 /// How many calls the text lists one by one, before it only counts them.
@@ -96,8 +97,10 @@ impl Report {
     ) -> Self {
         let paused = outcome.is_none();
         let Outcome { value, exit_code, error } = outcome.unwrap_or_default();
+        let found_nothing = error.is_none() && is_no_match(run, exit_code);
         let error = error.or_else(|| {
-            let message = format!("The script exited with status {exit_code}.");
+            let message =
+                if found_nothing { NO_MATCH.into() } else { format!("The script exited with status {exit_code}.") };
             (exit_code != 0).then(|| ScriptError { code: "EXIT_STATUS".into(), message, line: None, column: None })
         });
         let mut calls = run.calls.report(!paused);
@@ -105,7 +108,9 @@ impl Report {
         let mut output = String::from_utf8_lossy(&run.printed.bytes).into_owned();
         add_line(&mut output, &value::as_string(&value).map_or_else(|| value::to_json(&value), Cow::Owned));
         let body_bytes = output.len();
-        if let Some(error) = &error {
+        if found_nothing {
+            add_line(&mut output, NO_MATCH);
+        } else if let Some(error) = &error {
             add_line(&mut output, &describe_error(error, &run.script.source));
             list_calls(&mut output, "Calls that had already taken effect:", &calls, CallStatus::Ok);
             list_calls(

@@ -4,17 +4,18 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use sandkeep_protocol::{Language, Script, Setup};
-use sandkeep_vfs::{HostFolders, Options, Vfs};
+use sandkeep_vfs::{HostFolders, Options, Sources, Vfs};
 use serde::Deserialize;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 use crate::machine::Machine;
 use crate::owner::Direct;
+use crate::populate::{cannot_create, copy_files, populate};
 use crate::task::Task;
 use crate::{Error, Guest, Limits, Message, Reply, Response, RunRequest, Snapshot};
 
 /// What a sandbox does beyond running scripts.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Features {
     pub records: bool,
@@ -24,34 +25,45 @@ pub(crate) struct Features {
 }
 
 /// A sandbox's rules.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Config {
-    setup: Setup,
+    pub(crate) setup: Setup,
     storage_bytes: u64,
     writable: Vec<String>,
     mounts: Vec<(String, PathBuf)>,
+    /// Where `sources` appear.
+    #[serde(default)]
+    source_mounts: Vec<String>,
+    /// What answers for the mounts that are no folders. It is never asked on the thread that creates the sandbox.
+    #[serde(skip)]
+    pub sources: Option<Arc<dyn Sources>>,
+    /// The permission bits of starting files.
+    #[serde(default)]
+    pub(crate) modes: Vec<(String, u32)>,
+    /// What a restore lacks of the snapshot's rules.
+    #[serde(default)]
+    lost: Vec<String>,
     features: Features,
 }
 
 impl Config {
     fn open_folders(&self) -> Result<HostFolders, Error> {
-        HostFolders::open(&self.mounts).map_err(|error| Error::new("INVALID_OPTION", format!("mounts: {error}")))
+        match HostFolders::open(&self.mounts) {
+            Ok(folders) => Ok(folders.with_sources(self.sources.clone())),
+            Err(error) => Err(Error::new("INVALID_OPTION", format!("mounts: {error}"))),
+        }
     }
 
-    fn file_options(&self) -> Options {
-        let mounts = self.mounts.iter().map(|(path, _)| path.clone()).collect();
+    pub(crate) fn file_options(&self) -> Options {
+        let mounts = self.mounts.iter().map(|(path, _)| path).chain(&self.source_mounts).cloned().collect();
         Options { storage_bytes: self.storage_bytes, writable: self.writable.clone(), mounts }
     }
 
     /// The directories that every sandbox starts with.
-    fn directories(&self) -> impl Iterator<Item = &str> {
+    pub(crate) fn directories(&self) -> impl Iterator<Item = &str> {
         self.writable.iter().map(String::as_str).chain(["/tmp", &self.setup.cwd])
     }
-}
-
-fn cannot_create(path: &str, errno: sandkeep_protocol::Errno) -> Error {
-    Error::new("INVALID_OPTION", format!("Cannot create {path} in the sandbox: {errno} ({}).", errno.code()))
 }
 
 /// A handle to a sandbox's task. Dropping it aborts any run and frees the sandbox.
@@ -65,20 +77,38 @@ impl Sandbox {
         files: impl IntoIterator<Item = (&'a str, &'a [u8])>,
     ) -> Result<Self, Error> {
         let folders = config.open_folders()?;
-        let outside = &mut Direct(&folders);
-        let mut vfs = Vfs::new(config.file_options(), outside).map_err(|errno| cannot_create("the mounts", errno))?;
-        for (path, content) in files {
-            vfs.put(path, content, outside).map_err(|errno| cannot_create(path, errno))?;
-        }
-        for path in config.directories() {
-            // A writable path may name one file.
-            if path == config.setup.cwd || crate::owner::kind_of(&mut vfs, path, outside).is_none() {
-                vfs.make_dirs(path, outside).map_err(|errno| cannot_create(path, errno))?;
-            }
-        }
+        let vfs = populate(&config, &folders, None, files)?;
+        Ok(Self::start(guest, async { Ok((config, vfs, folders)) }))
+    }
+
+    /// Like [`Self::new`], for files that must be waited for: a copy of those of `parent`, or any in a source.
+    /// If one cannot be created, every message is answered with the reason.
+    pub fn new_in_background(
+        guest: &'static Guest,
+        config: Config,
+        parent: Option<&Self>,
+        files: Vec<(String, Vec<u8>)>,
+    ) -> Result<Self, Error> {
+        let folders = config.open_folders()?;
+        let copy = parent.map(copy_files);
+        Ok(Self::start(guest, async move {
+            let inherited = match copy {
+                Some(copy) => Some(copy.await?),
+                None => None,
+            };
+            let vfs = populate(&config, &folders, inherited, files.iter().map(|(path, bytes)| (&**path, &**bytes)))?;
+            Ok((config, vfs, folders))
+        }))
+    }
+
+    fn start(
+        guest: &'static Guest,
+        parts: impl Future<Output = Result<(Config, Vfs, HostFolders), Error>> + Send + 'static,
+    ) -> Self {
         let (sender, inbox) = unbounded_channel();
         tokio::spawn(async move {
             let prepare = async {
+                let (config, vfs, folders) = parts.await?;
                 Task::adopt(Machine::new(guest.loaded()?, config.setup, vfs, folders), config.features, None).await
             };
             match prepare.await {
@@ -86,7 +116,7 @@ impl Sandbox {
                 Err(error) => refuse(inbox, error).await,
             }
         });
-        Ok(Self(sender))
+        Self(sender)
     }
 
     /// Brings a snapshot back under new rules. Gives [`Response::Restored`].
@@ -95,6 +125,7 @@ impl Sandbox {
         machine
             .set_rules(config.setup.clone(), config.file_options())
             .map_err(|errno| cannot_create("the mounts", errno))?;
+        machine.lost.extend(config.lost.iter().cloned());
         let world = machine.world();
         for path in config.directories() {
             if crate::owner::kind_of(&mut world.files.clone(), path, &mut Direct(&world.door.folders)).is_none() {
@@ -113,8 +144,7 @@ impl Sandbox {
     /// Runs a trivial script and throws it away, so that the first real one finds its code and a pooled slot mapped.
     pub fn rehearse(guest: &'static Guest) {
         let setup = Setup { cwd: "/".into(), ..Setup::default() };
-        let features = Features { records: false, may_pause: false, reports_changes: false };
-        let config = Config { setup, storage_bytes: 1 << 20, writable: Vec::new(), mounts: Vec::new(), features };
+        let config = Config { setup, storage_bytes: 1 << 20, ..Config::default() };
         let Ok(sandbox) = Self::new(guest, config, []) else { return };
         let script = Script { language: Language::JavaScript, source: "return 0".into(), cwd: None };
         let limits = Limits { cpu_ms: 1000, timeout_ms: 1000, memory_bytes: 1 << 20, ..Limits::default() };

@@ -133,9 +133,7 @@ impl World {
                     self.change(Arc::new(change), real_time_ms()).map(|()| Response::Nothing).map_err(Into::into),
                 );
             }
-            Message::Query(query, reply) => {
-                reply.finish(query.answer(&self.files, &self.door.folders).map_err(Into::into))
-            }
+            Message::Query(query, reply) => query.answer(&self.files, &self.door.folders, reply),
             Message::Abort(ticket) if self.is_current(ticket) => self.halt(Halt::Aborted),
             message => return Some(message),
         }

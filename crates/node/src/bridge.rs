@@ -7,12 +7,13 @@ use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, Status};
 use napi_derive::napi;
 use parking_lot::Mutex;
-use sandkeep_host::{Error, Event, Recording, Reply, Response, Sandbox, Sink, Snapshot};
+use sandkeep_host::{Config, Error, Event, Recording, Reply, Response, Sandbox, Sink, Snapshot};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::embedded::GUEST;
 use crate::events::Delivery;
 use crate::sandbox::Handle;
+use crate::sources::SourceLine;
 use crate::{Result, parse, throw};
 
 /// Guests run here, never on Node's event loop or libuv's pool. All environments of the process share it.
@@ -21,6 +22,8 @@ static RUNTIME: LazyLock<Runtime> = LazyLock::new(|| {
     let mut builder = Builder::new_multi_thread();
     // One poll of a busy guest lasts a whole tick, so new work and timers take every other turn.
     builder.enable_time().global_queue_interval(2).event_interval(2).thread_name("sandkeep");
+    // A sandbox that waits for a source holds a thread, and must not hold the last.
+    builder.max_blocking_threads(1 << 16);
     builder.build().expect("tokio's threads start")
 });
 
@@ -34,6 +37,12 @@ pub fn warm_up() {
         let _within = RUNTIME.enter();
         Sandbox::rehearse(&GUEST);
     });
+}
+
+fn read_config(json: &str, line: Option<&SourceLine>) -> Result<Config> {
+    let mut config: Config = parse(json)?;
+    config.sources = line.map(SourceLine::sources);
+    Ok(config)
 }
 
 type Wake = ThreadsafeFunction<(), (), Vec<Delivery>, Status, false, true>;
@@ -107,10 +116,20 @@ impl Bridge {
         config: String,
         paths: Vec<String>,
         contents: Vec<Uint8ArraySlice>,
+        line: Option<&SourceLine>,
+        parent: Option<&Handle>,
     ) -> Result<Handle> {
         let _within = RUNTIME.enter();
+        let config = read_config(&config, line)?;
         let files = paths.iter().zip(&contents).map(|(path, content)| (path.as_str(), &content[..]));
-        Ok(Handle::new(&env, Sandbox::new(&GUEST, parse(&config)?, files).map_err(throw)?))
+        let sandbox = match parent.and_then(|parent| parent.0.as_ref()) {
+            None if line.is_none() => Sandbox::new(&GUEST, config, files),
+            parent => {
+                let files = files.map(|(path, content)| (path.into(), content.into())).collect();
+                Sandbox::new_in_background(&GUEST, config, parent, files)
+            }
+        };
+        Ok(Handle::new(&env, sandbox.map_err(throw)?))
     }
 
     #[napi(catch_unwind)]
@@ -120,10 +139,16 @@ impl Bridge {
     }
 
     #[napi(catch_unwind)]
-    pub fn restore(&self, ticket: u32, opened: &External<Mutex<Option<Box<Snapshot>>>>, config: String) -> Result<()> {
+    pub fn restore(
+        &self,
+        ticket: u32,
+        opened: &External<Mutex<Option<Box<Snapshot>>>>,
+        config: String,
+        line: Option<&SourceLine>,
+    ) -> Result<()> {
         let snapshot =
             opened.lock().take().ok_or_else(|| napi::Error::new("INTERNAL", "The snapshot has been used."))?;
-        self.spawn(ticket, Sandbox::restore(&GUEST, *snapshot, parse(&config)?));
+        self.spawn(ticket, Sandbox::restore(&GUEST, *snapshot, read_config(&config, line)?));
         Ok(())
     }
 

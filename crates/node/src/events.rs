@@ -38,7 +38,7 @@ fn report(env: &Env, report: Report) -> Result<Object<'_>> {
 
 fn response(env: &Env, response: Response) -> Result<Object<'_>> {
     Ok(match response {
-        Response::Nothing => Object::new(env)?,
+        Response::Nothing | Response::Files(_) => Object::new(env)?,
         Response::Report(one) => object!(env, { c"report": report(env, *one)? }),
         Response::Reports(all) => {
             object!(env, { c"reports": all.into_iter().map(|one| report(env, one)).collect::<Result<Vec<_>>>()? })

@@ -10,6 +10,7 @@ mod embedded;
 mod events;
 pub mod policy;
 mod sandbox;
+mod sources;
 
 use sandkeep_host::Error;
 

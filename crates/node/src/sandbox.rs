@@ -3,7 +3,7 @@
 use napi::Env;
 use napi::bindgen_prelude::ObjectFinalize;
 use napi_derive::napi;
-use sandkeep_host::{CallOutcome, FileChange, FileQuery, Message, RunRequest, Sandbox};
+use sandkeep_host::{CallOutcome, Comparison, FileChange, FileQuery, Message, RunRequest, Sandbox};
 use sandkeep_protocol::{CallError, Language, Script};
 
 use crate::bridge::Bridge;
@@ -14,7 +14,7 @@ const WEIGHT_BYTES: i64 = 256 << 10;
 
 /// Collecting it closes it.
 #[napi(custom_finalize)]
-pub struct Handle(Option<Sandbox>);
+pub struct Handle(pub(crate) Option<Sandbox>);
 
 impl ObjectFinalize for Handle {
     fn finalize(mut self, env: Env) -> napi::Result<()> {
@@ -91,11 +91,15 @@ impl Handle {
         operation: String,
         path: String,
         content: Option<&[u8]>,
+        mode: Option<u32>,
     ) -> Result<()> {
         let request = match operation.as_str() {
             "read" => Ok(FileQuery::Read(path)),
             "list" => Ok(FileQuery::List(path)),
             "stat" => Ok(FileQuery::Stat(path)),
+            "changes" => Ok(FileQuery::Compare(Comparison::Changes, path)),
+            "diff" => Ok(FileQuery::Compare(Comparison::Diff, path)),
+            "chmod" => Err(FileChange::SetMode(path, mode.unwrap_or_default())),
             "write" => Err(FileChange::Write(path, content.unwrap_or_default().to_vec())),
             "makeDir" => Err(FileChange::MakeDir(path)),
             "makeDirs" => Err(FileChange::MakeDirs(path)),

@@ -11,7 +11,7 @@ use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::{DirEntry, FileKind, Metadata};
 
 use crate::resolve::is_name;
-use crate::{DIRECTORY_SIZE, MountRequest, MountResponse};
+use crate::{DIRECTORY_SIZE, MountRequest, MountResponse, Sources};
 
 /// A folder that cannot be mounted.
 #[derive(Debug, thiserror::Error)]
@@ -27,7 +27,10 @@ pub struct MountError {
 
 /// Open host folders, which answer for [`crate::Outside::mounted`].
 #[derive(Clone, Debug, Default)]
-pub struct HostFolders(Arc<BTreeMap<String, Folder>>);
+pub struct HostFolders {
+    folders: Arc<BTreeMap<String, Folder>>,
+    sources: Option<Arc<dyn Sources>>,
+}
 
 #[derive(Debug)]
 struct Folder {
@@ -43,15 +46,22 @@ impl HostFolders {
             Ok(folder) => Ok((mount.clone(), folder)),
             Err(source) => Err(MountError { mount: mount.clone(), folder: path.clone(), source }),
         });
-        Ok(Self(Arc::new(folders.collect::<Result<_, _>>()?)))
+        Ok(Self { folders: Arc::new(folders.collect::<Result<_, _>>()?), sources: None })
+    }
+
+    /// Lets `sources` answer for every other mount.
+    pub fn with_sources(self, sources: Option<Arc<dyn Sources>>) -> Self {
+        Self { sources, ..self }
     }
 
     /// Answers a question about `path` in the folder mounted at `mount`.
     pub fn serve(&self, mount: &str, path: &str, request: MountRequest) -> Result<MountResponse, Errno> {
-        let folder = self.0.get(mount).ok_or(Errno::NotFound)?;
         if !path.is_empty() && !path.split('/').all(is_name) {
             return Err(Errno::AccessDenied);
         }
+        let Some(folder) = self.folders.get(mount) else {
+            return self.sources.as_ref().ok_or(Errno::NotFound)?.serve(mount, path, request);
+        };
         let path = Path::new(if path.is_empty() { "." } else { path });
         let response = match request {
             MountRequest::Stat => folder.stat(path).map(MountResponse::Metadata),

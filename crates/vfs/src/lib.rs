@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod changes;
 mod content;
 mod handles;
 mod held;
@@ -11,6 +12,7 @@ mod host_folders;
 mod names;
 mod outside;
 mod overlay;
+mod patch;
 mod resolve;
 mod rules;
 mod shared_map;
@@ -20,9 +22,10 @@ mod tree;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
+pub use changes::{Change, CompareError};
 pub use held::held_bytes;
 pub use host_folders::{HostFolders, MountError};
-pub use outside::{MountRequest, MountResponse, Outside};
+pub use outside::{MountRequest, MountResponse, Outside, Sources};
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle};
 use serde::{Deserialize, Serialize};

@@ -14,6 +14,12 @@ pub trait Outside {
     fn mounted(&mut self, mount: &str, path: &str, request: MountRequest) -> Result<MountResponse, Errno>;
 }
 
+/// What answers for the mounts that are no folders of the host.
+pub trait Sources: std::fmt::Debug + Send + Sync {
+    /// Answers as [`Outside::mounted`] does. It may wait for long.
+    fn serve(&self, mount: &str, path: &str, request: MountRequest) -> Result<MountResponse, Errno>;
+}
+
 /// A question about a path in a mounted folder. None follows a symbolic link.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum MountRequest {

@@ -12,7 +12,7 @@ use crate::tree::{Body, Entry, ROOT};
 use crate::{Actor, Options, Session, Vfs};
 
 /// The names in a path of the options, with `.` and `..` taken as text.
-fn names(path: &str) -> Vec<&str> {
+pub(crate) fn names(path: &str) -> Vec<&str> {
     let mut names = Vec::new();
     for name in path.split('/') {
         match name {
