@@ -12,7 +12,7 @@ import { root } from './programs.mjs'
 
 /** What waits. So does any file that only these import. Other files must not use them while they are loaded. */
 const LATER = [
-  /^src\/(conversations|describe|replay)\b/,
+  /^src\/(conversations|describe|replay|source-reader)\b/,
   /^src\/audit\/(log|lock|verify|chain)/,
   /^src\/gate\/(edit|glimpse|shown)/,
   /^src\/policy\/(bill|choice|implication|judgement|param|projection|token|wording)/,

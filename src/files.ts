@@ -1,9 +1,9 @@
-// `sandbox.fs`.
+// `sandbox.fs`, `sandbox.changes` and `sandbox.diff`.
 
 import { posix } from 'node:path'
 import { invalidOption, SandkeepError } from './errors'
 import type { FileOperation } from './native'
-import { checkKeys, show, toBytes } from './validate'
+import { checkKeys, show, toBytes, toMode, toPath } from './validate'
 
 /** The kind of a file, as `node:fs` tells it. */
 export interface FileType {
@@ -42,12 +42,27 @@ export interface SandboxFiles {
   readdir(path: string, options?: { recursive?: boolean; withFileTypes?: false }): Promise<string[]>
   readdir(path: string, options: { recursive?: boolean; withFileTypes: true }): Promise<FileEntry[]>
   stat(path: string): Promise<FileStats>
+  chmod(path: string, mode: number | string): Promise<void>
   mkdir(path: string, options?: { recursive?: boolean }): Promise<void>
   rm(path: string, options?: { recursive?: boolean; force?: boolean }): Promise<void>
 }
 
+/** A mounted file that differs from its source. */
+export interface FileChange {
+  /** From the folder that was asked about. */
+  path: string
+  kind: 'added' | 'changed' | 'removed'
+}
+
 type Kind = 'File' | 'Directory' | 'Symlink'
-type Send = (operation: FileOperation, path: string, content?: Uint8Array) => Promise<{ bytes: Buffer; json: string }>
+
+/** Sends an operation to the host. */
+export type Send = (
+  operation: FileOperation,
+  path: string,
+  content?: Uint8Array,
+  mode?: number,
+) => Promise<{ bytes: Buffer; json: string }>
 
 const TYPE_BITS = { File: 0o100000, Directory: 0o040000, Symlink: 0o120000 }
 
@@ -56,6 +71,9 @@ const SYSCALLS: Record<FileOperation, string> = {
   write: 'open',
   list: 'scandir',
   stat: 'stat',
+  changes: 'changes',
+  diff: 'diff',
+  chmod: 'chmod',
   makeDir: 'mkdir',
   makeDirs: 'mkdir',
   remove: 'rm',
@@ -80,22 +98,36 @@ function encodingOf(
   return encoding
 }
 
+/** Rethrows a failed file operation as `node:fs` would. */
+function failAsNode(error: unknown, operation: FileOperation, path: string): never {
+  if (!SandkeepError.isInstance(error) || !/^E[A-Z]+$/.test(error.code)) throw error
+  const { code, message } = error
+  const syscall = SYSCALLS[operation]
+  const text = `${code}: ${message.charAt(0).toLowerCase()}${message.slice(1)}, ${syscall} '${path}'`
+  throw Object.assign(new Error(text), { code, syscall, path })
+}
+
+async function compare(cwd: string, send: Send, operation: 'changes' | 'diff', folder: string): ReturnType<Send> {
+  return send(operation, toPath(folder, cwd, 'The folder')).catch((error) => failAsNode(error, operation, folder))
+}
+
+/** `sandbox.changes`. */
+export async function listChanges(cwd: string, send: Send, folder: string): Promise<FileChange[]> {
+  const rows = JSON.parse((await compare(cwd, send, 'changes', folder)).json) as [string, FileChange['kind']][]
+  return rows.map(([path, kind]) => ({ path, kind }))
+}
+
+/** `sandbox.diff`. */
+export async function writePatch(cwd: string, send: Send, folder: string): Promise<string> {
+  return (await compare(cwd, send, 'diff', folder)).bytes.toString()
+}
+
 /** Builds `sandbox.fs` on a way to send operations to the host. */
 export function createFiles(cwd: string, send: Send): SandboxFiles {
-  async function request(operation: FileOperation, path: string, content?: Uint8Array): ReturnType<Send> {
+  async function request(...[operation, path, ...rest]: Parameters<Send>): ReturnType<Send> {
     if (typeof path !== 'string') throw invalidOption(`A path must be a string, not ${show(path)}.`)
-    try {
-      return await send(operation, path === '' || path.startsWith('/') ? path : `${cwd}/${path}`, content)
-    } catch (error) {
-      if (!SandkeepError.isInstance(error) || !/^E[A-Z]+$/.test(error.code)) throw error
-      const { code } = error
-      const syscall = SYSCALLS[operation]
-      throw Object.assign(new Error(`${code}: ${error.message.toLowerCase()}, ${syscall} '${path}'`), {
-        code,
-        syscall,
-        path,
-      })
-    }
+    const absolute = path === '' || path.startsWith('/') ? path : `${cwd}/${path}`
+    return send(operation, absolute, ...rest).catch((error) => failAsNode(error, operation, path))
   }
 
   async function readdir(
@@ -138,6 +170,10 @@ export function createFiles(cwd: string, send: Send): SandboxFiles {
       }
       const { kind, size, mode, modified_ms: mtimeMs } = Metadata
       return { size, mode: mode | TYPE_BITS[kind], mtimeMs, mtime: new Date(mtimeMs), ...fileType(kind) }
+    },
+
+    async chmod(path, mode) {
+      await request('chmod', path, undefined, toMode(mode, 'The mode'))
     },
 
     async mkdir(path, options = {}) {

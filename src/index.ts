@@ -1,8 +1,15 @@
 export { createConversations, type Conversations, type Persistence } from './conversations/conversations'
 export { SandkeepError, type SandkeepErrorCode } from './errors'
-export type { FileEntry, FileStats, FileType, SandboxFiles } from './files'
+export type { FileChange, FileEntry, FileStats, FileType, SandboxFiles } from './files'
 export { DEFAULT_LIMITS, type Limits } from './limits'
-export type { DelegateOptions, EnvironmentOptions, RestoreOptions, SandboxOptions, SnapshotOptions } from './options'
+export type {
+  DelegateOptions,
+  EnvironmentOptions,
+  FileWithMode,
+  RestoreOptions,
+  SandboxOptions,
+  SnapshotOptions,
+} from './options'
 export { setProcessLimits, type ProcessLimits } from './process-limits'
 export { replay, timeline, type TimelineEvent } from './replay'
 export type {
@@ -17,6 +24,7 @@ export type {
 } from './result'
 export type { CallProgress, Language, ResumeOptions, RunOptions } from './run'
 export { createSandbox, restoreSandbox, type Sandbox } from './sandbox'
+export type { MountSource, SourceStats } from './sources'
 export { tool, type Tool, type ToolContext, type ToolFunction, type ToolHandler, type ToolInput } from './tool'
 export type { JsonSchema, Schema, SchemaIssue, SchemaOutput, StandardSchema } from './schema/types'
 export type { ApprovalDecision, ApprovalDecisions, DetailedDecision } from './gate/decision'

@@ -16,7 +16,14 @@ export interface NativeReport {
 }
 
 /** What the host does with a path. */
-export type FileOperation = 'read' | 'list' | 'stat' | 'write' | 'makeDir' | 'makeDirs' | 'remove' | 'removeAll'
+export type FileOperation =
+  'read' | 'list' | 'stat' | 'changes' | 'diff' | 'write' | 'chmod' | 'makeDir' | 'makeDirs' | 'remove' | 'removeAll'
+
+/** Takes the answers to the host's questions about sources. An answer to one that has been answered is ignored. */
+export interface NativeSourceLine {
+  answer(id: number, json: string): void
+  answerBytes(id: number, bytes: Uint8Array): void
+}
 
 /** Each method that takes a ticket answers through the bridge. */
 export interface NativeSandbox {
@@ -32,7 +39,14 @@ export interface NativeSandbox {
   note(ticket: number, text: string): void
   hold(ticket: number, held: boolean): void
   abort(ticket: number): void
-  file(bridge: NativeBridge, ticket: number, operation: FileOperation, path: string, content?: Uint8Array): void
+  file(
+    bridge: NativeBridge,
+    ticket: number,
+    operation: FileOperation,
+    path: string,
+    content?: Uint8Array,
+    mode?: number,
+  ): void
   snapshot(bridge: NativeBridge, ticket: number, key: Uint8Array, state: string): void
   fork(bridge: NativeBridge, ticket: number): void
   recording(bridge: NativeBridge, ticket: number): void
@@ -65,15 +79,22 @@ export interface NativeBridge {
   hasSpareCore(): boolean
   limitMemory(bytes: number): void
   guestBuild(): string
-  createSandbox(config: string, paths: string[], contents: Uint8Array[]): NativeSandbox
+  createSandbox(
+    config: string,
+    paths: string[],
+    contents: Uint8Array[],
+    line?: NativeSourceLine,
+    parent?: NativeSandbox,
+  ): NativeSandbox
   openSnapshot(ticket: number, bytes: Uint8Array, key: Uint8Array): void
-  restore(ticket: number, opened: object, config: string): void
+  restore(ticket: number, opened: object, config: string, line?: NativeSourceLine): void
   replay(ticket: number, bytes: Uint8Array): void
   timeline(ticket: number, bytes: Uint8Array): void
 }
 
 interface Addon extends PolicyAddon {
   Bridge: new (receive: (events: NativeEvent[]) => void) => NativeBridge
+  SourceLine: new (ask: (question: string) => void) => NativeSourceLine
   /** Takes the operating system's lock on a file, which it creates. Gives `null` if that is held. */
   tryLockFile(path: string): { release(): void } | null
 }

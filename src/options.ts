@@ -4,16 +4,24 @@ import { resolve } from 'node:path'
 import { invalidOption } from './errors'
 import type { Gate } from './gate/gate'
 import type { DelegateGateOptions, GateOptions, Tools } from './gate/options'
+import { isPlainObject } from './gate/plain-data'
 import { DEFAULT_LIMITS, resolveLimits, type Limits } from './limits'
 import type { DefaultLabel } from './policy/capability-types'
-import { checkOptional, checkRecord, show, toBytes, toPath } from './validate'
+import { connectSources, isSource, sourcesOf, type MountSource } from './sources'
+import { checkKeys, checkOptional, checkRecord, show, toBytes, toMode, toPath } from './validate'
+
+/** A starting file with its permission bits, such as `0o755` for a command. */
+export interface FileWithMode {
+  content: string | Uint8Array | ArrayBuffer
+  mode?: number
+}
 
 /** What scripts find in a sandbox, and what they may use. */
 export interface EnvironmentOptions {
   /** Files to start with, by path. A relative path starts at `cwd`. */
-  files?: Record<string, string | Uint8Array | ArrayBuffer>
-  /** Host folders to show, by their path in the sandbox. They are read lazily, and changes never reach them. */
-  mounts?: Record<string, string>
+  files?: Record<string, string | Uint8Array | ArrayBuffer | FileWithMode>
+  /** Host folders or sources to show, by their path in the sandbox. They are read lazily, and changes never reach them. */
+  mounts?: Record<string, string | MountSource>
   /** Where scripts may change files. Default: `/workspace`, `/tmp` and the mounts. */
   writable?: readonly string[]
   /** The working directory, which is created. Default `/workspace`. */
@@ -22,6 +30,8 @@ export interface EnvironmentOptions {
   env?: Record<string, string>
   /** The limits that differ from the defaults. */
   limits?: Partial<Limits>
+  /** Your own text for the model, which `describe()` puts near its start. */
+  instructions?: string
   /** Keep a journal of everything, for `recording()`. */
   record?: boolean
 }
@@ -35,7 +45,11 @@ export type DelegateOptions<
   T extends Tools = Tools,
   Label extends string = DefaultLabel<T>,
   Inherited extends string = never,
-> = DelegateGateOptions<T, Label, Inherited> & EnvironmentOptions
+> = DelegateGateOptions<T, Label, Inherited> &
+  EnvironmentOptions & {
+    /** Start with a copy of the parent's files and mounts, and with its `cwd` and `writable`. */
+    inheritFiles?: boolean
+  }
 
 /** The key of a snapshot: at least 32 bytes or characters, kept secret. */
 export interface SnapshotOptions {
@@ -49,16 +63,30 @@ export type RestoreOptions<T extends Tools = Tools, Label extends string = Defau
 > &
   SnapshotOptions
 
-export const ENVIRONMENT_OPTIONS = ['files', 'mounts', 'writable', 'cwd', 'env', 'limits', 'record'] as const
+export const ENVIRONMENT_OPTIONS = [
+  'files',
+  'mounts',
+  'writable',
+  'cwd',
+  'env',
+  'limits',
+  'instructions',
+  'record',
+] as const
 
 /** The checked form of {@link EnvironmentOptions}. Snapshots store it as JSON. */
 export interface Environment {
   cwd: string
   env: [string, string][]
   mounts: [string, string][]
+  /** Where sources are mounted. Absent for none. */
+  sourceMounts?: string[] | undefined
   /** Absent for the default. */
   writable?: string[] | undefined
   limits: Readonly<Limits>
+  instructions?: string | undefined
+  /** The starting files, in words for the model. */
+  fileList?: string | undefined
   record: boolean
 }
 
@@ -78,14 +106,37 @@ function textEntries(record: unknown, what: string): [string, string][] {
   })
 }
 
+/** What is mounted, by absolute path. */
+function mountEntries(mounts: unknown, cwd: string): Map<string, string | MountSource> {
+  checkRecord(mounts, 'mounts')
+  const entries = Object.entries(mounts).map(([path, mounted]) => {
+    // An empty string, as from an unset variable, would resolve to the application's own folder.
+    if (mounted === '' || !(typeof mounted === 'string' || isSource(mounted))) {
+      const expected = 'must name a folder, or be a source with stat, readdir and readFile'
+      throw invalidOption(`mounts[${show(path)}] ${expected}, not ${show(mounted)}.`)
+    }
+    return [toPath(path.toWellFormed(), cwd, 'A key of mounts'), mounted] as const
+  })
+  return new Map(entries)
+}
+
+/** The options of a delegate that inherits its parent's files. */
+export function inheritedOptions(options: EnvironmentOptions, parent: Environment): EnvironmentOptions {
+  const cwd = toPath(options.cwd ?? parent.cwd, parent.cwd, 'cwd')
+  const mounts = [...parent.mounts, ...sourcesOf(parent), ...mountEntries(options.mounts ?? {}, cwd)]
+  return { ...options, cwd, writable: options.writable ?? parent.writable, mounts: Object.fromEntries(mounts) }
+}
+
 /** Checks the options that were given, and takes the others from `base`. */
 export function resolveEnvironment(options: EnvironmentOptions, base: Environment): Environment {
   checkOptional(options.record, 'boolean', 'record')
+  checkOptional(options.instructions, 'string', 'instructions')
   const cwd = options.cwd === undefined ? base.cwd : toPath(options.cwd, DEFAULT_ENVIRONMENT.cwd, 'cwd')
   const environment = {
     ...base,
     cwd,
     limits: resolveLimits(options.limits, base.limits),
+    instructions: options.instructions?.toWellFormed() ?? base.instructions,
     record: options.record ?? false,
   }
   if (options.env !== undefined) {
@@ -93,33 +144,55 @@ export function resolveEnvironment(options: EnvironmentOptions, base: Environmen
     const bad = environment.env.find(([name, value]) => !/^[^=]+$/.test(name) || (name + value).includes('\0'))
     if (bad) throw invalidOption(`env[${show(bad[0])}] is not a valid environment variable.`)
   }
+  const sources = new Map<string, MountSource>()
   if (options.mounts !== undefined) {
-    environment.mounts = textEntries(options.mounts, 'mounts').map(([path, folder]) => {
-      // An empty string, as from an unset variable, would resolve to the application's own folder.
-      if (folder === '') throw invalidOption(`mounts[${show(path)}] must name a folder.`)
-      return [toPath(path, cwd, 'A key of mounts'), resolve(folder)]
-    })
+    const folders = new Map<string, string>()
+    for (const [path, mounted] of mountEntries(options.mounts, cwd)) {
+      if (typeof mounted === 'string') folders.set(path, resolve(mounted.toWellFormed()))
+      else sources.set(path, mounted)
+    }
+    environment.mounts = [...folders]
+    environment.sourceMounts = sources.size > 0 ? [...sources.keys()] : undefined
   }
   if (options.writable !== undefined) {
     if (!Array.isArray(options.writable))
       throw invalidOption(`writable must be an array of paths, not ${show(options.writable)}.`)
     environment.writable = options.writable.map((path) => toPath(path, cwd, 'An entry of writable'))
   }
+  connectSources(environment, sources)
   return environment
 }
 
-/** Where scripts may change files. */
-export function writablePaths({ writable, mounts }: Environment): string[] {
-  return writable ?? ['/workspace', '/tmp', ...mounts.map(([path]) => path)]
+/** Where folders and sources are mounted. */
+export function mountPaths({ mounts, sourceMounts = [] }: Environment): string[] {
+  return [...mounts.map(([path]) => path), ...sourceMounts]
 }
 
-/** The paths and the contents of the starting files. */
-export function resolveFiles({ files = {} }: EnvironmentOptions, cwd: string): [string[], Uint8Array[]] {
+/** Where scripts may change files. */
+export function writablePaths(environment: Environment): string[] {
+  return environment.writable ?? ['/workspace', '/tmp', ...mountPaths(environment)]
+}
+
+/** The starting files, in the form that the host takes. */
+export interface StartingFiles {
+  paths: string[]
+  contents: Uint8Array[]
+  modes: [path: string, mode: number][]
+}
+
+/** Checks the starting files. */
+export function resolveFiles({ files = {} }: EnvironmentOptions, cwd: string): StartingFiles {
   checkRecord(files, 'files')
-  return [
-    Object.keys(files).map((path) => toPath(path, cwd, 'A key of files')),
-    Object.entries(files).map(([path, content]) => toBytes(content, `files[${show(path)}]`)),
-  ]
+  const resolved: StartingFiles = { paths: [], contents: [], modes: [] }
+  for (const [key, file] of Object.entries(files)) {
+    const [path, what] = [toPath(key, cwd, 'A key of files'), `files[${show(key)}]`]
+    const hasParts = isPlainObject(file) && 'content' in file
+    if (hasParts) checkKeys(file, ['content', 'mode'], what)
+    resolved.paths.push(path)
+    resolved.contents.push(toBytes(hasParts ? file.content : file, what))
+    if (hasParts && file.mode !== undefined) resolved.modes.push([path, toMode(file.mode, `${what}.mode`)])
+  }
+  return resolved
 }
 
 const MIN_KEY_LENGTH = 32
@@ -131,14 +204,20 @@ export function resolveKey(key: unknown): Uint8Array {
   return toBytes(key, 'key')
 }
 
-/** The host's `Config`, as JSON. */
-export function hostConfig(environment: Environment, gate: Gate): string {
+/** The host's `Config`, as JSON. `once` holds what matters only as the sandbox is created or restored. */
+export function hostConfig(
+  environment: Environment,
+  gate: Gate,
+  once: Pick<StartingFiles, 'modes'> | { lost: string[] },
+): string {
   const { cwd, env, mounts, limits, record } = environment
   return JSON.stringify({
     setup: { tools: gate.toolNames, has_handler: gate.hasHandler, env, cwd },
     storageBytes: limits.storageBytes,
     writable: writablePaths(environment),
     mounts,
+    sourceMounts: environment.sourceMounts,
+    ...once,
     features: { records: record, mayPause: gate.mayPause, reportsChanges: gate.audit !== undefined },
   })
 }

@@ -73,6 +73,11 @@ export function toResult({ output, value, stdout, stderr, details, shelf }: Nati
   return result
 }
 
+/** Whether a framework should show a result as a failure. A search that found nothing is none: see `no_match.rs`. */
+export function isFault({ status, error }: Pick<RunResult, 'status' | 'error'>): boolean {
+  return status !== 'ok' && !(error?.code === 'EXIT_STATUS' && error.message.endsWith('means no match.)'))
+}
+
 /** The result of a script that never started. */
 export function refusedResult(
   message = 'The run was aborted before it started.',

@@ -5,6 +5,7 @@ import { StringDecoder } from 'node:string_decoder'
 import type { Metadata } from './audit/metadata'
 import { expectEvent, perform } from './bridge'
 import { invalidOption } from './errors'
+import type { SandboxFiles } from './files'
 import type { DetailedDecision } from './gate/decision'
 import type { Gate } from './gate/gate'
 import type { GateCall, GateOutcome, GateRun, Witness } from './gate/types'
@@ -81,6 +82,7 @@ export const isInTool = (): boolean => callers.getStore()?.some((run) => !run.en
 export class ActiveRun implements GateRun {
   readonly id: string
   readonly context: unknown
+  readonly fs: SandboxFiles
   ended = false
   decisions: ReadonlyMap<string, DetailedDecision> | undefined
   witness: Witness | undefined
@@ -95,7 +97,15 @@ export class ActiveRun implements GateRun {
   #decoders: StringDecoder[] | undefined
 
   /** `scope` is the async context of the caller, in which tools and listeners run. */
-  constructor(id: string, handle: NativeSandbox, gate: Gate, options: ResumeOptions, scope: AsyncResource) {
+  constructor(
+    id: string,
+    handle: NativeSandbox,
+    gate: Gate,
+    options: ResumeOptions,
+    scope: AsyncResource,
+    fs: SandboxFiles,
+  ) {
+    this.fs = fs
     this.id = id
     this.context = options.context
     this.#handle = handle

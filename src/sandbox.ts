@@ -3,7 +3,8 @@ import { mergeMetadata } from './audit/metadata'
 import { bridge, fromHost, perform } from './bridge'
 import type { DescribeOptions } from './describe/describe'
 import { invalidOption, SandkeepError } from './errors'
-import { createFiles, type SandboxFiles } from './files'
+import { listFiles } from './file-list'
+import { createFiles, listChanges, writePatch, type FileChange, type SandboxFiles, type Send } from './files'
 import { toDecisions, type ApprovalDecisions, type DetailedDecision } from './gate/decision'
 import { Gate, type CheckOptions, type CheckResult, type ConversationIdentity } from './gate/gate'
 import { newId } from './gate/ids'
@@ -15,6 +16,8 @@ import {
   DEFAULT_ENVIRONMENT,
   ENVIRONMENT_OPTIONS,
   hostConfig,
+  inheritedOptions,
+  mountPaths,
   resolveEnvironment,
   resolveFiles,
   resolveKey,
@@ -43,10 +46,11 @@ import {
   type ResumeOptions,
   type RunOptions,
 } from './run'
+import { lineOf, lostSources, withSources } from './sources'
 import { readState, storedPause, writeState, type StoredState } from './stored-state'
 import { isForeign, storeRequired } from './stores/default'
 import type { SnapshotParts } from './stores/snapshots'
-import { checkKeys, checkRecord, show, toBytes, toPath } from './validate'
+import { checkKeys, checkOptional, checkRecord, show, toBytes, toPath } from './validate'
 
 /** What a restored sandbox takes over from its snapshot. */
 interface Inheritance extends Pick<StoredState, 'decided' | 'notes'> {
@@ -96,10 +100,12 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
     this.#decided = inherited?.decided ?? []
     this.notes = inherited?.notes
     this.notRestored = inherited?.notRestored ?? []
-    this.fs = createFiles(environment.cwd, async (operation, path, content) => {
-      if (operation === 'write' && gate.labels.watchesFiles) await gate.labels.beforeWrite(path)
-      return this.#perform((host, ticket) => handle.file(host, ticket, operation, path, content))
-    })
+    this.fs = createFiles(environment.cwd, this.#sendFile)
+  }
+
+  readonly #sendFile: Send = async (operation, path, content, mode) => {
+    if (operation === 'write' && this.#gate.labels.watchesFiles) await this.#gate.labels.beforeWrite(path)
+    return this.#perform((host, ticket) => this.#handle.file(host, ticket, operation, path, content, mode))
   }
 
   /** Names this sandbox in audit events. */
@@ -213,16 +219,25 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
 
   /** The text that tells a model what it can do here. */
   describe(options?: DescribeOptions): string {
-    const { cwd, mounts } = this.#environment
-    const environment = { cwd, writable: writablePaths(this.#environment), mounts: mounts.map(([path]) => path) }
-    return this.#gate.describe(environment, options)
+    const paths = { writable: writablePaths(this.#environment), mounts: mountPaths(this.#environment) }
+    return this.#gate.describe({ ...this.#environment, ...paths }, options)
+  }
+
+  /** The mounted files under `folder` that differ from their source, sorted by path. */
+  changes(folder: string): Promise<FileChange[]> {
+    return listChanges(this.#environment.cwd, this.#sendFile, folder)
+  }
+
+  /** The same as {@link changes}, as a patch for `git apply`. It is empty if nothing differs. */
+  diff(folder: string): Promise<string> {
+    return writePatch(this.#environment.cwd, this.#sendFile, folder)
   }
 
   /** What the gate would decide about a call. Nothing is spent, and no tool runs. */
   async check(name: string, input?: unknown, options?: CheckOptions): Promise<CheckResult> {
     if (options !== undefined) checkKeys(options, ['context'], 'the options of check')
     if (this.#gate.labels.watchesFiles) await this.#gate.labels.update(this.#fileView())
-    return this.#gate.check(name, input, options?.context)
+    return this.#gate.check(name, input, options?.context, this.fs)
   }
 
   /** What is left to spend. */
@@ -247,8 +262,12 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
   ): Sandbox<T, Label | Added> {
     if (arguments.length > 1) throw invalidOption('delegate takes one object of options.')
     this.#refuseIfDisposed()
-    checkKeys(options, [...DELEGATE_GATE_OPTIONS, ...ENVIRONMENT_OPTIONS], 'the options of delegate')
-    return open(this.#gate.delegate(options), options, { ...DEFAULT_ENVIRONMENT, limits: this.#environment.limits })
+    checkKeys(options, [...DELEGATE_GATE_OPTIONS, ...ENVIRONMENT_OPTIONS, 'inheritFiles'], 'the options of delegate')
+    checkOptional(options.inheritFiles, 'boolean', 'inheritFiles')
+    const [gate, base] = [this.#gate.delegate(options), { ...DEFAULT_ENVIRONMENT, limits: this.#environment.limits }]
+    if (!options.inheritFiles) return open(gate, options, base)
+    const fileList = options.cwd === undefined ? this.#environment.fileList : undefined
+    return open(gate, inheritedOptions(options, this.#environment), { ...base, fileList }, this.#handle)
   }
 
   /** The whole sandbox, paused run included, as compressed and encrypted bytes for {@link restoreSandbox}. */
@@ -341,7 +360,7 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
   }
 
   #fileView(): FileView | undefined {
-    return this.#disposed ? undefined : { fs: this.fs, mounts: this.#environment.mounts.map(([path]) => path) }
+    return this.#disposed ? undefined : { fs: this.fs, mounts: mountPaths(this.#environment) }
   }
 
   /** Otherwise the pause would be used up, and its approved calls denied. */
@@ -368,7 +387,7 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
 
   #perform<Response>(start: (host: NativeBridge, ticket: number) => void): Promise<Response> {
     this.#refuseIfDisposed()
-    return perform(start)
+    return withSources(this.#environment, () => perform(start))
   }
 
   /** Does `work` when all that was asked before it is done. */
@@ -407,10 +426,13 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
     const { runId } = run
     const { audit } = this.#gate
     audit?.runStarted({ ...run, resumed: this.#pause !== undefined })
-    this.#active = new ActiveRun(runId, this.#handle, this.#gate, options, scope)
-    this.#active.decisions = decisions
-    this.#active.witness = this.witness
-    const result = await this.#active.attend(start).finally(() => (this.#active = undefined))
+    const active = (this.#active = new ActiveRun(runId, this.#handle, this.#gate, options, scope, this.fs))
+    active.decisions = decisions
+    active.witness = this.witness
+    const timeoutMs = (options as RunOptions).limits?.timeoutMs
+    const result = await withSources(this.#environment, () => active.attend(start), active, timeoutMs).finally(
+      () => (this.#active = undefined),
+    )
     if (result.pending) result.pending = this.#gate.labels.shownOn(result.pending)
     this.#pause = result.pending && {
       run,
@@ -431,11 +453,15 @@ function open<T extends Tools, Label extends string>(
   gate: Gate,
   options: EnvironmentOptions,
   base: Environment,
+  parent?: NativeSandbox,
 ): Sandbox<T, Label> {
   const environment = resolveEnvironment(options, base)
-  const files = resolveFiles(options, environment.cwd)
+  const { paths, contents, modes } = resolveFiles(options, environment.cwd)
+  const lists = [base.fileList, listFiles(paths, contents, environment.cwd)]
+  environment.fileList = lists.filter(Boolean).join(', ') || undefined
+  const config = hostConfig(environment, gate, { modes })
   try {
-    return new Sandbox(bridge().createSandbox(hostConfig(environment, gate), ...files), gate, environment)
+    return new Sandbox(bridge().createSandbox(config, paths, contents, lineOf(environment), parent), gate, environment)
   } catch (error) {
     throw fromHost(error)
   }
@@ -487,11 +513,12 @@ export async function restoreSandboxFor<T extends Tools, Label extends string>(
   }
   const gate = Gate.create(options, stored.gate, conversation)
   const environment = resolveEnvironment(options, stored.environment)
+  const config = hostConfig(environment, gate, { lost: lostSources(stored.environment, environment) })
   const { handle, lost, paused } = await perform<{
     handle: NativeSandbox
     lost: string[]
     paused: NativeReport | null
-  }>((host, ticket) => host.restore(ticket, opened, hostConfig(environment, gate)))
+  }>((host, ticket) => host.restore(ticket, opened, config, lineOf(environment)))
   if (lost.length > 0) process.emitWarning(`A snapshot was restored without ${lost.join('; ')}.`, 'SandkeepWarning')
   const pause =
     paused && stored.pause ? storedPause(stored.pause, gate.labels.shownOn(toResult(paused).pending ?? [])) : undefined

@@ -1,5 +1,7 @@
 import { invalidOption } from './errors'
+import type { SandboxFiles } from './files'
 import { isPlainObject } from './gate/plain-data'
+import { schemaFault } from './schema/reader'
 import type { FromJsonSchema, JsonSchema, Schema, SchemaOutput, StandardSchema } from './schema/types'
 
 /** The input of a tool that has neither a schema nor an annotation. */
@@ -16,6 +18,8 @@ export interface ToolContext {
   readonly signal: AbortSignal
   /** The `context` option of the run. */
   readonly context: unknown
+  /** The files of the sandbox that made the call. A tool may change any path, whatever `writable` says. */
+  readonly fs: SandboxFiles
   /** Vouches that nothing happened. If the tool then throws, its budgets get back what the call cost. */
   readonly releaseBudget: () => void
 }
@@ -89,6 +93,9 @@ export function assertTool(value: unknown, label: string): asserts value is Tool
     if (candidate[key] === undefined || isSchema(candidate[key])) continue
     throw invalidOption(`${label}: ${key} must be a Standard Schema, such as z.object({ … }), or a JSON Schema`)
   }
+  const { inputSchema } = candidate
+  const fault = inputSchema && !hasStandardProperty(inputSchema) && schemaFault(inputSchema)
+  if (fault) throw invalidOption(`${label}: inputSchema cannot be used: ${fault}. Mend it, or leave the tool out`)
 }
 
 /** Defines a tool whose input has the type that its Standard Schema gives. */

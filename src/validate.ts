@@ -45,3 +45,12 @@ export function toBytes(value: unknown, what: string, encoding?: BufferEncoding)
   if (types.isArrayBuffer(value)) return new Uint8Array(value)
   throw invalidOption(`${what} must be a string or bytes, not ${show(value)}.`)
 }
+
+/** Requires permission bits, as a number or in octal digits. */
+export function toMode(value: unknown, what: string): number {
+  const mode = typeof value === 'string' && /^[0-7]+$/.test(value) ? parseInt(value, 8) : value
+  if (typeof mode !== 'number' || !Number.isInteger(mode) || mode < 0 || mode > 0o177777) {
+    throw invalidOption(`${what} must be permission bits, such as 0o755, not ${show(value)}.`)
+  }
+  return mode & 0o7777
+}

@@ -5,11 +5,11 @@ import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
 import * as mini from 'zod/mini'
 import { z as z3 } from 'zod/v3'
-import { createSandbox, param, tool } from 'sandkeep'
+import { createSandbox, DEFAULT_LIMITS, param, tool } from 'sandkeep'
 import { shell } from '../support/helpers'
 import { echo, Gate } from './gate'
 
-const environment = { cwd: '/workspace', writable: ['/workspace'], mounts: [] }
+const environment = { cwd: '/workspace', writable: ['/workspace'], mounts: [], limits: DEFAULT_LIMITS }
 
 async function declaration(inputSchema, outputSchema?) {
   const gate = Gate.create({ tools: { act: tool({ inputSchema, outputSchema, execute: echo }) } })
@@ -71,14 +71,14 @@ describe('signatures', () => {
     ])
   })
 
-  test('one awkward schema spoils no other', async () => {
-    const cyclic = { type: 'object', properties: {} }
-    cyclic.properties.self = cyclic
-    const schemas = [cyclic, { $ref: '#/%' }, { properties: 5, anyOf: 'x', type: [7] }, z.object({ fine: z.string() })]
-    const tools = Object.fromEntries(schemas.map((inputSchema, index) => [`t${index}`, { inputSchema, execute: echo }]))
+  test('one awkward output schema spoils no other', () => {
+    const schemas = [{ $ref: '#/%' }, { properties: 5, anyOf: 'x', type: [7] }, z.object({ fine: z.string() })]
+    const tools = Object.fromEntries(
+      schemas.map((outputSchema, index) => [`t${index}`, { outputSchema, execute: echo }]),
+    )
     const text = Gate.create({ tools }).describe(environment)
     expect(text).toContain('t0(input?: object): Promise<unknown>')
-    expect(text).toContain('t3(input: { fine: string }): Promise<unknown>')
+    expect(text).toContain('t2(input?: object): Promise<{ fine: string }>')
   })
 })
 

@@ -1,11 +1,9 @@
 import { setImmediate as nextTurn } from 'node:timers'
-import { scriptName } from '../gate/names'
 import type { NamedTool, Registry } from '../gate/registry'
 import type { Authority } from '../policy/authority'
-import { broughtText, conditionsText } from '../policy/wording'
-import { toJsonSchema, type SchemaNode } from '../schema/convert'
-import type { Schema } from '../schema/types'
-import { commentText, TypeWriter } from './typescript'
+import { toJsonSchema } from '../schema/convert'
+import type { SchemaNode } from '../schema/keywords'
+import { declarationOf } from './declaration'
 
 /** The guest's JSON parser refuses to nest deeper than 128 levels, and one deep schema must not spoil the list. */
 const MAX_SCHEMA_DEPTH = 100
@@ -19,60 +17,6 @@ interface CatalogEntry {
   description: string
   declaration: string
   inputSchema?: SchemaNode
-}
-
-function typeOf(
-  writer: TypeWriter,
-  schema: Schema | undefined,
-  side: 'input' | 'output',
-  name: string,
-): string | undefined {
-  const node = toJsonSchema(schema, side)
-  try {
-    return node && writer.write(node, `${name} ${side}`)
-  } catch {
-    return undefined
-  }
-}
-
-/** A first parameter that is a flat object pattern, with no string, bracket or comment that could hide a comma. */
-const FLAT_PATTERN = /^[\w$\s]*\(\s*\{([\w$\s,:=.-]+)\}/
-
-/** For a tool with no schema, the fields that its function destructures. Defaults are never shown. */
-function destructuredType(execute: NamedTool['tool']['execute']): string | undefined {
-  const members = FLAT_PATTERN.exec(Function.prototype.toString.call(execute))?.[1]?.split(',') ?? []
-  const keys = members.flatMap((member) => /^\s*([\w$]+)/.exec(member)?.[1] ?? [])
-  if (keys.length === 0 || members.some((member) => member.includes('...'))) return undefined
-  return `{ ${keys.map((key) => `${key}?: unknown`).join('; ')} }`
-}
-
-/** What a script writes to call a tool. */
-export function calleeOf({ name, isServed }: NamedTool): string {
-  return isServed ? `tools[${JSON.stringify(name)}]` : scriptName(name)
-}
-
-/** A tool's signature, under a comment with its description and the rules in force. */
-export function declarationOf(named: NamedTool, authority: Authority, takenAliases?: Set<string>): string {
-  const { name, tool } = named
-  const writer = new TypeWriter(takenAliases)
-  const input = tool.inputSchema ? typeOf(writer, tool.inputSchema, 'input', name) : destructuredType(tool.execute)
-  const output = typeOf(writer, tool.outputSchema, 'output', name) ?? 'unknown'
-  const conditions = conditionsText(authority.groupsFor(name))
-  const notes = [
-    tool.description ?? '',
-    conditions && `Allowed: ${conditions}.`,
-    broughtText(authority.labelling.ofTool(name)),
-    tool.needsApproval ? `${tool.needsApproval === true ? 'Needs' : 'May need'} approval.` : '',
-  ]
-    .map(commentText)
-    .filter(Boolean)
-  const takesNothing = input === '{}'
-  const parameter = takesNothing ? '' : input === undefined ? 'input?: object' : `input: ${input}`
-  return [
-    ...writer.aliases.values(),
-    ...(notes.length > 0 ? [`/** ${notes.join('\n * ')} */`] : []),
-    `${calleeOf(named)}(${parameter}): Promise<${output}>`,
-  ].join('\n')
 }
 
 /** The granted tools: those that are registered, then those of the handler that a capability names exactly. */

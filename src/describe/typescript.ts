@@ -1,11 +1,14 @@
 import { shorten } from '../gate/failure'
 import { isIdentifierName, toIdentifier } from '../gate/names'
 import { isPlainObject } from '../gate/plain-data'
-import type { SchemaNode } from '../schema/convert'
+import { follow, fragmentKeys, type SchemaNode } from '../schema/keywords'
 
-const MAX_DEPTH = 12
+/** How much of a schema is written, in full and in brief. */
+const FULL = { depth: 12, enumValues: 50 }
+const BRIEF = { depth: 4, enumValues: 8 }
+
 const MAX_NODES = 2000
-const MAX_ENUM_VALUES = 50
+const MAX_FIELD_NAMES = 12
 const MAX_NOTE_LENGTH = 300
 
 const BOUNDS = {
@@ -53,10 +56,25 @@ function noteFor(node: unknown): string {
     const bound = node[keyword]
     if (typeof bound === 'number' && Math.abs(bound) < Number.MAX_SAFE_INTEGER) notes.push(prefix + bound)
   }
+  if (typeof node.multipleOf === 'number') notes.push(`multiple of ${node.multipleOf}`)
   if (typeof node.pattern === 'string' && !node.format && node.pattern.length <= 80)
     notes.push(`matches ${node.pattern}`)
-  if ('default' in node) notes.push(`default ${JSON.stringify(node.default)}`)
+  // Python writes a default of null for a field that may be left out, whether or not it takes null.
+  if ((node.default ?? null) !== null) notes.push(`default ${JSON.stringify(node.default)}`)
   return notes.length > 0 ? ` /* ${commentText(shorten(notes.join(', '), MAX_NOTE_LENGTH))} */` : ''
+}
+
+function keyText(key: string): string {
+  return isIdentifierName(key) ? key : JSON.stringify(key)
+}
+
+/** An object schema as the names of its fields, the required ones first. Any other schema is just `input`. */
+export function fieldNames({ properties, required }: SchemaNode): string {
+  if (!isPlainObject(properties)) return 'input'
+  const needed = new Set<unknown>(Array.isArray(required) ? required : [])
+  const keys = Object.keys(properties).toSorted((a, b) => Number(needed.has(b)) - Number(needed.has(a)))
+  const names = keys.slice(0, MAX_FIELD_NAMES).map((key) => keyText(key) + (needed.has(key) ? '' : '?'))
+  return names.length === 0 ? '' : `{ ${names.join(', ')}${keys.length > names.length ? ', …' : ''} }`
 }
 
 /** Writes JSON Schemas as TypeScript types, with an alias for each schema that is referred to. */
@@ -65,12 +83,16 @@ export class TypeWriter {
   readonly aliases: Map<string, string>
   readonly #taken: Set<string>
   readonly #names = new Map<unknown, string>()
+  readonly #isBrief: boolean
+  readonly #most: typeof FULL
   #root: SchemaNode = {}
   #rootName = ''
   #nodes = 0
 
-  /** `taken` holds the names that other aliases in the same text have. */
-  constructor(taken = new Set<string>()) {
+  /** `taken` holds the names that other aliases in the same text have. A brief type has no aliases or notes. */
+  constructor(taken: Set<string>, isBrief: boolean) {
+    this.#isBrief = isBrief
+    this.#most = isBrief ? BRIEF : FULL
     this.aliases = new Map()
     this.#taken = taken
   }
@@ -86,10 +108,10 @@ export class TypeWriter {
 
   #type(node: unknown, depth: number): TypeText {
     if (node === false) return { text: 'never' }
-    if (!isPlainObject(node) || depth > MAX_DEPTH || ++this.#nodes > MAX_NODES) return UNKNOWN
+    if (!isPlainObject(node) || depth > this.#most.depth || ++this.#nodes > MAX_NODES) return UNKNOWN
     const types = (list: unknown[]): TypeText[] => list.map((member) => this.#type(member, depth + 1))
     const parts = [this.#ownType(node, depth)]
-    if (typeof node.$ref === 'string') parts.push(this.#reference(node.$ref))
+    if (typeof node.$ref === 'string') parts.push(this.#reference(node.$ref, depth))
     for (const members of [node.anyOf, node.oneOf]) if (Array.isArray(members)) parts.push(join(types(members), '|'))
     if (Array.isArray(node.allOf)) parts.push(...types(node.allOf))
     const type = join(parts, '&')
@@ -99,7 +121,7 @@ export class TypeWriter {
   #ownType(node: SchemaNode, depth: number): TypeText {
     if ('const' in node) return { text: JSON.stringify(node.const) }
     if (Array.isArray(node.enum)) {
-      const values = node.enum.slice(0, MAX_ENUM_VALUES).map((value) => ({ text: JSON.stringify(value) }))
+      const values = node.enum.slice(0, this.#most.enumValues).map((value) => ({ text: JSON.stringify(value) }))
       const more = node.enum.length - values.length
       return join(more > 0 ? [...values, { text: `${typeof node.enum.at(-1)} /* ${more} more */` }] : values, '|')
     }
@@ -118,8 +140,8 @@ export class TypeWriter {
   #object(node: SchemaNode, depth: number): TypeText {
     const required = new Set<unknown>(Array.isArray(node.required) ? node.required : [])
     const members = Object.entries(isPlainObject(node.properties) ? node.properties : {}).map(([key, property]) => {
-      const name = isIdentifierName(key) ? key : JSON.stringify(key)
-      return `${name}${required.has(key) ? '' : '?'}: ${this.#type(property, depth + 1).text}${noteFor(property)}`
+      const note = this.#isBrief ? '' : noteFor(property)
+      return `${keyText(key)}${required.has(key) ? '' : '?'}: ${this.#type(property, depth + 1).text}${note}`
     })
     const others = this.#type(node.additionalProperties, depth + 1)
     const record = { text: `Record<string, ${others.text}>` }
@@ -140,16 +162,12 @@ export class TypeWriter {
     return `[${(rest ? [...items, `...${arrayOf(this.#type(rest, depth + 1))}`] : items).join(', ')}]`
   }
 
-  #reference(pointer: string): TypeText {
+  #reference(pointer: string, depth: number): TypeText {
     if (pointer !== '#' && !pointer.startsWith('#/')) return UNKNOWN
-    const keys = pointer
-      .split('/')
-      .slice(1)
-      .map((key) => decodeURIComponent(key).replaceAll('~1', '/').replaceAll('~0', '~'))
-    const step = (node: unknown, key: string): unknown =>
-      Object.hasOwn(Object(node), key) ? (node as SchemaNode)[key] : undefined
-    const target = keys.reduce(step, this.#root)
+    const keys = fragmentKeys(pointer)
+    const target = follow(this.#root, keys)
     if (!isPlainObject(target)) return UNKNOWN
+    if (this.#isBrief) return this.#type(target, depth + 1)
     let name = this.#names.get(target)
     if (name === undefined) {
       name = this.#freeName(keys.at(-1) ?? this.#rootName)

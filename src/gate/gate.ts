@@ -1,6 +1,7 @@
 import { Audit } from '../audit/audit'
 import { Catalog } from '../describe/catalog'
 import { describe, type DescribeEnvironment, type DescribeOptions } from '../describe/describe'
+import type { SandboxFiles } from '../files'
 import { Authority } from '../policy/authority'
 import { Holds } from '../policy/holds'
 import { needsContextWhenApproved } from '../policy/keyed'
@@ -46,7 +47,7 @@ export interface CheckOptions {
 }
 
 /** Stands in for the run of a call that is only checked. */
-const REHEARSAL: GateRun = {
+const REHEARSAL: Omit<GateRun, 'fs'> = {
   id: 'check',
   get signal() {
     return new AbortController().signal
@@ -124,20 +125,19 @@ export class Gate {
   }
 
   /** Judges a call as {@link dispatch} would, but asks nobody, spends nothing and runs no tool. */
-  async check(name: string, input?: unknown, context?: unknown): Promise<CheckResult> {
-    const verdict = await this.#rehearse(String(name), input, context)
+  async check(name: string, input: unknown, context: unknown, fs: SandboxFiles): Promise<CheckResult> {
+    const verdict = await this.#rehearse(String(name), input, { ...REHEARSAL, context, fs })
     if (verdict.kind !== 'error') return { decision: verdict.kind }
     return { decision: 'deny', code: verdict.code, message: verdict.message }
   }
 
-  #rehearse(tool: string, input: unknown, context: unknown): ReturnType<Passage['rehearse']> {
+  #rehearse(tool: string, input: unknown, run: GateRun): ReturnType<Passage['rehearse']> {
     let text: string
     try {
       text = encodeValue(input)
     } catch (error) {
       return Promise.resolve(failure('INVALID_INPUT', `Invalid input for ${tool}: ${messageOf(error)}`))
     }
-    const run: GateRun = context === undefined ? REHEARSAL : Object.create(REHEARSAL, { context: { value: context } })
     return new Passage(this.#parts, { id: run.id, tool, input: text }, run, undefined).rehearse()
   }
 

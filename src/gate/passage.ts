@@ -269,6 +269,7 @@ export class Passage {
         return run.signal
       },
       context: run.context,
+      fs: run.fs,
       releaseBudget: () => {
         this.#isReleased = true
       },

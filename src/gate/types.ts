@@ -1,3 +1,4 @@
+import type { SandboxFiles } from '../files'
 import type { Call, CallErrorCode } from '../result'
 import type { DetailedDecision } from './decision'
 
@@ -30,6 +31,8 @@ export interface GateRun {
   readonly ended: boolean
   /** The `context` option of the run, for its tools. */
   readonly context: unknown
+  /** The sandbox's files, for its tools. */
+  readonly fs: SandboxFiles
   /** On a resumed run, the decisions that it was resumed with. */
   readonly decisions?: ReadonlyMap<string, DetailedDecision> | undefined
   readonly witness?: Witness | undefined

@@ -1,9 +1,8 @@
 import { isPlainObject } from '../gate/plain-data'
 import { introspect } from './introspect'
+import type { SchemaNode } from './keywords'
+import { normalForm, schemaFault } from './reader'
 import { isStandardSchema, type Schema } from './types'
-
-/** A JSON Schema, whose keywords have not been checked. */
-export type SchemaNode = Record<string, unknown>
 
 /** What goes into a schema, or what comes out of it. */
 export type Side = 'input' | 'output'
@@ -29,7 +28,9 @@ export function toJsonSchema(schema: Schema | undefined, side: Side): SchemaNode
   let node = converted[side].get(schema)
   if (node === undefined) {
     try {
-      const json: unknown = JSON.parse(JSON.stringify(convert(schema, side)))
+      const given = convert(schema, side)
+      const readable = isPlainObject(given) && !schemaFault(given) ? normalForm(given) : given
+      const json: unknown = JSON.parse(JSON.stringify(readable))
       node = isPlainObject(json) ? json : null
     } catch {
       node = null

@@ -1,7 +1,8 @@
 // valibot, zod 3 and zod/mini do not offer Standard JSON Schema. This reads their common types from their public
 // structure, so that a model still gets a signature and the shell can type its flags. Anything else is left open.
 
-import type { SchemaNode, Side } from './convert'
+import type { Side } from './convert'
+import type { SchemaNode } from './keywords'
 import type { StandardSchema } from './types'
 
 type Fields = Record<string, unknown>

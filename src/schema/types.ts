@@ -17,7 +17,7 @@ export interface StandardSchema<Output = unknown> {
   }
 }
 
-/** A JSON Schema: draft 7, 2019-09 or 2020-12. */
+/** A JSON Schema: any draft from 4 to 2020-12, or OpenAPI's. */
 export type JsonSchema = object & { readonly '~standard'?: never }
 
 /** Either kind of schema. */

@@ -4,6 +4,7 @@ import type { GateRun } from '../gate/types'
 import { guardBytes } from './bytes'
 import { validateJsonSchema } from './json-schema'
 import { isStandardSchema, type Schema, type SchemaIssue, type StandardSchema } from './types'
+import { meantIssues } from './zod-unions'
 
 const MAX_LISTED_ISSUES = 8
 
@@ -55,10 +56,8 @@ export async function applySchema(schema: Schema, input: unknown, textLength = 0
   const result = await check(schema, input, isLarge ? LARGE_TIME_LIMIT_MS : undefined, run)
   if (!result.issues) return { value: result.value }
   const { length } = result.issues
-  const texts = Array.from({ length: Math.min(length, MAX_LISTED_ISSUES) }, (_, index) =>
-    issueText(result.issues[index] as SchemaIssue),
-  )
-  return {
-    problem: [...new Set(texts)].join('; ') + (length > texts.length ? `; and ${length - texts.length} more` : ''),
-  }
+  const first = Array.from({ length: Math.min(length, MAX_LISTED_ISSUES) }, (_, index) => result.issues[index])
+  const texts = [...new Set(first.flatMap((issue) => meantIssues(issue as SchemaIssue)).map(issueText))]
+  const more = length - first.length + Math.max(0, texts.length - MAX_LISTED_ISSUES)
+  return { problem: texts.slice(0, MAX_LISTED_ISSUES).join('; ') + (more > 0 ? `; and ${more} more` : '') }
 }

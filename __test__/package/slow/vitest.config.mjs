@@ -5,7 +5,7 @@ const HOURS = 3_600_000
 // Each of these installs what it needs, and has a script of its own in package.json.
 export default defineConfig({
   test: {
-    projects: ['deploy', 'source', 'arm64'].map((name) => ({
+    projects: ['deploy', 'source', 'arm64', 'servers', 'openapi'].map((name) => ({
       test: {
         name,
         include: [`__test__/package/slow/${name}.ts`],

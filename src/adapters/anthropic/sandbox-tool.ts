@@ -1,5 +1,6 @@
 // A sandbox as an Anthropic tool.
 
+import { isFault } from '../../core'
 import type { Tools } from '../../gate/options'
 import { CodeTool, type SandboxSource, type SandboxToolOptions } from '../code-tool'
 import type { CodeInput, CodeSchema } from '../definition'
@@ -46,7 +47,7 @@ export function sandboxTool<T extends Tools>(
         return { ...block, content: (error as Error).message, is_error: true }
       }
       const result = await codeTool.run(input, { context, signal: context.signal })
-      return { ...block, content: toToolResultContent(result), is_error: result.status !== 'ok' }
+      return { ...block, content: toToolResultContent(result), is_error: isFault(result) }
     },
   }
 }

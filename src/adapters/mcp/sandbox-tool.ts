@@ -1,6 +1,7 @@
 // A sandbox as an MCP tool.
 
 import type { z } from 'zod'
+import { isFault } from '../../core'
 import type { Tools } from '../../gate/options'
 import { CodeTool, type SandboxSource, type SandboxToolOptions } from '../code-tool'
 import type { CodeInput } from '../definition'
@@ -46,7 +47,7 @@ export function sandboxTool<T extends Tools>(
     const signal = context.mcpReq?.signal ?? context.signal
     const conversationId = conversationOf(context, options)
     const result = await withProgress(context, () => codeTool.run(input, { context, signal, conversationId }))
-    return { content: toMcpContent(result), isError: result.status !== 'ok' }
+    return { content: toMcpContent(result), isError: isFault(result) }
   }
   const register: McpSandboxTool['register'] = (server) => {
     server.registerTool(name as never, { description, inputSchema } as never, handler as never)

@@ -1,0 +1,173 @@
+// sandbox.changes and sandbox.diff, with git as the referee.
+
+import { execFileSync } from 'node:child_process'
+import * as fs from 'node:fs'
+import { dirname, join } from 'node:path'
+import { createSandbox, restoreSandbox } from 'sandkeep'
+import { expect, test } from 'vitest'
+import { seeded } from '../policy/gate'
+import { key, shell, temporaryFolder } from '../support/helpers'
+
+function folderWith(files: Record<string, string | Buffer>) {
+  const folder = temporaryFolder()
+  for (const [path, content] of Object.entries(files)) {
+    fs.mkdirSync(dirname(join(folder, path)), { recursive: true })
+    fs.writeFileSync(join(folder, path), content)
+  }
+  return folder
+}
+
+function gitApply(folder: string, patch: string) {
+  const env = { PATH: process.env.PATH, GIT_CEILING_DIRECTORIES: dirname(folder), GIT_CONFIG_NOSYSTEM: '1' }
+  execFileSync('git', ['apply', '--whitespace=nowarn'], { cwd: folder, input: patch, env })
+}
+
+/** Every file and link as git sees it. It runs on the host, and as a script. */
+function treeOf(files, root: string, folder = '') {
+  return files
+    .readdirSync(`${root}/${folder}`)
+    .sort()
+    .flatMap((name) => {
+      const [path, whole] = [folder + name, `${root}/${folder}${name}`]
+      const stats = files.lstatSync(whole)
+      if (stats.isDirectory()) return treeOf(files, root, `${path}/`)
+      if (stats.isSymbolicLink()) return [[path, `link ${files.readlinkSync(whole)}`]]
+      return [[path, `${stats.mode & 0o100} ${files.readFileSync(whole, 'base64')}`]]
+    })
+}
+
+test('changes lists what differs, and not what was only touched', async () => {
+  const folder = folderWith({
+    'a.txt': 'a\n',
+    'b.txt': 'b\n',
+    'same.txt': 's\n',
+    'run.sh': '',
+    'src/x': 'x',
+    'old/y': 'y',
+  })
+  const sandbox = createSandbox({ mounts: { '/repo': folder }, cwd: '/repo' })
+  expect([await sandbox.changes('/repo'), await sandbox.diff('/repo')]).toEqual([[], ''])
+  const script =
+    'echo A > a.txt; rm b.txt; echo s > same.txt; touch src/x src/z; chmod +x run.sh; mv old new; mkdir empty'
+  await sandbox.run(`${script}; echo t > /tmp/t`, shell)
+  const expected = [
+    { path: 'a.txt', kind: 'changed' },
+    { path: 'b.txt', kind: 'removed' },
+    { path: 'new/y', kind: 'added' },
+    { path: 'old/y', kind: 'removed' },
+    { path: 'run.sh', kind: 'changed' },
+    { path: 'src/z', kind: 'added' },
+  ]
+  expect(await sandbox.changes('.')).toEqual(expected)
+  expect(await sandbox.changes('src/')).toEqual([{ path: 'z', kind: 'added' }])
+  expect(await sandbox.changes('old')).toEqual([{ path: 'y', kind: 'removed' }])
+  expect(await sandbox.changes('/')).toEqual(expected.map(({ path, kind }) => ({ path: `repo/${path}`, kind })))
+  expect(await (await restoreSandbox(await sandbox.snapshot({ key }), { key })).changes('/repo')).toEqual(expected)
+  expect(fs.readFileSync(join(folder, 'a.txt'), 'utf8')).toBe('a\n')
+})
+
+test('a mount inside another is compared with its own source', async () => {
+  const mounts = { '/repo': folderWith({ 'lib/outer': '' }), '/repo/lib': folderWith({ inner: '', kept: '' }) }
+  const sandbox = createSandbox({ mounts })
+  await sandbox.fs.rm('/repo/lib/inner')
+  expect(await sandbox.changes('/repo')).toEqual([{ path: 'lib/inner', kind: 'removed' }])
+})
+
+test('a folder that has no source is refused', async () => {
+  const sandbox = createSandbox({ mounts: { '/repo': folderWith({ file: '' }) } })
+  await expect(sandbox.diff('/workspace')).rejects.toThrow('/workspace has no source')
+  await expect(sandbox.changes('/repo/typo')).rejects.toMatchObject({ code: 'ENOENT' })
+  await expect(sandbox.changes('/repo/file')).rejects.toMatchObject({ code: 'ENOTDIR' })
+  await expect(sandbox.diff(undefined)).rejects.toMatchObject({ code: 'INVALID_OPTION' })
+})
+
+test('a small edit of a long file is a small patch, as git writes it', async () => {
+  const lines = Array.from({ length: 100_000 }, (_, index) => `${index + 1}\n`).join('')
+  const sandbox = createSandbox({ mounts: { '/repo': folderWith({ 'n.txt': lines }) } })
+  await sandbox.fs.writeFile('/repo/n.txt', lines.replace('\n500\n', '\nfive hundred\n'))
+  expect((await sandbox.diff('/repo')).replace(/^index \w{40}\.\.\w{40} 100644\n/m, '')).toBe(
+    'diff --git a/n.txt b/n.txt\n--- a/n.txt\n+++ b/n.txt\n@@ -497,7 +497,7 @@\n 497\n 498\n 499\n-500\n+five hundred\n 501\n 502\n 503\n',
+  )
+})
+
+const NAMES = ['a', 'b.txt', 'c d', 'é"\\', 'tab\there', '-x']
+const LINES = [
+  'one\n',
+  'two\n',
+  'three\r\n',
+  '\n',
+  '-- a\n',
+  '++ b\n',
+  'naïve\n',
+  '\\ x\n',
+  'cr\ronly\n',
+  '@@ -1 +1 @@\n',
+]
+
+/** Makes the changes, each of which may fail, on the host or as a script. */
+function change(files, root: string, steps) {
+  for (const [action, path, other, base64] of steps) {
+    const [at, bytes] = [`${root}/${path}`, Buffer.from(base64, 'base64')]
+    try {
+      if (action === 'remove' || action === 'replace' || action === 'link')
+        files.rmSync(at, { recursive: true, force: true })
+      if (action !== 'remove') files.mkdirSync(at.replace(/\/[^/]*$/, ''), { recursive: true })
+      if (action === 'write' || action === 'replace') files.writeFileSync(at, bytes)
+      if (action === 'link') files.symlinkSync(`missing-${other.length}`, at)
+      if (action === 'move') files.renameSync(at, `${root}/${other}`)
+      if (action === 'mode' && files.lstatSync(at).isFile()) files.chmodSync(at, bytes.length % 2 ? 0o755 : 0o644)
+      if (action === 'edit') {
+        const old = files.readFileSync(at)
+        const cuts = [other.length % 4, 3 + (bytes.length % 2)].map((quarter) => Math.floor((old.length * quarter) / 4))
+        const parts = [
+          old.subarray(0, cuts[0]),
+          bytes.subarray(0, 9),
+          old.subarray(cuts[0], cuts[1]),
+          old.subarray(cuts[1] + 7),
+        ]
+        files.writeFileSync(at, Buffer.concat(parts))
+      }
+    } catch {}
+  }
+}
+
+test.each(Array.from({ length: Number(process.env.SANDKEEP_PATCH_SEEDS ?? 40) }, (_, seed) => seed))(
+  'git apply turns the source into what the sandbox has (seed %i)',
+  async (seed) => {
+    const { below, pick } = seeded(seed)
+    const some = <Item>(most: number, make: () => Item) => Array.from({ length: below(most + 1) }, make)
+    const paths = Array.from({ length: 10 }, () => [pick(NAMES), ...some(2, () => pick(NAMES.slice(0, 3)))].join('/'))
+    const contents = [
+      () => Buffer.from(some(80, () => pick(LINES)).join('') + pick(['', 'no end'])),
+      () => Buffer.from(some(80, () => pick(LINES)).join('')),
+      () => Buffer.from(some(200, () => below(256))),
+      () => Buffer.from('caf\xe9\n', 'latin1'),
+      () => Buffer.alloc(0),
+    ]
+    const steps = (actions) =>
+      Array.from({ length: 14 }, () => [pick(actions), pick(paths), pick(paths), pick(contents)().toString('base64')])
+    const folder = temporaryFolder()
+    change(fs, folder, steps(['write', 'write', 'write', 'write', 'link', 'mode']))
+    const before = new Map(treeOf(fs, folder))
+
+    const sandbox = createSandbox({ mounts: { '/repo': folder } })
+    const planned = JSON.stringify(
+      steps(['write', 'edit', 'edit', 'edit', 'replace', 'remove', 'move', 'mode', 'link']),
+    )
+    const result = await sandbox.run(
+      `${change}\n${treeOf}\nchange(fs, '/repo', ${planned}); return treeOf(fs, '/repo')`,
+    )
+    const after = new Map(result.value as [string, string][])
+    const differing = [...new Set([...before.keys(), ...after.keys()])].filter(
+      (path) => before.get(path) !== after.get(path),
+    )
+    const kindOf = (path) => (!before.has(path) ? 'added' : after.has(path) ? 'changed' : 'removed')
+    expect(await sandbox.changes('/repo')).toEqual(differing.sort().map((path) => ({ path, kind: kindOf(path) })))
+
+    const patch = await sandbox.diff('/repo')
+    if (differing.length === 0) return expect(patch).toBe('')
+    gitApply(folder, patch)
+    expect(new Map(treeOf(fs, folder))).toEqual(after)
+    await sandbox.dispose()
+  },
+)
