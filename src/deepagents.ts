@@ -1,0 +1,3 @@
+// LangChain's deepagents.
+
+export * from './adapters/deepagents/sandbox-backend'
