@@ -12,6 +12,11 @@ export class JsonText {
     this.value = value
     this.text = text
   }
+
+  /** Whether the value has a `BigInt`. */
+  get hasLongInteger(): boolean {
+    return this.text.includes('"\\u0000n')
+  }
 }
 
 /** The value of a result, without its text. */

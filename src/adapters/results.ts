@@ -41,16 +41,31 @@ function formsOf(block: unknown): unknown[] {
   return text === undefined ? [block] : [block, text, valueOf(parseText(text, true))]
 }
 
-/** Gives `bytes` to the media blocks in a structured result's fields. They keep what its schema promises. */
-function withBytes(structured: Record<string, unknown>): Record<string, unknown> {
-  const complete = (item: unknown): unknown => {
-    const media = mediaOf(item)
-    return media ? { ...media, ...(item as object) } : item
+/** The values of the blocks that have long integers, by what the client has rounded them to. Each list is last first. */
+function exactValues(values: readonly unknown[]): Map<string, unknown[]> {
+  const exact = new Map<string, unknown[]>()
+  for (const value of values.toReversed()) {
+    const isInteger = typeof value === 'string' && /^-?[1-9]\d{15,99}$/.test(value)
+    if (!isInteger && !(value instanceof JsonText && value.hasLongInteger)) continue
+    const parsed = isInteger ? BigInt(value) : valueOf(value)
+    const rounded = canonical(parsed)
+    if (!exact.has(rounded)) exact.set(rounded, [])
+    exact.get(rounded)?.push(parsed)
   }
-  const fields = Object.entries(structured)
-  return Object.fromEntries(
-    fields.map(([key, field]) => [key, Array.isArray(field) ? field.map(complete) : complete(field)]),
-  )
+  return exact
+}
+
+/** Gives the parts of a structured result their exact integers, and media its `bytes` beside the fields that it has. */
+function completeParts(structured: Record<string, unknown>, values: readonly unknown[]): Record<string, unknown> {
+  const exact = exactValues(values)
+  const complete = (part: unknown, isField: boolean): unknown => {
+    const replacement = exact.size > 0 ? exact.get(canonical(part))?.pop() : undefined
+    if (replacement !== undefined) return replacement
+    if (isField && Array.isArray(part)) return part.map((item) => complete(item, false))
+    const media = mediaOf(part)
+    return media ? { ...media, ...(part as object) } : part
+  }
+  return Object.fromEntries(Object.entries(structured).map(([key, field]) => [key, complete(field, true)]))
 }
 
 /** A structured result, with whatever its blocks add to it. */
@@ -67,7 +82,7 @@ function fromStructured(structured: unknown, blocks: readonly unknown[]): unknow
     !formsOf(block).some((form) => form === '' || repeated.has(canonical(form)))
   const extra = values.filter((_, index) => isExtra(blocks[index])).map(valueOf)
   const exact = valueOf(copy) ?? structured
-  const value = isRecord(exact) ? withBytes(exact) : exact
+  const value = isRecord(exact) ? completeParts(exact, values) : exact
   if (extra.length === 0) return value
   return { ...(isRecord(value) && !(EXTRA_CONTENT in value) ? value : { value }), [EXTRA_CONTENT]: extra }
 }
@@ -86,13 +101,14 @@ export function fromMcpResult({ content, structuredContent, isError }: McpResult
 }
 
 /** Whether what a framework's tool returned has come from an MCP server. A server may add fields of its own. */
-export function isMcpResult(result: unknown): result is McpResult {
+export function isMcpResult(result: unknown, isLikely = false): result is McpResult {
   if (!isRecord(result)) return false
   const { content, isError, structuredContent, resultType } = result
   if (!Array.isArray(content)) return content === undefined && structuredContent !== undefined && hasOnlyMcpKeys(result)
   if (!content.every((block) => isRecord(block) && typeof block.type === 'string')) return false
   return (
-    typeof isError === 'boolean' ||
+    isLikely ||
+    isError === true ||
     structuredContent !== undefined ||
     resultType === 'complete' ||
     hasOnlyMcpKeys(result)

@@ -34,7 +34,7 @@ function keepsAllText({ content }: McpResult, shown: ModelOutput): boolean {
 /** The value for the script. `convert` calls `toModelOutput`. A result that reports a failure throws. */
 export async function visibleResult(output: unknown, convert: () => unknown, isMcp: boolean): Promise<unknown> {
   // The client has taken this out of its envelope, for a tool that was given an output schema.
-  if (isMcp && !isMcpResult(output)) return output
+  if (isMcp && !isMcpResult(output, true)) return unwrap(output)
   const shown = (await convert()) as ModelOutput
   if (isMcp && keepsAllText(output as McpResult, shown)) return fromMcpResult(output as McpResult)
   const hasFailed = isMcpResult(output) && output.isError
