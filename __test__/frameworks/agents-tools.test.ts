@@ -73,6 +73,16 @@ test('a tool in the shape that early versions of the SDK made is refused', () =>
   expect(() => fromTools([mail])).toThrow('0.19 or later')
 })
 
+test('a schema that cannot be used is reported at import, and an amount in cents fits its multiple', async () => {
+  const parameters = { type: 'object', properties: { a: { $ref: '#/$defs/missing' } } }
+  expect(() => fromTools([define('broken', {}, { parameters, strict: false })])).toThrow(
+    /broken cannot be imported.*missing/,
+  )
+  expect(await call([define('pay', { amount: z.number().multipleOf(0.01) })], 'pay({ amount: 19.99 })')).toEqual([
+    { amount: 19.99 },
+  ])
+})
+
 test('optional fields may be left out, and the description says so', async () => {
   const nested = z.object({ tag: z.string().nullable() }).optional()
   const find = define('find', {

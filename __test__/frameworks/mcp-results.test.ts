@@ -1,4 +1,5 @@
 import { createMCPClient as createAiClient7 } from '@ai-sdk/mcp'
+import { mcpTools } from '@anthropic-ai/sdk/helpers/beta/mcp'
 import { loadMcpTools } from '@langchain/mcp-adapters'
 import { Client as Client2, InMemoryTransport as Transport2 } from '@modelcontextprotocol/client'
 import { Client as Client1 } from '@modelcontextprotocol/sdk/client/index.js'
@@ -7,13 +8,15 @@ import { WebStandardStreamableHTTPServerTransport } from '@modelcontextprotocol/
 import { createMcpHandler } from '@modelcontextprotocol/server'
 import { getAllMcpTools, MCPServerStreamableHttp } from '@openai/agents'
 import { createMCPClient as createAiClient6 } from 'ai6-mcp'
+import { loadMcpTools as loadMcpTools1 } from 'langchain-mcp1'
 import { createSandbox } from 'sandkeep'
 import * as ai from 'sandkeep/ai'
+import * as anthropic from 'sandkeep/anthropic'
 import * as langchain from 'sandkeep/langchain'
 import { fromTools } from 'sandkeep/mcp'
 import * as openai from 'sandkeep/openai'
 import { describe, expect, onTestFinished, test } from 'vitest'
-import { shell } from '../support/helpers'
+import { inProcess, shell } from '../support/helpers'
 import { createServer } from './server.mjs'
 import { BASE64, IMAGE, image, outcomes, text, warnings } from './support.mjs'
 
@@ -78,7 +81,18 @@ const WHOLE_RESULTS = [
   ['LangChain with artifacts', async () => langchain.fromTools(await langChainTools(), { mcpArtifacts: true })],
 ] as const
 
-test.each([...WHOLE_RESULTS, ['LangChain', async () => langchain.fromTools(await langChainTools())]])(
+test.each([
+  ...WHOLE_RESULTS,
+  ['LangChain with its major 1', async () => langchain.fromTools(await loadMcpTools1('shop', await connect(1, TOOLS)))],
+  ['LangChain', async () => langchain.fromTools(await langChainTools())],
+  [
+    'Anthropic',
+    async () => {
+      const client = await connect(1, TOOLS)
+      return anthropic.fromTools(mcpTools((await client.listTools()).tools, client))
+    },
+  ],
+])(
   'through the client of %s, a failure throws, JSON is parsed, an image has bytes, and text is printed as sent',
   async (_, load) => {
     const tools = await load()
@@ -165,6 +179,23 @@ describe.each([1, 2])('MCP SDK %i', (major) => {
     ])
   })
 
+  test('long integers that the client has rounded are made exact from the blocks of a list', async () => {
+    const ids = [12345678901234567891n, 12345678901234567892n]
+    const content = ids.map((id) => text(`{"id": ${id}}`))
+    const list = gives({ content, structuredContent: { result: ids.map((id) => ({ id: Number(id) })) } })
+    expect(await outcomes(await fromTools(await connect(major, { list })), 'list({})')).toEqual([
+      { result: ids.map((id) => ({ id })) },
+    ])
+  })
+
+  test('a tool whose schema cannot be used is left out with a warning, and the others work', async () => {
+    const seen = warnings()
+    const broken = { inputSchema: { type: 'object', properties: { a: { $ref: '#/$defs/missing' } } } }
+    const tools = await fromTools(await connect(major, { broken, balance: TOOLS.balance }))
+    expect([Object.keys(tools), await outcomes(tools, 'balance({})')]).toEqual([['balance'], [{ cents: 5 }]])
+    expect(seen).toEqual([expect.stringMatching(/broken is left out.*missing/)])
+  })
+
   test('a page that is sent again counts once', async () => {
     const client = await connect(major, TOOLS, (tools) => ({ tools, nextCursor: '2' }))
     expect(Object.keys(await fromTools(client))).toEqual(Object.keys(TOOLS))
@@ -226,4 +257,27 @@ test('a wrapper that removes a field is not undone by the text that was sent', a
     return value
   }
   expect((await createSandbox({ tools: { redacted } }).run('tool redacted', shell)).stdout).toBe('{"2":0}\n')
+})
+
+test('a long id goes back to its server digit for digit, or is refused where Node cannot write it', async () => {
+  const program = `import { Client, StreamableHTTPClientTransport } from '@modelcontextprotocol/client'
+    import { createMcpHandler } from '@modelcontextprotocol/server'
+    import { createSandbox } from 'sandkeep'
+    import { fromTools } from 'sandkeep/mcp'
+    import { createServer } from './__test__/frameworks/server.mjs'
+    const inputSchema = { type: 'object', properties: { id: { type: 'integer' } } }
+    const run = () => ({ content: [{ type: 'text', text: '{"id":12345678901234567891}' }] })
+    const handler = createMcpHandler(() => createServer(2, { get: { inputSchema, run } }))
+    let sent
+    const fetch = (url, init) => ((sent = init.body), handler.fetch(new Request(url, init)))
+    const client = new Client({ name: 'test', version: '1' })
+    await client.connect(new StreamableHTTPClientTransport(new URL('${URL}'), { fetch }))
+    const { error } = await createSandbox({ tools: await fromTools(client) }).run('await get(await get({}))')
+    console.log(error?.message ?? sent)
+    await client.close()`
+  const isOld = !('rawJSON' in JSON)
+  expect(await inProcess(program, isOld ? ['--harmony-json-parse-with-source'] : [])).toContain(
+    '{"id":12345678901234567891}',
+  )
+  if (isOld) expect(await inProcess(program)).toContain('Node 22')
 })

@@ -1,7 +1,7 @@
 // What every framework's `fromTools` shares: schemas, names, and the function that the gate calls.
 
 import { isDeepStrictEqual } from 'node:util'
-import { applySchema, copyData, encodeValue, invalidOption, keepSentText } from '../core'
+import { applySchema, copyData, encodeValue, invalidOption, keepSentText, schemaFault } from '../core'
 import type { SchemaIssue, StandardSchema } from '../schema/types'
 import type { Tool, ToolFunction } from '../tool'
 import { JsonText } from './json-text'
@@ -101,6 +101,12 @@ export function byName(entries: readonly (readonly [string, Tool])[]): Record<st
 /** The error for a tool that cannot be called from a script. */
 export function cannotImport(name: string, reason: string): Error {
   return invalidOption(`fromTools: ${name} cannot be imported, because ${reason}.`)
+}
+
+/** Throws for a JSON Schema that cannot be used. A sandbox would not see that behind the tool's own parser. */
+export function checkUsable(name: string, jsonSchema: object): void {
+  const fault = schemaFault(jsonSchema)
+  if (fault) throw cannotImport(name, `its schema cannot be used: ${fault}`)
 }
 
 /** The function for a definition that carries none. */

@@ -2,7 +2,16 @@
 
 import type { Tool } from '../../tool'
 import { fromBlocks } from '../blocks'
-import { byName, cannotImport, checkAndParse, handlerOf, standardSchema, toExecute, type Handlers } from '../imported'
+import {
+  byName,
+  cannotImport,
+  checkAndParse,
+  checkUsable,
+  handlerOf,
+  standardSchema,
+  toExecute,
+  type Handlers,
+} from '../imported'
 import { toJsonInput } from '../json-input'
 import { unwrap } from '../results'
 
@@ -24,6 +33,7 @@ function importTool(tool: AnthropicTool, handlers: Handlers): Tool {
   const { name, description, input_schema: jsonSchema, run, parse } = tool
   if (!jsonSchema) throw cannotImport(name, 'it has no input_schema: Anthropic defines or runs it')
   if (!run) return { description, inputSchema: jsonSchema, execute: handlerOf(name, handlers) }
+  checkUsable(name, jsonSchema)
   const isMcp = isFromMcp(tool)
   return {
     description,

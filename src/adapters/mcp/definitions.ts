@@ -1,6 +1,6 @@
 // The tools that an MCP server lists, as ours.
 
-import { checkKeys } from '../../core'
+import { checkKeys, schemaFault } from '../../core'
 import type { Tool, ToolContext } from '../../tool'
 import { byName, toExecute } from '../imported'
 import { toJsonInput } from '../json-input'
@@ -29,6 +29,17 @@ function isDestructive({ annotations }: McpToolDefinition): boolean {
   return !readOnlyHint && (destructiveHint ?? readOnlyHint === false)
 }
 
+/** One tool's bad schema is not the application's to mend, and must not cost it the server's other tools. */
+function isUsable({ name, inputSchema }: McpToolDefinition): boolean {
+  const fault = schemaFault(inputSchema)
+  if (fault)
+    process.emitWarning(
+      `The MCP tool ${name} is left out, because its schema cannot be used: ${fault}`,
+      'SandkeepWarning',
+    )
+  return !fault
+}
+
 /** Makes a tool of each definition. `call` sends one call, and resolves to the server's whole result. */
 export function importDefinitions(
   definitions: readonly McpToolDefinition[],
@@ -46,5 +57,7 @@ export function importDefinitions(
       fromMcpResult((await call(definition.name, toJsonInput(input, 'send'), context)) as McpResult),
     ),
   })
-  return byName(definitions.map((each) => [prefix ? `${prefix}.${each.name}` : each.name, importTool(each)]))
+  return byName(
+    definitions.filter(isUsable).map((each) => [prefix ? `${prefix}.${each.name}` : each.name, importTool(each)]),
+  )
 }

@@ -7,6 +7,7 @@ import {
   byName,
   cannotImport,
   checkAndParse,
+  checkUsable,
   handlerOf,
   issuesOf,
   standardSchema,
@@ -100,6 +101,7 @@ function importAgentsTool(tool: OpenAiTool & AgentsTool): Tool {
       `the SDK drops its server's isError, so a failed call would pass for a success. ${fix}`,
     )
   }
+  if (tool.parameters) checkUsable(tool.name, tool.parameters)
   let parser: Promise<Parser | undefined> | undefined
   const parserOf = (): Promise<Parser | undefined> => (parser ??= findParser(tool))
   return {
