@@ -114,7 +114,7 @@ export function thirdPartyNotices(platform) {
     sections.get(words).titles.push(title)
   }
   return [
-    `sandkeep-${platform} contains the following software. QuickJS is in rquickjs-sys, and Zstandard in zstd-sys.`,
+    `@sandkeep/${platform} contains the following software. QuickJS is in rquickjs-sys, and Zstandard in zstd-sys.`,
     ...[...sections.values()].map(({ titles, text }) => `${titles.join('\n')}\n\n${text}`),
   ]
     .join(`\n\n${'='.repeat(80)}\n`)

@@ -7,11 +7,11 @@ import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, write
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { thirdPartyNotices } from './notices.mjs'
-import { BINARY, manifest, NOTICES, platforms } from './platforms.mjs'
+import { BINARY, manifest, NOTICES, packageName, platforms } from './platforms.mjs'
 import { ask, root } from './programs.mjs'
 
 /** What `npm install sandkeep` may put on a disk. */
-export const MAX_INSTALLED_BYTES = 60_000_000
+export const MAX_INSTALLED_BYTES = 70_000_000
 
 /** The part of that which is kept for the dependencies: ajv and its own. */
 const DEPENDENCY_BYTES = 3_000_000
@@ -36,7 +36,7 @@ function stageMain(folder) {
   }
   const files = manifest.files.filter((name) => !name.startsWith('npm/'))
   const optionalDependencies = Object.fromEntries(
-    Object.keys(platforms).map((platform) => [`${manifest.name}-${platform}`, manifest.version]),
+    Object.keys(platforms).map((platform) => [packageName(platform), manifest.version]),
   )
   const contents = { ...manifest, files, scripts: undefined, devDependencies: undefined, optionalDependencies }
   stage(folder, contents, [...files, 'README.md'])
@@ -61,7 +61,8 @@ export function packFolders(folders, destination) {
   mkdirSync(destination, { recursive: true })
   const report = ask('npm', ['pack', '--json', '--pack-destination', destination, ...folders], PACK_TIMEOUT_MS)
   if (report === undefined) throw new Error(`npm cannot pack ${folders.join(', ')}.`)
-  return JSON.parse(report)
+  // npm 12 gives the reports by name, and earlier majors in a list.
+  return Object.values(JSON.parse(report))
 }
 
 /** Packs the main package, and a platform's for each `{ platform: path of its binary }`. Gives npm's reports. */

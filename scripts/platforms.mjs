@@ -24,11 +24,14 @@ export function hostPlatform() {
   return platform
 }
 
+/** The main package's name, or a platform's. npm takes names like `sandkeep-win32-x64-msvc` for spam, hence the scope. */
+export const packageName = (platform) => (platform ? `@${manifest.name}/${platform}` : manifest.name)
+
 /** What `npm/PLATFORM/package.json` holds. */
 export function platformManifest(platform) {
   const [os, cpu, abi] = platform.split('-')
   return {
-    name: `${manifest.name}-${platform}`,
+    name: packageName(platform),
     version: manifest.version,
     description: `The binary of ${manifest.name} for ${platform}`,
     license: manifest.license,

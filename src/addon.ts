@@ -43,7 +43,7 @@ function explain(platform: string, cause: unknown): SandkeepError {
   }
   if (code === 'MODULE_NOT_FOUND') {
     return failure(
-      `${binary} is missing. Run "npm install sandkeep-${platform}@${version}". It is an optional dependency, which ` +
+      `${binary} is missing. Run "npm install @sandkeep/${platform}@${version}". It is an optional dependency, which ` +
         'is left out by --omit=optional, and when node_modules or the lock file was made on another platform. ' +
         'If you use a bundler, mark sandkeep as external and deploy its node_modules. ' +
         'In a checkout of sandkeep, run "npm run build".',
@@ -51,7 +51,7 @@ function explain(platform: string, cause: unknown): SandkeepError {
     )
   }
   const needs = platform.endsWith('-gnu') ? ', and check that the system has glibc 2.28 or later' : ''
-  return failure(`${binary} cannot be loaded: ${message}. Reinstall sandkeep-${platform}@${version}${needs}.`, cause)
+  return failure(`${binary} cannot be loaded: ${message}. Reinstall @sandkeep/${platform}@${version}${needs}.`, cause)
 }
 
 function checkVersion({ name, version: found }: { name: string; version: string }): void {
@@ -75,26 +75,26 @@ export function loadAddon(): unknown {
     }
     switch (platform) {
       case 'darwin-arm64':
-        checkVersion(require('sandkeep-darwin-arm64/package.json'))
-        return require('sandkeep-darwin-arm64')
+        checkVersion(require('@sandkeep/darwin-arm64/package.json'))
+        return require('@sandkeep/darwin-arm64')
       case 'darwin-x64':
-        checkVersion(require('sandkeep-darwin-x64/package.json'))
-        return require('sandkeep-darwin-x64')
+        checkVersion(require('@sandkeep/darwin-x64/package.json'))
+        return require('@sandkeep/darwin-x64')
       case 'linux-arm64-gnu':
-        checkVersion(require('sandkeep-linux-arm64-gnu/package.json'))
-        return require('sandkeep-linux-arm64-gnu')
+        checkVersion(require('@sandkeep/linux-arm64-gnu/package.json'))
+        return require('@sandkeep/linux-arm64-gnu')
       case 'linux-arm64-musl':
-        checkVersion(require('sandkeep-linux-arm64-musl/package.json'))
-        return require('sandkeep-linux-arm64-musl')
+        checkVersion(require('@sandkeep/linux-arm64-musl/package.json'))
+        return require('@sandkeep/linux-arm64-musl')
       case 'linux-x64-gnu':
-        checkVersion(require('sandkeep-linux-x64-gnu/package.json'))
-        return require('sandkeep-linux-x64-gnu')
+        checkVersion(require('@sandkeep/linux-x64-gnu/package.json'))
+        return require('@sandkeep/linux-x64-gnu')
       case 'linux-x64-musl':
-        checkVersion(require('sandkeep-linux-x64-musl/package.json'))
-        return require('sandkeep-linux-x64-musl')
+        checkVersion(require('@sandkeep/linux-x64-musl/package.json'))
+        return require('@sandkeep/linux-x64-musl')
       case 'win32-x64-msvc':
-        checkVersion(require('sandkeep-win32-x64-msvc/package.json'))
-        return require('sandkeep-win32-x64-msvc')
+        checkVersion(require('@sandkeep/win32-x64-msvc/package.json'))
+        return require('@sandkeep/win32-x64-msvc')
     }
   } catch (cause) {
     throw explain(platform, cause)

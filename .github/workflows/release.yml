@@ -163,24 +163,13 @@ jobs:
     permissions:
       id-token: write
     steps:
+      - uses: actions/checkout@v5
+      # Trusted publishing needs npm 11.5.1, which Node 24 has.
       - uses: actions/setup-node@v5
         with:
           node-version: 24
       - uses: actions/download-artifact@v5
         with:
           name: packages
-      # The main package goes last, so that nobody installs it without a binary. A rerun skips what is already there.
-      - name: Publish
-        env:
-          NPM_TOKEN: ${{ secrets.NPM_TOKEN }}
-        run: |
-          registry=$(npm config get registry)
-          npm config set "${registry#https:}:_authToken" "$NPM_TOKEN"
-          version=${GITHUB_REF_NAME#v}
-          tag=latest
-          if [[ $version == *-* ]]; then tag=next; fi
-          for tarball in sandkeep-[a-z]*.tgz "sandkeep-$version.tgz"; do
-            if [ -z "$(npm view "${tarball%"-$version.tgz"}@$version" version 2>/dev/null)" ]; then
-              npm publish "./$tarball" --provenance --access public --tag "$tag"
-            fi
-          done
+          path: target/packages
+      - run: node scripts/publish.mjs target/packages

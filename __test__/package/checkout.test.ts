@@ -17,12 +17,12 @@ afterAll(removeFolders)
 
 test.each(Object.keys(platforms))('%s has its manifest, its place in the loader and its job', (name) => {
   expect(JSON.parse(read(`npm/${name}/package.json`))).toEqual(platformManifest(name))
-  expect(read('dist/core.js')).toContain(`require("sandkeep-${name}")`)
+  expect(read('dist/core.js')).toContain(`require("@sandkeep/${name}")`)
   expect(read('.github/workflows/release.yml')).toContain(`platform: ${name},`)
 })
 
 test('neither the manifest nor the lock file names a platform package', () => {
-  expect(read('package.json') + read('package-lock.json')).not.toMatch(/sandkeep-(linux|darwin|win32)/)
+  expect(read('package.json') + read('package-lock.json')).not.toMatch(/@sandkeep\//)
 })
 
 test('every entry has types for resolvers that ignore exports', () => {

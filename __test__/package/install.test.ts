@@ -23,7 +23,7 @@ import {
 } from './project'
 
 const { version } = manifest
-const platformPackage = `sandkeep-${platform}`
+const platformPackage = `@sandkeep/${platform}`
 let tarballs: string
 let project: string
 
@@ -74,7 +74,7 @@ describe('an install without scripts', () => {
     expect(readManifest('sandkeep')).not.toHaveProperty('scripts')
     expect(readManifest(platformPackage)).not.toHaveProperty('scripts')
     expect(Object.entries(readManifest('sandkeep').optionalDependencies)).toEqual(
-      Object.keys(platforms).map((name) => [`sandkeep-${name}`, version]),
+      Object.keys(platforms).map((name) => [`@sandkeep/${name}`, version]),
     )
   })
 
@@ -213,7 +213,7 @@ describe('the error names the platform and the fix', () => {
     'when node_modules was copied to %s',
     async (other) => {
       const [os, cpu] = other.split('-')
-      expect(await failure(...pretend(os, cpu))).toContain(`npm install sandkeep-${other}@${version}`)
+      expect(await failure(...pretend(os, cpu))).toContain(`npm install @sandkeep/${other}@${version}`)
     },
   )
 

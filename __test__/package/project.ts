@@ -93,11 +93,14 @@ export async function installedProject(tarballs: string, ...flags: string[]) {
     )
 
   const offer = (name: string) => `file:${join(unbuilt.includes(name) ? empty : tarballs, tarballName(name))}`
-  const project = newProject({ overrides: Object.fromEntries(names.map((name) => [`sandkeep-${name}`, offer(name)])) })
+  const project = newProject({ overrides: Object.fromEntries(names.map((name) => [`@sandkeep/${name}`, offer(name)])) })
   await npmInstall(project, '--ignore-scripts', ...flags, join(tarballs, tarballName()))
   return project
 }
 
 /** The sandkeep packages that a project has. */
-export const installedNames = (project: string) =>
-  readdirSync(join(project, 'node_modules')).filter((name) => name.startsWith('sandkeep'))
+export function installedNames(project: string) {
+  const scope = join(project, 'node_modules', '@sandkeep')
+  const scoped = existsSync(scope) ? readdirSync(scope).map((name) => `@sandkeep/${name}`) : []
+  return [...readdirSync(join(project, 'node_modules')).filter((name) => name === 'sandkeep'), ...scoped]
+}

@@ -45,7 +45,7 @@ afterAll(removeFolders)
 test('the machine is arm64 with the oldest glibc, and has only that binary', async () => {
   const machine = 'process.arch + " " + process.report.getReport().header.glibcVersionRuntime'
   expect(await execute(project, [...emulated, '-p', machine])).toBe(`arm64 ${GLIBC}\n`)
-  expect(installedNames(project)).toEqual(['sandkeep', `sandkeep-${PLATFORM}`])
+  expect(installedNames(project)).toEqual(['sandkeep', `@sandkeep/${PLATFORM}`])
 })
 
 test.each([

@@ -78,7 +78,7 @@ test.runIf(process.env.SANDKEEP_PACKAGES && platform === 'linux-x64-gnu')('the j
 
 test('npm installs the binary of another platform when asked', async () => {
   const other = await installedProject(tarballs, '--os=linux', '--cpu=arm64', '--libc=musl')
-  expect(installedNames(other)).toEqual(['sandkeep', 'sandkeep-linux-arm64-musl'])
+  expect(installedNames(other)).toEqual(['sandkeep', '@sandkeep/linux-arm64-musl'])
 })
 
 test.runIf(existsSync(join(root, 'npm', platform, BINARY)))(
