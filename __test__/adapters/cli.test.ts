@@ -4,6 +4,7 @@ import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js'
 import { spawnSync } from 'node:child_process'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { generateKeyPair, mintToken } from 'sandkeep'
 import { expect, onTestFinished, test } from 'vitest'
 import { root, temporaryFolder } from '../support/helpers'
 
@@ -50,6 +51,22 @@ test('run takes tools, a policy and a mount, and replay shows what its recording
     /#0 call +pay\(\{"cents":50\}\)\n.*#0 allowed.*\n.*#1 call.*\n.*#1 denied +CONSTRAINT_VIOLATED[^]*replay matches/,
   )
   expect(status).toBe(0)
+})
+
+test("a token's budget needs --store, and then lasts from one process to the next", () => {
+  const { privateKey, publicKey } = generateKeyPair()
+  const token = mintToken({
+    privateKey,
+    capabilities: [{ pattern: 'pay', maxCalls: 1 }],
+    expiresAt: Date.now() + 3_600_000,
+  })
+  const { sandkeep } = project({ 'token.json': JSON.stringify({ token, trustedKeys: [publicKey] }) })
+  const pay = (flags) => sandkeep(`run - --tools tools.mjs --policy token.json${flags}`, 'return pay({ cents: 1 })')
+  expect(pay('').stderr).toContain('--store DIR')
+  expect([pay(' --store kept').stdout, pay(' --store kept').stderr]).toEqual([
+    'paid 1\n',
+    expect.stringContaining('BUDGET_EXHAUSTED'),
+  ])
 })
 
 test('replay prints nothing that could steer a terminal', () => {

@@ -16,6 +16,7 @@ const HELP = `Usage: sandkeep COMMAND [OPTION]...
 For run, shell and mcp:
   --tools FILE         A module that exports the tools
   --policy FILE        JSON, or a module, with capabilities, constraints, maxCalls, limits and so on
+  --store DIR          Keep budgets in a folder, so that a token's or a user's outlast the process
   --mount DIR[:PATH]   Show a host folder at PATH (default /workspace). Changes never reach it
 
 For run:
@@ -61,6 +62,7 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => process.exit(error.
 const status = await main(process.argv.slice(2)).catch((error: NodeJS.ErrnoException) => {
   const isExpected = error instanceof UsageError || SandkeepError.isInstance(error) || error?.code !== undefined
   console.error('sandkeep:', isExpected ? error.message : error)
+  if (error?.code === 'STORE_REQUIRED') console.error('On the command line, pass --store DIR.')
   return 2
 })
 // A tools module may hold the process open, so it is ended once all output has been written.

@@ -4,7 +4,14 @@ import { readFile } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import type { ParseArgsConfig } from 'node:util'
-import { checkKeys, type LabelOrigin, type PendingCall, type SandboxOptions, type Tools } from '../core'
+import {
+  checkKeys,
+  createFileStore,
+  type LabelOrigin,
+  type PendingCall,
+  type SandboxOptions,
+  type Tools,
+} from '../core'
 
 /** A mistake on the command line, or in a file that it names. */
 export class UsageError extends Error {}
@@ -12,6 +19,7 @@ export class UsageError extends Error {}
 export const SANDBOX_FLAGS = {
   tools: { type: 'string' },
   policy: { type: 'string' },
+  store: { type: 'string' },
   mount: { type: 'string', multiple: true },
 } as const satisfies ParseArgsConfig['options']
 
@@ -70,6 +78,7 @@ function parseMount(flag: string): [string, string] {
 export async function sandboxOptions(flags: {
   tools?: string
   policy?: string
+  store?: string
   mount?: string[]
 }): Promise<SandboxOptions> {
   const mounts = (flags.mount ?? []).map(parseMount)
@@ -77,6 +86,7 @@ export async function sandboxOptions(flags: {
   if (twice) throw new UsageError(`Two folders are mounted at ${twice[0]}. Write --mount DIR:PATH.`)
   return {
     ...(flags.policy !== undefined && (await readPolicy(flags.policy))),
+    ...(flags.store !== undefined && { budgetStore: createFileStore(flags.store) }),
     tools: flags.tools === undefined ? {} : ((await importObject(flags.tools, 'tools')) as Tools),
     mounts: Object.fromEntries(mounts),
   }
