@@ -17,6 +17,9 @@ const CALL_TIMEOUT_MS = 30_000
 const CONCURRENT_STATS = 32
 const MAX_KEPT_STATS = 100_000
 
+/** A script may try a failing source without end. */
+const MAX_WARNINGS = 10
+
 /** Scripts read a file piece by piece, so the last few are kept whatever their size. */
 const MIN_KEPT_FILES = 8
 const MAX_KEPT_BYTES = 64 * 1024 * 1024
@@ -59,6 +62,7 @@ export class SourceReader {
   /** The least recently read come first. */
   readonly #contents = new Map<string, Uint8Array>()
   #keptBytes = 0
+  #warningCount = 0
 
   constructor(sources: ReadonlyMap<string, MountSource>, maxFileBytes: number) {
     this.sources = sources
@@ -95,6 +99,7 @@ export class SourceReader {
     this.#stats.clear()
     this.#contents.clear()
     this.#keptBytes = 0
+    this.#warningCount = 0
   }
 
   /** With no waiter at all, the question is that of a sandbox which is being created. */
@@ -116,7 +121,7 @@ export class SourceReader {
       const errno = ERRNOS.get(String((error as { code?: unknown } | null)?.code))
       this.line.answer(id, JSON.stringify({ Err: errno ?? 'Io' }))
       const warning = `The source at ${mount} failed for ${show(path)}: ${messageOf(error)}`
-      if (!errno) process.emitWarning(warning, 'SandkeepWarning')
+      if (!errno && ++this.#warningCount <= MAX_WARNINGS) process.emitWarning(warning, 'SandkeepWarning')
     } finally {
       this.#unanswered.delete(id)
     }

@@ -11,11 +11,16 @@ const MAX_SCHEMA_DEPTH = 100
 /** Converting a schema takes about a millisecond, and the event loop should not wait for a thousand. */
 const ENTRIES_PER_TURN = 8
 
+/** A search shows 20 tools, and a run's output holds 16 KiB by default. */
+const MAX_FOUND_LENGTH = 600
+
 /** A granted tool, as `guest/runtime/src/catalog.rs` reads it. */
 interface CatalogEntry {
   name: string
   description: string
   declaration: string
+  /** What a search shows in place of a long declaration. */
+  brief?: string
   inputSchema?: SchemaNode
 }
 
@@ -30,16 +35,24 @@ function nestsWithin(value: unknown, levels: number): boolean {
   return levels > 0 && Object.values(value).every((item) => nestsWithin(item, levels - 1))
 }
 
+function briefOf(named: NamedTool, authority: Authority): string {
+  const typed = declarationOf(named, authority, 'types')
+  const brief = typed.length <= MAX_FOUND_LENGTH ? typed : declarationOf(named, authority, 'fields')
+  return `${brief} // Abridged: look it up for more.`
+}
+
 function entryJson(named: NamedTool, authority: Authority): string {
   const inputSchema = toJsonSchema(named.tool.inputSchema, 'input')
+  const declaration = declarationOf(named, authority)
   const entry: CatalogEntry = {
     name: named.name,
     description: named.tool.description ?? '',
-    declaration: declarationOf(named, authority),
+    declaration,
+    ...(declaration.length > MAX_FOUND_LENGTH && { brief: briefOf(named, authority) }),
     ...(inputSchema && nestsWithin(inputSchema, MAX_SCHEMA_DEPTH) && { inputSchema }),
   }
   // Half a surrogate pair in one description would make the whole list unreadable to the guest.
-  return JSON.stringify(entry, (_key, value: unknown) => (typeof value === 'string' ? value.toWellFormed() : value))
+  return JSON.stringify(entry).replace(/\\(?:\\|ud[89a-f]..)/g, (escape) => (escape === '\\\\' ? escape : '\ufffd'))
 }
 
 /** The granted tools as JSON for the guest, each written once however often a script asks. */

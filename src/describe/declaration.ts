@@ -2,11 +2,12 @@
 
 import { shorten } from '../gate/failure'
 import { scriptName } from '../gate/names'
+import { isPlainObject } from '../gate/plain-data'
 import type { NamedTool } from '../gate/registry'
 import type { Authority } from '../policy/authority'
 import { broughtText, conditionsText } from '../policy/wording'
 import { toJsonSchema, type Side } from '../schema/convert'
-import type { SchemaNode } from '../schema/keywords'
+import { forEachSubschema, type SchemaNode } from '../schema/keywords'
 import type { Schema } from '../schema/types'
 import { commentText, fieldNames, TypeWriter } from './typescript'
 
@@ -17,6 +18,10 @@ export const DETAILS = ['full', 'types', 'fields'] as const
 export type Detail = (typeof DETAILS)[number]
 
 const MAX_SENTENCE_LENGTH = 120
+
+/** A result with more parts is written in brief: an HTTP API's can take pages. */
+const MAX_RESULT_SCHEMAS = 200
+const MAX_BRIEF_RESULT_LENGTH = 2500
 
 function written(schema: Schema | undefined, side: Side, write: (node: SchemaNode) => string): string | undefined {
   const node = toJsonSchema(schema, side)
@@ -58,6 +63,21 @@ function descriptionOf(description: string, detail: Detail): string {
   return shorten(description.trim().split(/(?<=[.!?])\s+(?=[A-Z])|\n/, 1)[0] ?? '', MAX_SENTENCE_LENGTH)
 }
 
+function isLarge(schema: SchemaNode): boolean {
+  const parts = [schema]
+  for (const part of parts) {
+    forEachSubschema(part, (child) => isPlainObject(child) && parts.push(child))
+    if (parts.length > MAX_RESULT_SCHEMAS) return true
+  }
+  return false
+}
+
+function resultType(schema: SchemaNode, name: string, writer: TypeWriter): string {
+  if (!isLarge(schema)) return writer.write(schema, name)
+  const nested = new TypeWriter(new Set(), 2).write(schema, name)
+  return nested.length <= MAX_BRIEF_RESULT_LENGTH ? nested : new TypeWriter(new Set(), 1).write(schema, name)
+}
+
 /** What follows the tool's name. */
 function signatureOf({ name, tool }: NamedTool, detail: Detail, writer: TypeWriter): string {
   const schema = tool.inputSchema ?? destructuredSchema(tool.execute)
@@ -65,7 +85,7 @@ function signatureOf({ name, tool }: NamedTool, detail: Detail, writer: TypeWrit
   const input = written(schema, 'input', (node) => writer.write(node, `${name} input`))
   const parameter = input === '{}' ? '' : input === undefined ? 'input?: object' : `input: ${input}`
   if (detail === 'types') return `(${parameter})`
-  const output = written(tool.outputSchema, 'output', (node) => writer.write(node, `${name} output`))
+  const output = written(tool.outputSchema, 'output', (node) => resultType(node, `${name} output`, writer))
   return `(${parameter}): Promise<${output ?? 'unknown'}>`
 }
 
@@ -76,7 +96,7 @@ export function declarationOf(
   detail: Detail = 'full',
   takenAliases = new Set<string>(),
 ): string {
-  const writer = new TypeWriter(takenAliases, detail !== 'full')
+  const writer = new TypeWriter(takenAliases, detail === 'full' ? undefined : 2)
   const signature = signatureOf(named, detail, writer)
   const notes = [descriptionOf(named.tool.description ?? '', detail), ...rulesOf(named, authority)]
     .map(commentText)

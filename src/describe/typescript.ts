@@ -3,10 +3,9 @@ import { isIdentifierName, toIdentifier } from '../gate/names'
 import { isPlainObject } from '../gate/plain-data'
 import { follow, fragmentKeys, type SchemaNode } from '../schema/keywords'
 
-/** How much of a schema is written, in full and in brief. */
-const FULL = { depth: 12, enumValues: 50 }
-const BRIEF = { depth: 4, enumValues: 8 }
-
+const MAX_DEPTH = 12
+const MAX_ENUM_VALUES = 50
+const MAX_BRIEF_ENUM_VALUES = 8
 const MAX_NODES = 2000
 const MAX_FIELD_NAMES = 12
 const MAX_NOTE_LENGTH = 300
@@ -84,15 +83,19 @@ export class TypeWriter {
   readonly #taken: Set<string>
   readonly #names = new Map<unknown, string>()
   readonly #isBrief: boolean
-  readonly #most: typeof FULL
+  /** How many more levels of objects show their fields. */
+  #levels: number
   #root: SchemaNode = {}
   #rootName = ''
   #nodes = 0
 
-  /** `taken` holds the names that other aliases in the same text have. A brief type has no aliases or notes. */
-  constructor(taken: Set<string>, isBrief: boolean) {
-    this.#isBrief = isBrief
-    this.#most = isBrief ? BRIEF : FULL
+  /**
+   * `taken` holds the names that other aliases in the same text have. With `levels` the types are brief: they have no
+   * aliases or notes, and show the fields of objects only so many levels deep.
+   */
+  constructor(taken: Set<string>, levels = Infinity) {
+    this.#isBrief = levels < Infinity
+    this.#levels = levels
     this.aliases = new Map()
     this.#taken = taken
   }
@@ -108,7 +111,7 @@ export class TypeWriter {
 
   #type(node: unknown, depth: number): TypeText {
     if (node === false) return { text: 'never' }
-    if (!isPlainObject(node) || depth > this.#most.depth || ++this.#nodes > MAX_NODES) return UNKNOWN
+    if (!isPlainObject(node) || depth > MAX_DEPTH || ++this.#nodes > MAX_NODES) return UNKNOWN
     const types = (list: unknown[]): TypeText[] => list.map((member) => this.#type(member, depth + 1))
     const parts = [this.#ownType(node, depth)]
     if (typeof node.$ref === 'string') parts.push(this.#reference(node.$ref, depth))
@@ -121,7 +124,9 @@ export class TypeWriter {
   #ownType(node: SchemaNode, depth: number): TypeText {
     if ('const' in node) return { text: JSON.stringify(node.const) }
     if (Array.isArray(node.enum)) {
-      const values = node.enum.slice(0, this.#most.enumValues).map((value) => ({ text: JSON.stringify(value) }))
+      const values = node.enum
+        .slice(0, this.#isBrief ? MAX_BRIEF_ENUM_VALUES : MAX_ENUM_VALUES)
+        .map((value) => ({ text: JSON.stringify(value) }))
       const more = node.enum.length - values.length
       return join(more > 0 ? [...values, { text: `${typeof node.enum.at(-1)} /* ${more} more */` }] : values, '|')
     }
@@ -138,6 +143,14 @@ export class TypeWriter {
   }
 
   #object(node: SchemaNode, depth: number): TypeText {
+    if (this.#levels === 0) return { text: 'object' }
+    this.#levels -= 1
+    const type = this.#members(node, depth)
+    this.#levels += 1
+    return type
+  }
+
+  #members(node: SchemaNode, depth: number): TypeText {
     const required = new Set<unknown>(Array.isArray(node.required) ? node.required : [])
     const members = Object.entries(isPlainObject(node.properties) ? node.properties : {}).map(([key, property]) => {
       const note = this.#isBrief ? '' : noteFor(property)

@@ -30,7 +30,8 @@ export function toJsonSchema(schema: Schema | undefined, side: Side): SchemaNode
     try {
       const given = convert(schema, side)
       const readable = isPlainObject(given) && !schemaFault(given) ? normalForm(given) : given
-      const json: unknown = JSON.parse(JSON.stringify(readable))
+      // An input's schema is sent to the guest, so it must be JSON.
+      const json: unknown = side === 'input' ? JSON.parse(JSON.stringify(readable)) : readable
       node = isPlainObject(json) ? json : null
     } catch {
       node = null

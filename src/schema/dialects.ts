@@ -3,13 +3,10 @@
 
 import { isPlainObject } from '../gate/plain-data'
 import { show } from '../validate'
-import { HOLDS_LIST, HOLDS_NAMED, type SchemaNode } from './keywords'
+import { HOLDS_LIST, HOLDS_ONE, type SchemaNode } from './keywords'
 import { checkPattern } from './pattern'
 
 const TYPES = new Set(['string', 'number', 'integer', 'boolean', 'null', 'array', 'object'])
-
-/** What says where a schema is, or holds schemas only to be referred to. References are resolved beforehand. */
-const STRUCTURAL = /^(id|definitions|\$(?!ref$).*)$/
 
 /** What stays beside a `$ref` in the drafts that ignore its siblings, and outside a union with null. */
 const ANNOTATIONS = ['title', 'description', 'default', 'deprecated', 'readOnly', 'writeOnly']
@@ -18,34 +15,38 @@ const isNumber = (value: unknown): boolean => typeof value === 'number'
 const isText = (value: unknown): boolean => typeof value === 'string'
 const isNames = (value: unknown): boolean => Array.isArray(value) && value.every(isText)
 
-function expectation(keyword: string): [accepts: (value: unknown) => boolean, expected: string] | undefined {
-  if (HOLDS_LIST.has(keyword) || keyword === 'enum') return [Array.isArray, 'an array']
-  if (HOLDS_NAMED.has(keyword)) return [isPlainObject, 'an object']
-  if (/^(m|exclusiveM)(in|ax)(imum|Length|Items|Properties|Contains)$/.test(keyword)) return [isNumber, 'a number']
-  switch (keyword) {
-    case 'multipleOf':
-      return [(value) => Number.isFinite(value) && (value as number) > 0, 'a number above 0']
-    case 'required':
-      return [isNames, 'an array of names']
-    case 'dependentRequired':
-      return [(value) => isPlainObject(value) && Object.values(value).every(isNames), 'arrays of names']
-    case 'uniqueItems':
-      return [(value) => typeof value === 'boolean', 'a boolean']
-    case '$ref':
-    case 'format':
-    case 'pattern':
-      return [isText, 'a string']
-  }
-  return undefined
-}
+type Expectation = readonly [accepts: (value: unknown) => boolean, expected: string]
+
+const each = (keywords: Iterable<string>, ...expectation: Expectation): [string, Expectation][] =>
+  [...keywords].map((keyword) => [keyword, expectation])
+
+const COUNTS = ['Length', 'Items', 'Properties', 'Contains'].flatMap((counted) => [`min${counted}`, `max${counted}`])
+
+/** The keywords that are kept, and what their values must be. No other affects a check or a signature. */
+const KEYWORDS = new Map([
+  ...each([...ANNOTATIONS, ...HOLDS_ONE, 'type', 'const', 'contentMediaType', 'contentEncoding'], () => true, ''),
+  ...each([...HOLDS_LIST, 'enum'], Array.isArray, 'an array'),
+  ...each(['properties', 'patternProperties', 'dependentSchemas', 'dependencies'], isPlainObject, 'an object'),
+  ...each([...COUNTS, 'minimum', 'maximum', 'exclusiveMinimum', 'exclusiveMaximum'], isNumber, 'a number'),
+  ...each(['multipleOf'], (value) => Number.isFinite(value) && (value as number) > 0, 'a number above 0'),
+  ...each(['required'], isNames, 'an array of names'),
+  ...each(
+    ['dependentRequired'],
+    (value) => isPlainObject(value) && Object.values(value).every(isNames),
+    'arrays of names',
+  ),
+  ...each(['uniqueItems'], (value) => typeof value === 'boolean', 'a boolean'),
+  ...each(['$ref', 'format', 'pattern'], isText, 'a string'),
+])
 
 function check(node: SchemaNode): void {
-  for (const [keyword, value] of Object.entries(node)) {
-    const [accepts, expected] = expectation(keyword) ?? []
-    if (accepts && !accepts(value)) throw new Error(`${keyword} must be ${expected}, not ${show(value)}`)
+  for (const keyword in node) {
+    const expectation = KEYWORDS.get(keyword)
+    if (expectation?.[0](node[keyword])) continue
+    throw new Error(`${keyword} must be ${expectation?.[1]}, not ${show(node[keyword])}`)
   }
   if (node.pattern !== undefined) checkPattern(node.pattern as string)
-  Object.keys(node.patternProperties ?? {}).forEach(checkPattern)
+  if (node.patternProperties) Object.keys(node.patternProperties).forEach(checkPattern)
 }
 
 /** Gemini writes types in capitals, Go leaves one empty, and draft 3 has `any`. */
@@ -81,8 +82,10 @@ function rewriteTuple(node: SchemaNode): void {
 function rewriteRequired(node: SchemaNode): void {
   if (typeof node.required === 'boolean') delete node.required
   if (!isPlainObject(node.properties) || !(node.required === undefined || Array.isArray(node.required))) return
-  const marked = Object.entries(node.properties).filter(([, field]) => isPlainObject(field) && field.required === true)
-  if (marked.length > 0) node.required = [...new Set([...(node.required ?? []), ...marked.map(([name]) => name)])]
+  for (const name in node.properties) {
+    if ((node.properties[name] as SchemaNode | null)?.required !== true) continue
+    node.required = [...new Set([...((node.required ?? []) as unknown[]), name])]
+  }
 }
 
 /** The annotations of a schema. */
@@ -103,15 +106,15 @@ export function orNull(node: SchemaNode): SchemaNode {
   }
 }
 
-/** A checked copy of `given` in draft 2020-12, without `nullable`. The schemas in it are as they were. */
+/** A checked copy of `given` in draft 2020-12, without ids, definitions or `nullable`. The schemas in it are as they were. */
 export function toDraft2020(given: SchemaNode): SchemaNode {
-  // Go and Python write null for a keyword that they leave out.
-  const isKept = ([keyword, value]: [string, unknown]): boolean =>
-    keyword !== 'nullable' &&
-    !STRUCTURAL.test(keyword) &&
-    value !== undefined &&
-    (value !== null || keyword === 'const' || keyword === 'default')
-  const node = Object.fromEntries(Object.entries(given).filter(isKept))
+  const node: SchemaNode = {}
+  for (const keyword in given) {
+    const value = given[keyword]
+    // Go and Python write null for a keyword that they leave out.
+    const isLeftOut = value === undefined || (value === null && keyword !== 'const' && keyword !== 'default')
+    if (!isLeftOut && KEYWORDS.has(keyword)) node[keyword] = value
+  }
   rewriteType(node)
   rewriteBound(node, 'minimum', 'exclusiveMinimum')
   rewriteBound(node, 'maximum', 'exclusiveMaximum')

@@ -18,34 +18,54 @@ export const HOLDS_ONE = words(
 export const HOLDS_LIST = words('allOf anyOf oneOf prefixItems')
 
 /** The keywords that hold schemas by name. */
-export const HOLDS_NAMED = words('properties patternProperties dependentSchemas dependencies $defs definitions')
+const HOLDS_NAMED = words('properties patternProperties dependentSchemas dependencies $defs definitions')
 
 /** The keywords whose schemas apply to the value itself, and not to a part of it. */
 export const IN_PLACE = words('allOf anyOf oneOf not if then else dependentSchemas dependencies')
 
-/** A copy of `node` with `change` applied to each schema directly in it. `name` is that of a named schema. */
-export function mapSubschemas(
+/** How a keyword holds schemas, if it does. */
+const HOLDS = new Map<string, 'one' | 'list' | 'named'>([
+  ...[...HOLDS_ONE].map((keyword) => [keyword, 'one'] as const),
+  ...[...HOLDS_LIST].map((keyword) => [keyword, 'list'] as const),
+  ...[...HOLDS_NAMED].map((keyword) => [keyword, 'named'] as const),
+])
+
+/** Under `dependencies`, an array holds names and no schemas. */
+const isNameList = (keyword: string, member: unknown): boolean => keyword === 'dependencies' && Array.isArray(member)
+
+/** Calls `visit` with each schema directly in `node`. */
+export function forEachSubschema(node: SchemaNode, visit: (schema: unknown) => void): void {
+  for (const keyword in node) {
+    const holds = HOLDS.get(keyword)
+    if (holds === undefined) continue
+    const value = node[keyword]
+    if (Array.isArray(value)) value.forEach(visit)
+    else if (holds === 'one') visit(value)
+    else if (isPlainObject(value)) for (const name in value) visit(value[name])
+  }
+}
+
+/** Replaces each schema directly in `node`, which is the caller's own copy. `name` is that of a named schema. */
+export function replaceSubschemas(
   node: SchemaNode,
   change: (schema: unknown, keyword: string, name?: string) => unknown,
 ): SchemaNode {
-  const copy = { ...node }
-  for (const keyword of Object.keys(node)) {
+  for (const keyword in node) {
+    const holds = HOLDS.get(keyword)
+    if (holds === undefined) continue
     const value = node[keyword]
-    if (Array.isArray(value) && (HOLDS_LIST.has(keyword) || keyword === 'items')) {
-      copy[keyword] = value.map((member) => change(member, keyword))
-    } else if (HOLDS_ONE.has(keyword)) {
-      copy[keyword] = change(value, keyword)
-    } else if (HOLDS_NAMED.has(keyword) && isPlainObject(value)) {
-      const isNameList = (member: unknown): boolean => keyword === 'dependencies' && Array.isArray(member)
-      copy[keyword] = Object.fromEntries(
-        Object.entries(value).map(([name, member]) => [
-          name,
-          isNameList(member) ? member : change(member, keyword, name),
-        ]),
-      )
+    if (holds === 'one') node[keyword] = change(value, keyword)
+    else if (holds === 'list') node[keyword] = (value as unknown[]).map((member) => change(member, keyword))
+    else {
+      // Spreading makes `__proto__` an own key, so assigning to it cannot reach the prototype.
+      const members = { ...(value as SchemaNode) }
+      for (const name in members) {
+        if (!isNameList(keyword, members[name])) members[name] = change(members[name], keyword, name)
+      }
+      node[keyword] = members
     }
   }
-  return copy
+  return node
 }
 
 /** The keys in a JSON Pointer, such as `/a/b~1c`. */

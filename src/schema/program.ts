@@ -2,7 +2,7 @@
 // alternative of a union marked.
 
 import { isPlainObject } from '../gate/plain-data'
-import { mapSubschemas, type SchemaNode } from './keywords'
+import { replaceSubschemas, type SchemaNode } from './keywords'
 import { DEFINITIONS, targetOf } from './reader'
 
 /** The keywords whose schemas are only tried. A default from one that failed would stay in the input. */
@@ -35,7 +35,7 @@ class Program {
   #copy(node: unknown, fills: boolean, isField: boolean): unknown {
     if (!isPlainObject(node)) return node
     const { default: value, $defs: _, ...rest } = node
-    const copy = mapSubschemas(rest, (child, keyword) => {
+    const copy = replaceSubschemas(rest, (child, keyword) => {
       const member = this.#copy(child, fills && !TRIED.has(keyword), keyword === 'properties')
       // Ajv lists the errors of all alternatives in one row. The error of this wrapper shows where each one's end.
       return keyword === 'anyOf' || keyword === 'oneOf' ? { anyOf: [member] } : member

@@ -6,19 +6,20 @@
 import { isPlainObject } from '../gate/plain-data'
 import { show } from '../validate'
 import { annotationsOf, orNull, toDraft2020 } from './dialects'
-import { fragmentKeys, IN_PLACE, mapSubschemas, type SchemaNode } from './keywords'
+import { fragmentKeys, IN_PLACE, replaceSubschemas, type SchemaNode } from './keywords'
 import { References } from './references'
 
 /** Where the definitions of a normal form are. */
 export const DEFINITIONS = '#/$defs/'
 
 const MAX_DEPTH = 200
+const REFERRING = ['$ref', '$dynamicRef', '$recursiveRef']
 
 /** How a document's schemas are to be read. */
 export interface ReaderOptions {
   /** Whether the keywords beside a `$ref` count for nothing, as in draft 7 and before. */
   ignoresSiblings: boolean
-  /** Changes each schema object, once it is in draft 2020-12 and before those in it are. */
+  /** Changes each schema object, in place or not, once it is in draft 2020-12 and before those in it are. */
   adjust?: (node: SchemaNode) => SchemaNode
 }
 
@@ -34,7 +35,10 @@ interface Unit {
 /** Where in a unit a schema stands. */
 interface Position {
   readonly unit: Omit<Unit, 'schema'>
-  readonly path: readonly string[]
+  /** The keywords and names that lead to it. */
+  readonly path: string
+  readonly name: string
+  readonly depth: number
   readonly isInPlace: boolean
 }
 
@@ -51,6 +55,9 @@ class SchemaReader {
   readonly #names = new Map<SchemaNode, string>()
   readonly #takenNames = new Set<string>(['__proto__'])
   readonly #units = new Map<SchemaNode, Unit>()
+  /** The normal forms of the schemas that refer to nothing, which are the same wherever they stand. */
+  readonly #plain = new Map<SchemaNode, SchemaNode>()
+  #referenceCount = 0
   /** The targets from which no chain of references leads in a circle. */
   readonly #grounded = new Set<SchemaNode>()
 
@@ -64,7 +71,8 @@ class SchemaReader {
   read(root: SchemaNode): SchemaNode {
     const targets = new Set([root])
     for (const target of targets) for (const used of this.#unit(target).uses) targets.add(used)
-    for (const target of targets) this.#checkGrounded(target, new Set())
+    const chain = new Set<SchemaNode>()
+    for (const target of targets) this.#checkGrounded(target, chain)
     const isDefinition = (target: SchemaNode): boolean => target !== this.#document && this.#names.has(target)
     const definitions = [...targets]
       .filter(isDefinition)
@@ -86,8 +94,8 @@ class SchemaReader {
     if (!unit) {
       this.#references.add(target)
       const found = { uses: new Set<SchemaNode>(), usesInPlace: new Set<SchemaNode>() }
-      const name = this.#names.get(target)
-      unit = { ...found, schema: this.#node(target, { unit: found, path: name ? [name] : [], isInPlace: true }) }
+      const name = this.#names.get(target) ?? ''
+      unit = { ...found, schema: this.#node(target, { unit: found, path: name, name, depth: 0, isInPlace: true }) }
       this.#units.set(target, unit)
     }
     return unit
@@ -103,6 +111,7 @@ class SchemaReader {
 
   /** The reference by which the normal form reaches `target`. */
   #refer(target: SchemaNode, wantedName: string, { unit, isInPlace }: Position): string {
+    this.#referenceCount += 1
     unit.uses.add(target)
     if (isInPlace) unit.usesInPlace.add(target)
     if (target === this.#document) return '#'
@@ -118,7 +127,7 @@ class SchemaReader {
   }
 
   #resolveReferences(given: SchemaNode, node: SchemaNode, position: Position): void {
-    for (const keyword of ['$ref', '$dynamicRef', '$recursiveRef']) {
+    for (const keyword of REFERRING) {
       const reference = given[keyword]
       if (typeof reference !== 'string') continue
       const target = this.#references.resolve(given, keyword)
@@ -135,15 +144,17 @@ class SchemaReader {
   }
 
   #node(given: SchemaNode, position: Position): SchemaNode {
-    const { unit, path, isInPlace } = position
+    const { unit, path, depth, isInPlace } = position
     try {
-      if (path.length > 2 * MAX_DEPTH) throw new SchemaFault(`it nests deeper than ${MAX_DEPTH} levels`)
+      if (depth > MAX_DEPTH) throw new SchemaFault(`it nests deeper than ${MAX_DEPTH} levels`)
       const counted =
         this.#options.ignoresSiblings && given.$ref ? { ...annotationsOf(given), $ref: given.$ref } : given
-      const node = mapSubschemas(this.#adjust(toDraft2020(counted)), (child, keyword, name) =>
+      const node = replaceSubschemas(this.#adjust(toDraft2020(counted)), (child, keyword, name) =>
         this.#child(child, {
           unit,
-          path: [...path, keyword, name ?? ''],
+          path: name === undefined ? `${path}.${keyword}` : `${path}.${keyword}.${name}`,
+          name: name ?? '',
+          depth: depth + 1,
           isInPlace: isInPlace && IN_PLACE.has(keyword),
         }),
       )
@@ -159,14 +170,19 @@ class SchemaReader {
     if (!isPlainObject(child) || '~standard' in child) {
       throw faultAt(position.path, `it must be a JSON Schema, not ${show(child)}`)
     }
-    if (!this.#references.isShared(child)) return this.#node(child, position)
-    const name = typeof child.title === 'string' ? child.title : (position.path.at(-1) ?? '')
-    return { ...this.#adjust(annotationsOf(child)), $ref: this.#refer(child, name, position) }
+    if (this.#references.isShared(child)) {
+      const name = typeof child.title === 'string' ? child.title : position.name
+      return { ...this.#adjust(annotationsOf(child)), $ref: this.#refer(child, name, position) }
+    }
+    const countBefore = this.#referenceCount
+    const node = this.#plain.get(child) ?? this.#node(child, position)
+    if (this.#referenceCount === countBefore) this.#plain.set(child, node)
+    return node
   }
 }
 
-function faultAt(path: readonly string[], message: string): SchemaFault {
-  return new SchemaFault(path.length > 0 ? `at ${path.filter(Boolean).join('.')}, ${message}` : message)
+function faultAt(path: string, message: string): SchemaFault {
+  return new SchemaFault(path === '' ? message : `at ${path.replace(/^\./, '')}, ${message}`)
 }
 
 /** The normal form of a JSON Schema. Throws if it cannot be used. */

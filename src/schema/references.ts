@@ -1,7 +1,7 @@
 // Finds what a `$ref` means. Nothing outside the document is ever read.
 
 import { isPlainObject } from '../gate/plain-data'
-import { follow, fragmentKeys, mapSubschemas, type SchemaNode } from './keywords'
+import { follow, forEachSubschema, fragmentKeys, type SchemaNode } from './keywords'
 
 /** An object that stands in two places is copied to both, unless it holds more schemas than this. */
 const MAX_COPIED_SCHEMAS = 20
@@ -29,8 +29,8 @@ function resolveUrl(relative: string, base: string): string {
 /** The schemas of one document, and how they refer to each other. */
 export class References {
   readonly #document: SchemaNode
-  readonly #parents = new Map<SchemaNode, SchemaNode | undefined>()
-  readonly #sizes = new Map<SchemaNode, number>()
+  /** What each schema is in, and how many it holds. That is infinite while they are being counted. */
+  readonly #places = new Map<SchemaNode, { parent: SchemaNode | undefined; size: number }>()
   readonly #shared = new Set<SchemaNode>()
   /** Those with an id or an anchor. */
   readonly #named: SchemaNode[] = []
@@ -41,7 +41,7 @@ export class References {
 
   /** Learns of `root` and all that is in it. */
   add(root: SchemaNode): void {
-    if (!this.#parents.has(root)) this.#visit(root, undefined)
+    if (!this.#places.has(root)) this.#visit(root, undefined)
   }
 
   /** Whether an object holds itself, or is large and stands in several places, as in a dereferenced document. */
@@ -51,24 +51,25 @@ export class References {
 
   #visit(node: unknown, parent: SchemaNode | undefined): number {
     if (!isPlainObject(node)) return 1
-    if (this.#parents.has(node)) {
-      const size = this.#sizes.get(node) ?? Infinity
-      if (size <= MAX_COPIED_SCHEMAS) return size
+    const known = this.#places.get(node)
+    if (known) {
+      if (known.size <= MAX_COPIED_SCHEMAS) return known.size
       this.#shared.add(node)
       return 1
     }
-    this.#parents.set(node, parent)
+    const place = { parent, size: Infinity }
+    this.#places.set(node, place)
     if (idOf(node) || node.$anchor || node.$dynamicAnchor) this.#named.push(node)
     let size = 1
-    mapSubschemas(node, (child) => (size += this.#visit(child, node)))
-    this.#sizes.set(node, size)
+    forEachSubschema(node, (child) => (size += this.#visit(child, node)))
+    place.size = size
     return size
   }
 
   /** A schema, and those around it from the nearest outwards. */
   #lineage(node: SchemaNode): SchemaNode[] {
     const lineage = []
-    for (let next: SchemaNode | undefined = node; next; next = this.#parents.get(next)) lineage.push(next)
+    for (let next: SchemaNode | undefined = node; next; next = this.#places.get(next)?.parent) lineage.push(next)
     return lineage
   }
 

@@ -20,6 +20,19 @@ const operations = Object.entries(document.paths).flatMap(([path, item]) =>
   Object.entries(item).map(([method, operation]) => ({ path, method: method.toUpperCase(), ...operation })),
 )
 
+/** The operations whose example is missing, or breaks the document's own schema. */
+const FAULTY_EXAMPLES = [
+  'dependabot/update-repository-access-for-enterprise',
+  'markdown/render-raw',
+  'dependabot/update-repository-access-for-org',
+  'orgs/create-issue-field',
+  'codespaces/set-repositories-for-secret-for-authenticated-user',
+  'users/create-public-ssh-key-for-authenticated-user',
+  'users/create-ssh-signing-key-for-authenticated-user',
+]
+
+const PATTERNED = { version: '1.2.3', cluster: 'east', subject_digest: `sha256:${'a'.repeat(64)}` }
+
 function sample(given) {
   const schema = resolve(given)
   if (schema.oneOf) return sample(schema.oneOf[0])
@@ -46,7 +59,8 @@ test('every operation becomes a tool, and the description says how to find one',
   expect(Object.keys(tools)).toEqual(operations.map(({ operationId }) => operationId))
   const sandbox = createSandbox({ tools })
   expect(sandbox.describe().length).toBeLessThan(5000)
-  expect((await sandbox.run('return searchTools("create an issue")')).output).toContain('issues.create')
+  const found = await sandbox.run('return (await searchTools("create an issue")).slice(0, 5).map(({ name }) => name)')
+  expect(found.value).toContain('issues/create')
   expect((await sandbox.run('return describeTool("issues/create")')).output).toMatch(/owner: string.*title: string/)
 })
 
@@ -58,14 +72,14 @@ test("each operation sends the document's own example, to its own path", async (
   const refused = []
   for (const { operationId, method, path, parameters = [], requestBody } of operations) {
     const needed = parameters.map(resolve).filter(({ required }) => required)
-    const input = Object.fromEntries(needed.map(({ name, schema }) => [name, sample(schema)]))
+    const input = Object.fromEntries(needed.map(({ name, schema }) => [name, PATTERNED[name] ?? sample(schema)]))
     const [mediaType, media] = Object.entries(requestBody?.content ?? {})[0] ?? []
     const body = resolve(Object.values(media?.examples ?? {})[0])?.value
     const { error } = await sandbox.run(
       `await tools[${JSON.stringify(operationId)}](${JSON.stringify({ ...input, body })})`,
     )
     if (error) {
-      refused.push(error.message)
+      refused.push(operationId)
       continue
     }
     const sent = requests.pop()
@@ -75,5 +89,5 @@ test("each operation sends the document's own example, to its own path", async (
     expect(sent.headers.authorization).toBe('Bearer 1')
     if (body !== undefined && mediaType === 'application/json') expect(JSON.parse(String(sent.body))).toEqual(body)
   }
-  expect(refused).toEqual([])
+  expect(refused).toEqual(FAULTY_EXAMPLES)
 })

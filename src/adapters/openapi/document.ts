@@ -55,21 +55,28 @@ export function readDocument(given: unknown): Fields {
       : `its "openapi" is ${show(document.openapi)}`
     throw invalidOption(`fromOpenApi takes a document of OpenAPI 3, and ${found}.`)
   }
-  return document
+  // The copy is ours alone, so nothing that is remembered of it outlives a change of the original.
+  return { ...document }
 }
 
+/** What the references of each document lead to. Thousands of operations share a few parameters. */
+const targets = new WeakMap<Fields, Map<string, unknown>>()
+
 /** The object that `value` is or refers to. Throws for a reference that leaves the document. */
-export function resolved(document: Fields, value: unknown): Fields {
-  const seen = new Set<string>()
-  let fields = fieldsOf(value)
-  while (typeof fields.$ref === 'string') {
-    const { $ref, ...beside } = fields
-    const target = $ref.startsWith('#/') && !seen.has($ref) ? follow(document, fragmentKeys($ref)) : undefined
-    if (!isPlainObject(target)) throw new Error(`$ref ${show($ref)} leads to nothing in this document`)
-    seen.add($ref)
-    fields = { ...target, ...beside }
+export function resolved(document: Fields, value: unknown, chain: readonly string[] = []): Fields {
+  const fields = fieldsOf(value)
+  const { $ref } = fields
+  if (typeof $ref !== 'string') return fields
+  const known = targets.get(document) ?? new Map<string, unknown>()
+  if (!known.has($ref)) targets.set(document, known.set($ref, follow(document, fragmentKeys($ref))))
+  const target = known.get($ref)
+  if (!$ref.startsWith('#/') || chain.includes($ref) || !isPlainObject(target)) {
+    throw new Error(`$ref ${show($ref)} leads to nothing in this document`)
   }
-  return fields
+  const found = resolved(document, target, [...chain, $ref])
+  if (Object.keys(fields).length === 1) return found
+  const { $ref: _, ...beside } = fields
+  return { ...found, ...beside }
 }
 
 /** The operations of one path. */

@@ -4,6 +4,7 @@ import { messageOf, shorten } from '../../gate/failure'
 import { JsonText, parseText } from '../json-text'
 import type { Payload } from './body'
 import { isJsonType } from './document'
+import type { HeaderMap } from './parameters'
 
 /** How all of an API's requests are sent. */
 export interface Client {
@@ -19,7 +20,7 @@ export interface Exchange {
   label: string
   method: string
   url: URL
-  headers: Headers
+  headers: HeaderMap
   payload: Payload | undefined
   signal: AbortSignal
   /** What a server may quote in an error, and a script must not see. */
@@ -44,7 +45,7 @@ function redirected(exchange: Exchange, status: number, location: string, client
   if (url && !url.username && !url.password) {
     if (url.origin === from.origin) return { ...next, url }
     const isAllowed = url.origin === home || client.redirectOrigins.has(url.origin)
-    if (isAllowed && (next.method === 'GET' || next.method === 'HEAD')) return { ...next, url, headers: new Headers() }
+    if (isAllowed && (next.method === 'GET' || next.method === 'HEAD')) return { ...next, url, headers: new Map() }
   }
   const message = `${label} was redirected with ${status} to ${url?.origin ?? 'a malformed address'}, which is not allowed.`
   throw Object.assign(new Error(message), { status })

@@ -8,7 +8,7 @@ import { toExecute } from '../imported'
 import { bodyOf, toPayload } from './body'
 import { fieldsOf, itemsOf, operationsAt, readDocument, serverUrl, type Fields, type Operation } from './document'
 import { perform, type Client } from './exchange'
-import { parametersOf, toHeaders, toUrl } from './parameters'
+import { parametersOf, toHeaders, toUrl, type HeaderMap } from './parameters'
 import { Schemas } from './schemas'
 
 /** Headers by name. */
@@ -65,7 +65,7 @@ interface Api {
   options: OpenApiOptions
   base: URL
   /** `undefined` if a function gives them. */
-  headers: Headers | undefined
+  headers: HeaderMap | undefined
   client: Client
   schemas: Schemas
 }
@@ -78,24 +78,17 @@ function toWebUrl(address: string | URL | undefined): URL | undefined {
     : undefined
 }
 
-function readHeaders(given: OpenApiHeaders | undefined): Headers {
+function readHeaders(given: OpenApiHeaders | undefined): HeaderMap {
   const entries =
     Symbol.iterator in Object(given) ? [...(given as Iterable<[string, string]>)] : Object.entries(given ?? {})
-  const headers = new Headers()
-  for (const [name, value] of entries) {
-    try {
-      if (typeof value !== 'string') throw new TypeError('no string')
-      headers.append(name, value)
-    } catch {
-      // The error of `Headers` quotes the value.
-      throw invalidOption(`fromOpenApi: the header ${show(name)} must be a string of one line.`)
-    }
-  }
-  return headers
+  // The class `Headers` would quote a bad value in its error, and that may be a key.
+  const bad = entries.find(([, value]) => typeof value !== 'string' || /[^\t -~\xa0-\xff]/.test(value.trim()))
+  if (bad) throw invalidOption(`fromOpenApi: the header ${show(bad[0])} must be a string of one line.`)
+  return new Map(entries.map(([name, value]) => [name.toLowerCase(), value.trim()]))
 }
 
 /** The credentials among the application's headers and query, whole and in the parts that a server might quote. */
-function secretsOf(headers: Headers, base: URL): string[] {
+function secretsOf(headers: HeaderMap, base: URL): string[] {
   const values = [...headers, ...base.searchParams].filter(([name]) => SECRET_NAME.test(name)).map(([, value]) => value)
   const parts = values.flatMap((value) => [value, encodeURIComponent(value), ...value.split(/[\s;=]+/)])
   return parts.filter((part) => part.length >= 8)
@@ -139,7 +132,7 @@ function toTool(api: Api, operation: Operation): Tool {
     const given = options.headers
     const all = api.headers ?? readHeaders(await (given as Extract<typeof given, Function>)(context))
     // The application chose its credentials for one server, and a document can name any other.
-    const own = base?.origin === api.base.origin ? all : new Headers()
+    const own = base?.origin === api.base.origin ? all : new Map<string, string>()
     const headers = toHeaders(parameters, input, own)
     if (!headers.has('accept')) headers.set('accept', 'application/json, */*;q=0.8')
     return perform(client, {

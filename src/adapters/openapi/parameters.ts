@@ -20,10 +20,14 @@ const RESERVED_HEADER =
 
 const PLACEHOLDER = /\{([^{}]+)\}/g
 
+/** Headers by their names in lower case. */
+export type HeaderMap = ReadonlyMap<string, string>
+
 /** A parameter that a script gives. */
 export interface Parameter extends Style {
   place: (typeof PLACES)[number]
-  schema: Fields
+  /** The document's own object, which operations may share. */
+  declared: Fields
   isRequired: boolean
   /** Whether its value is written as JSON. */
   isJson: boolean
@@ -69,15 +73,14 @@ export function parametersOf(document: Fields, operation: Operation, supplied: S
     taken.add(field)
     const style = String(fields.style ?? STYLES[place][0])
     if (!STYLES[place].includes(style)) throw new Error(`its parameter ${name} has the style ${style}, in the ${place}`)
-    const [mediaType = '', media] = Object.entries(fieldsOf(fields.content))[0] ?? []
-    const { description } = fields
+    const [mediaType = ''] = Object.keys(fieldsOf(fields.content))
     return {
       name,
       field,
       place,
       style,
       explode: Boolean(fields.explode ?? style === 'form'),
-      schema: { ...fieldsOf(fields.schema ?? fieldsOf(media).schema), ...(description ? { description } : {}) },
+      declared: fields,
       isRequired: place === 'path' || (fields.required === true && (place !== 'header' || !!supplied.headers)),
       isJson: isJsonType(mediaType),
     }
@@ -131,9 +134,9 @@ export function toUrl(base: URL, template: string, parameters: readonly Paramete
 }
 
 /** The headers of a request: the script's, and over them the application's `own`. */
-export function toHeaders(parameters: readonly Parameter[], input: Fields, own: Headers): Headers {
-  const headers = new Headers(
-    given(parameters, 'header', input).map(([each, value]) => [each.name, toHeaderText(each, value)]),
+export function toHeaders(parameters: readonly Parameter[], input: Fields, own: HeaderMap): Map<string, string> {
+  const headers = new Map(
+    given(parameters, 'header', input).map(([each, value]) => [each.name.toLowerCase(), toHeaderText(each, value)]),
   )
   own.forEach((value, name) => headers.set(name, value))
   const ownCookies = own.get('cookie')?.split(/;\s*/) ?? []

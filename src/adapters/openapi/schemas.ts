@@ -6,19 +6,12 @@ import type { Body } from './body'
 import { fieldsOf, isJsonType, resolved, type Fields, type Operation } from './document'
 import type { Parameter } from './parameters'
 
-/** What is of no use to a check or a signature, and can be most of a document. */
-const UNUSED = /^(x-|examples?$|xml$|externalDocs$|discriminator$)/
-
-function withoutUnused(node: Fields): Fields {
-  return Object.fromEntries(Object.entries(node).filter(([keyword]) => !UNUSED.test(keyword)))
-}
-
 function withNote(description: unknown, note: string): string {
   return typeof description === 'string' && description !== '' ? `${note}. ${description}` : note
 }
 
 function adjustInput(document: Fields, given: Fields): Fields {
-  const { default: value, oneOf, ...node } = withoutUnused(given)
+  const { default: value, oneOf, ...node } = given
   // The server applies its own defaults. Filled in here, they would overwrite what a PATCH leaves alone.
   if (value !== undefined && value !== null)
     node.description = withNote(node.description, `Default ${JSON.stringify(value)}`)
@@ -38,7 +31,7 @@ function adjustInput(document: Fields, given: Fields): Fields {
 
 /** A result is only described, and the model needs its shape more than the notes on each of its fields. */
 function adjustOutput(given: Fields): Fields {
-  const { description: _description, format: _format, default: _default, ...node } = withoutUnused(given)
+  const { description: _description, format: _format, default: _default, ...node } = given
   return node.type === 'integer' ? { ...node, type: 'number' } : node
 }
 
@@ -47,6 +40,7 @@ export class Schemas {
   readonly #document: Fields
   readonly #inputs: ReturnType<typeof createSchemaReader>
   readonly #outputs: ReturnType<typeof createSchemaReader>
+  readonly #ofParameters = new Map<Fields, Fields>()
 
   constructor(document: Fields) {
     const ignoresSiblings = /^3(\.0|$)/.test(String(document.openapi))
@@ -57,13 +51,30 @@ export class Schemas {
 
   /** An object with each parameter, and `body`. Throws if it cannot be used. */
   input(parameters: readonly Parameter[], body: Body | undefined): object {
-    const fields = [...parameters, ...(body ? [{ ...body, field: 'body' }] : [])]
+    const fields = parameters.map(({ field, isRequired, declared }) => ({
+      field,
+      isRequired,
+      schema: this.#ofParameter(declared),
+    }))
+    if (body) fields.push({ field: 'body', isRequired: body.isRequired, schema: body.schema })
     return this.#inputs.read({
       type: 'object',
       properties: Object.fromEntries(fields.map(({ field, schema }) => [field, schema])),
       required: fields.filter(({ isRequired }) => isRequired).map(({ field }) => field),
       additionalProperties: false,
     })
+  }
+
+  /** One object for each parameter, so that it is read once however many operations share it. */
+  #ofParameter(declared: Fields): Fields {
+    let schema = this.#ofParameters.get(declared)
+    if (!schema) {
+      const { description, content } = declared
+      const given = declared.schema ?? fieldsOf(Object.values(fieldsOf(content))[0]).schema
+      schema = { ...fieldsOf(given), ...(description ? { description } : {}) }
+      this.#ofParameters.set(declared, schema)
+    }
+    return schema
   }
 
   /** The JSON of the first successful response. It is read only if the tool is described, since results are large. */
