@@ -73,6 +73,17 @@ test('a mount inside another is compared with its own source', async () => {
   expect(await sandbox.changes('/repo')).toEqual([{ path: 'lib/inner', kind: 'removed' }])
 })
 
+test('links that scripts see tidied, or not at all, are removed and moved as they are written', async () => {
+  const folder = folderWith({ 'old/file': '' })
+  const targets = { absolute: join(folder, 'old/file'), outside: '../../elsewhere', untidy: './/file' }
+  for (const [name, target] of Object.entries(targets)) fs.symlinkSync(target, join(folder, 'old', name))
+  const sandbox = createSandbox({ mounts: { '/repo': folder } })
+  await sandbox.run('fs.renameSync("/repo/old", "/repo/new")')
+  gitApply(folder, await sandbox.diff('/repo'))
+  expect(fs.readdirSync(folder)).toEqual(['new'])
+  for (const [name, target] of Object.entries(targets)) expect(fs.readlinkSync(join(folder, 'new', name))).toBe(target)
+})
+
 test('a folder that has no source is refused', async () => {
   const sandbox = createSandbox({ mounts: { '/repo': folderWith({ file: '' }) } })
   await expect(sandbox.diff('/workspace')).rejects.toThrow('/workspace has no source')

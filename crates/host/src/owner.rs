@@ -87,4 +87,8 @@ impl Outside for Direct<'_> {
     fn mounted(&mut self, mount: &str, path: &str, request: MountRequest) -> Result<MountResponse, Errno> {
         self.0.serve(mount, path, request)
     }
+
+    fn exact_link(&mut self, mount: &str, path: &str) -> Option<String> {
+        self.0.exact_link(mount, path)
+    }
 }

@@ -146,7 +146,8 @@ impl Session<'_> {
     /// The bytes of a file, or the target of a link.
     pub(crate) fn content(&mut self, version: &Version) -> Result<Vec<u8>, Errno> {
         if version.mode == Mode::Symlink {
-            return self.link_target(&version.place).map(String::into_bytes);
+            let exact = self.origin(&version.place)?.and_then(|at| self.outside.exact_link(&at.mount, &at.path));
+            return exact.map_or_else(|| self.link_target(&version.place), Ok).map(String::into_bytes);
         }
         // A source's size can be out of date, so the file is read to its end.
         let mut bytes = Vec::new();
@@ -169,7 +170,7 @@ impl Session<'_> {
             return Ok(true);
         }
         if before.mode == Mode::Symlink {
-            return Ok(self.content(before)? == self.content(after)?);
+            return Ok(self.link_target(&before.place)? == self.link_target(&after.place)?);
         }
         let length = before.size.min(COMPARED_BYTES as u64) as usize;
         let (mut old, mut new) = (vec![0; length], vec![0; length]);

@@ -54,6 +54,11 @@ impl HostFolders {
         Self { sources, ..self }
     }
 
+    /// Answers for [`crate::Outside::exact_link`].
+    pub fn exact_link(&self, mount: &str, path: &str) -> Option<String> {
+        self.folders.get(mount)?.directory.read_link_contents(path).ok()?.into_os_string().into_string().ok()
+    }
+
     /// Answers a question about `path` in the folder mounted at `mount`.
     pub fn serve(&self, mount: &str, path: &str, request: MountRequest) -> Result<MountResponse, Errno> {
         if !path.is_empty() && !path.split('/').all(is_name) {

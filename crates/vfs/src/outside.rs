@@ -12,6 +12,12 @@ pub trait Outside {
     /// Asks the folder that is mounted at the sandbox path `mount` about `path`, which is relative to it and empty
     /// for the folder itself.
     fn mounted(&mut self, mount: &str, path: &str, request: MountRequest) -> Result<MountResponse, Errno>;
+
+    /// The target of a mounted link exactly as it is written, for a patch. Scripts get it tidied, and not at all if it
+    /// leads out of the mount.
+    fn exact_link(&mut self, _mount: &str, _path: &str) -> Option<String> {
+        None
+    }
 }
 
 /// What answers for the mounts that are no folders of the host.
