@@ -10,7 +10,8 @@ export type {
   SandboxOptions,
   SnapshotOptions,
 } from './options'
-export { setProcessLimits, type ProcessLimits } from './process-limits'
+export { processStats, setProcessLimits } from './process-limits'
+export type { ProcessLimits, ProcessStats, SandboxStats } from './process-limits'
 export { replay, timeline, type TimelineEvent } from './replay'
 export type {
   Attachment,

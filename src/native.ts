@@ -1,8 +1,10 @@
 // Declares what `crates/node` exports.
 
+import { totalmem } from 'node:os'
 import { loadAddon } from './addon'
 import type { PolicyAddon } from './policy/native'
 import type { CallErrorCode } from './result'
+import { guardSignals, type SignalAddon } from './signals'
 
 /** A run's result, before its values are decoded. */
 export interface NativeReport {
@@ -47,10 +49,16 @@ export interface NativeSandbox {
     content?: Uint8Array,
     mode?: number,
   ): void
-  snapshot(bridge: NativeBridge, ticket: number, key: Uint8Array, state: string): void
+  /** `knownIds` asks for a snapshot in parts, and has the ids of those to leave out, one after another. */
+  snapshot(bridge: NativeBridge, ticket: number, key: Uint8Array, state: string, knownIds?: Uint8Array): void
   fork(bridge: NativeBridge, ticket: number): void
   recording(bridge: NativeBridge, ticket: number): void
+  /** Lists the sandbox in `processStats` under this id. */
+  register(id: string): void
+  heldBytes(): number
   close(): void
+  /** Like `close`, but answers when the memory has been freed. */
+  release(bridge: NativeBridge, ticket: number): void
 }
 
 /** What a run reports before its end. */
@@ -77,7 +85,6 @@ export type NativeEvent = { ticket: number } & (
 export interface NativeBridge {
   keepAlive(wanted: boolean): void
   hasSpareCore(): boolean
-  limitMemory(bytes: number): void
   guestBuild(): string
   createSandbox(
     config: string,
@@ -86,22 +93,32 @@ export interface NativeBridge {
     line?: NativeSourceLine,
     parent?: NativeSandbox,
   ): NativeSandbox
-  openSnapshot(ticket: number, bytes: Uint8Array, key: Uint8Array): void
+  /** Takes a snapshot's next bytes. Unless they are the last, the response has the `opening` for the next call. */
+  openSnapshot(ticket: number, pieces: Uint8Array[], key: Uint8Array, isLast: boolean, opening?: object): void
   restore(ticket: number, opened: object, config: string, line?: NativeSourceLine): void
   replay(ticket: number, bytes: Uint8Array): void
   timeline(ticket: number, bytes: Uint8Array): void
 }
 
-interface Addon extends PolicyAddon {
+interface Addon extends PolicyAddon, SignalAddon {
   Bridge: new (receive: (events: NativeEvent[]) => void) => NativeBridge
   SourceLine: new (ask: (question: string) => void) => NativeSourceLine
   /** Takes the operating system's lock on a file, which it creates. Gives `null` if that is held. */
   tryLockFile(path: string): { release(): void } | null
+  limitMemory(bytes: number): void
+  /** Sets the cap, unless some thread has done so. */
+  limitMemoryByDefault(bytes: number): void
+  /** As JSON. */
+  processStats(): string
 }
 
 let addon: Addon | undefined
 
 /** The addon, which is loaded on first use. */
 export function native(): Addon {
-  return (addon ??= loadAddon() as Addon)
+  if (addon) return addon
+  addon = loadAddon() as Addon
+  guardSignals(addon)
+  addon.limitMemoryByDefault(Math.min(process.constrainedMemory() || Infinity, totalmem()) / 2)
+  return addon
 }

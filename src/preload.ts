@@ -1,9 +1,12 @@
 // Runs before the rest of the package is compiled, so that the engine starts on another thread meanwhile.
 
 import { loadAddon } from './addon'
+import { guardSignals, type SignalAddon } from './signals'
 
 try {
-  ;(loadAddon() as { warmUp(): void }).warmUp()
+  const addon = loadAddon() as SignalAddon & { warmUp(): void }
+  guardSignals(addon)
+  addon.warmUp()
 } catch {
   // Importing must work without a binary. The first use says what is wrong.
 }

@@ -1,16 +1,43 @@
 // The limits on all sandboxes together.
 
-import { bridge } from './bridge'
+import { perform } from './bridge'
 import { invalidOption } from './errors'
+import { native, type NativeSandbox } from './native'
 import { checkKeys, show } from './validate'
 
-/** Limits on all sandboxes together. Neither is set by default. */
+/** Limits on all sandboxes together. */
 export interface ProcessLimits {
-  /** How many runs of this thread may go on at once. Others queue, and their timeouts have not started. */
+  /** How many runs of this thread may go on at once. Others queue, and their timeouts have not started. No default. */
   maxRunning: number
-  /** The memory of all the process's guests and files together. The run that passes it gets `MEMORY_LIMIT`. */
+  /**
+   * All the memory that the process's sandboxes hold. At this cap idle sandboxes are packed, and then the run that has
+   * taken the most gets `MEMORY_LIMIT`. Default: half of the container's limit, or else of the machine's memory.
+   */
   maxMemoryBytes: number
 }
+
+/** What one sandbox holds. */
+export interface SandboxStats {
+  /** The sandbox's `id`. */
+  id: string
+  /** A run that waits for a tool or a timer is `running`. */
+  state: 'idle' | 'running' | 'paused'
+  /** Its guest, its run's output and calls, its journals and all its files, also those that a fork shares. */
+  memoryBytes: number
+}
+
+/** What the sandboxes of all this process's threads hold. */
+export interface ProcessStats {
+  /** The cap, or `Infinity`. */
+  maxMemoryBytes: number
+  /** All that counts against the cap. Files that forks share count once. */
+  memoryBytes: number
+  /** Every sandbox that has been neither disposed nor collected, the oldest first. */
+  sandboxes: SandboxStats[]
+}
+
+/** A sandbox that holds less is freed within moments, and `dispose` does not wait for that. */
+const AWAITED_BYTES = 1 << 20
 
 let maxRunning = Infinity
 let running = 0
@@ -32,9 +59,22 @@ export function setProcessLimits(limits: Partial<ProcessLimits>): void {
     if (typeof value !== 'number' || !(value >= 1))
       throw invalidOption(`${name} must be 1 or more, not ${show(value)}.`)
   }
-  if (limits.maxMemoryBytes !== undefined) bridge().limitMemory(limits.maxMemoryBytes)
+  if (limits.maxMemoryBytes !== undefined) native().limitMemory(limits.maxMemoryBytes)
   maxRunning = limits.maxRunning ?? maxRunning
   admitWaiting()
+}
+
+/** Tells how much memory the sandboxes hold, together and each. */
+export function processStats(): ProcessStats {
+  const stats = JSON.parse(native().processStats()) as Omit<ProcessStats, 'maxMemoryBytes'> & {
+    maxMemoryBytes: number | null
+  }
+  return { ...stats, maxMemoryBytes: stats.maxMemoryBytes ?? Infinity }
+}
+
+/** Frees a sandbox. What it held no longer counts against the cap when this resolves. */
+export function release(handle: NativeSandbox): Promise<unknown> | void {
+  return handle.heldBytes() < AWAITED_BYTES ? handle.close() : perform((host, ticket) => handle.release(host, ticket))
 }
 
 /** Does `work` when fewer than `maxRunning` others are going on. */

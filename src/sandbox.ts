@@ -34,7 +34,7 @@ import { parseState } from './policy/state'
 import type { DefaultLabel } from './policy/capability-types'
 import type { Budget } from './policy/ledger'
 import type { FileView } from './policy/sandbox-labels'
-import { whenAdmitted } from './process-limits'
+import { release, whenAdmitted } from './process-limits'
 import { refusedResult, toResult } from './report'
 import type { PendingCall, RunErrorCode, RunResult } from './result'
 import {
@@ -46,6 +46,7 @@ import {
   type ResumeOptions,
   type RunOptions,
 } from './run'
+import { openSnapshot, sealSnapshot, sealSnapshotInParts } from './snapshots'
 import { lineOf, lostSources, withSources } from './sources'
 import { readState, storedPause, writeState, type StoredState } from './stored-state'
 import { isForeign, storeRequired } from './stores/default'
@@ -93,6 +94,7 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
 
   /** @internal */
   constructor(handle: NativeSandbox, gate: Gate, environment: Environment, inherited?: Inheritance) {
+    handle.register(gate.sandboxId)
     this.#handle = handle
     this.#gate = gate
     this.#environment = environment
@@ -274,18 +276,15 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
   async snapshot(options: SnapshotOptions): Promise<Uint8Array> {
     checkKeys(options, ['key'], 'the options of snapshot')
     const key = resolveKey(options.key)
-    return this.#inTurn(async () => {
-      const json = await this.#exportState()
-      return (await perform<{ bytes: Buffer }>((host, ticket) => this.#handle.snapshot(host, ticket, key, json))).bytes
-    })
+    return this.#inTurn(async () => sealSnapshot(this.#handle, key, await this.#exportState()))
   }
 
   /**
    * A snapshot as a head and parts, without the parts whose ids are known.
    * @internal
    */
-  async snapshotInParts(key: Uint8Array, _knownIds: Iterable<string>): Promise<SnapshotParts> {
-    return { head: await this.snapshot({ key }), parts: new Map(), ids: [] }
+  async snapshotInParts(key: Uint8Array, knownIds: Iterable<string>): Promise<SnapshotParts> {
+    return this.#inTurn(async () => sealSnapshotInParts(this.#handle, key, await this.#exportState(), knownIds))
   }
 
   /** A copy with its own files and variables. It shares this sandbox's budgets. */
@@ -311,7 +310,7 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
     this.#disposed = true
     this.#active?.abort()
     await this.#turns
-    this.#handle.close()
+    await release(this.#handle)
   }
 
   [Symbol.asyncDispose](): Promise<void> {
@@ -502,10 +501,7 @@ export async function restoreSandboxFor<T extends Tools, Label extends string>(
   options: RestoreOptions<T, Label>,
 ): Promise<Sandbox<T, Label>> {
   checkKeys(options, RESTORE_OPTIONS, 'the options of restoreSandbox')
-  const [sealed, key] = [Buffer.concat(pieces), resolveKey(options.key)]
-  const { state, opened } = await perform<{ state: string; opened: object }>((host, ticket) =>
-    host.openSnapshot(ticket, sealed, key),
-  )
+  const { state, opened } = await openSnapshot(pieces, resolveKey(options.key))
   const stored = readState(state)
   if ((stored.pause || conversation) && !options.budgetStore && isForeign(parseState(stored.gate))) {
     const what = stored.pause ? 'This paused run' : 'This conversation'

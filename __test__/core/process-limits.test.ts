@@ -1,7 +1,8 @@
+import { execFileSync } from 'node:child_process'
 import { setTimeout } from 'node:timers/promises'
-import { createSandbox, replay, setProcessLimits } from 'sandkeep'
+import { createSandbox, processStats, replay, restoreSandbox, setProcessLimits } from 'sandkeep'
 import { afterEach, expect, test } from 'vitest'
-import { shell } from '../support/helpers'
+import { approveAll, deferred, inProcess, key, root, shell } from '../support/helpers'
 
 afterEach(() => setProcessLimits({ maxRunning: Infinity, maxMemoryBytes: Infinity }))
 
@@ -20,18 +21,126 @@ test('runs past maxRunning queue, but not those that a tool starts', async () =>
   expect([most, results.map(({ value }) => value).join('')]).toEqual([2, '111111'])
 })
 
-test('maxMemoryBytes bounds all guests together, and what one frees another can use', async () => {
-  setProcessLimits({ maxMemoryBytes: 100e6 })
-  const [first, second] = [createSandbox(), createSandbox()]
-  const hoard = 'globalThis.hoard = new Uint8Array(60e6).fill(1); return "held"'
-  expect((await first.run(hoard)).value).toBe('held')
-  expect((await second.run(hoard)).error).toMatchObject({
-    code: 'MEMORY_LIMIT',
-    message: expect.stringContaining('maxMemoryBytes'),
+/** Holds this many bytes that do not compress. */
+const hoard = (bytes) => `const noise = new Uint8Array(65_536)
+  globalThis.hoard = new Uint8Array(${bytes})
+  for (let at = 0; at + 65_536 < hoard.length; at += 65_536) hoard.set(crypto.getRandomValues(noise), at)
+  return 'held'`
+
+const statsOf = ({ id }) => processStats().sandboxes.find((sandbox) => sandbox.id === id)
+const AT_THE_CAP = { code: 'MEMORY_LIMIT', message: expect.stringContaining('maxMemoryBytes') }
+
+test('maxMemoryBytes is half of what the process may have, until it is set', async () => {
+  const source = `import { totalmem } from 'node:os'
+    import { Worker } from 'node:worker_threads'
+    import { once } from 'node:events'
+    import { processStats, setProcessLimits } from 'sandkeep'
+    const half = Math.floor(Math.min(process.constrainedMemory() || Infinity, totalmem()) / 2)
+    const first = processStats().maxMemoryBytes
+    setProcessLimits({ maxMemoryBytes: 1e8 })
+    await once(new Worker('require("sandkeep").processStats()', { eval: true, execArgv: [] }), 'exit')
+    console.log(first === half, processStats().maxMemoryBytes)`
+  expect(await inProcess(source)).toBe('true 100000000')
+})
+
+test('processStats lists each sandbox with its state and memory, until it is disposed', async () => {
+  const [called, answer] = [deferred(), deferred()]
+  const sandbox = createSandbox({
+    tools: { wait: () => (called.resolve(), answer.promise), pay: () => 'paid' },
+    capabilities: [{ pattern: 'wait' }, { pattern: 'pay', approval: true }],
+    files: { data: new Uint8Array(10e6) },
   })
+  const megabytes = () => Math.floor(statsOf(sandbox).memoryBytes / 10e6) * 10
+  expect([statsOf(sandbox).state, megabytes()]).toEqual(['idle', 10])
+  const fork = await sandbox.fork()
+  const run = sandbox.run('const held = new Uint8Array(20e6).fill(1); await wait(); await pay()')
+  await called.promise
+  expect([statsOf(sandbox).state, megabytes(), statsOf(fork).state]).toEqual(['running', 30, 'idle'])
+  answer.resolve()
+  await run
+  expect(statsOf(sandbox).state).toBe('paused')
+  const before = processStats().memoryBytes
+  await Promise.all([sandbox.dispose(), fork.dispose()])
+  expect([statsOf(sandbox), statsOf(fork)]).toEqual([undefined, undefined])
+  expect(before - processStats().memoryBytes).toBeGreaterThan(30e6)
+})
+
+test('maxMemoryBytes bounds all guests together, and what one frees another can use', async () => {
+  setProcessLimits({ maxMemoryBytes: 50e6 })
+  await using first = createSandbox()
+  await using second = createSandbox()
+  expect((await first.run(hoard(30e6))).value).toBe('held')
+  expect((await second.run(hoard(30e6))).error).toMatchObject(AT_THE_CAP)
+  expect((await first.run('return hoard.length')).value).toBe(30e6)
   await first.run('new Uint8Array(1e9)')
-  expect((await second.run(hoard)).value).toBe('held')
-  await Promise.all([first.dispose(), second.dispose()])
+  expect((await second.run(hoard(30e6))).value).toBe('held')
+})
+
+test('at the cap, idle, paused and waiting sandboxes of any size are packed, and lose nothing', async () => {
+  setProcessLimits({ maxMemoryBytes: 70e6 })
+  const [called, answer] = [deferred(), deferred()]
+  const options = {
+    tools: { wait: () => (called.resolve(), answer.promise), pay: () => 'paid' },
+    capabilities: [{ pattern: 'wait' }, { pattern: 'pay', approval: true }],
+  }
+  const sandboxes = Array.from({ length: 4 }, () => createSandbox(options))
+  const [idle, paused, waiting, last] = sandboxes
+  const fill = (n) => `const held = new Uint8Array(40e6).fill(${n});`
+  await idle.run(fill(1))
+  await paused.run(`${fill(2)} await pay(); return held.at(-1)`)
+  const run = waiting.run(`${fill(3)} await wait(); return held.at(-1)`)
+  await called.promise
+  expect((await last.run(fill(4))).status).toBe('ok')
+  expect(processStats().memoryBytes).toBeLessThan(70e6)
+  answer.resolve()
+  await run
+  const results = [
+    await idle.run('held.at(-1)'),
+    await paused.resume(approveAll(paused)),
+    await run,
+    await last.run('held[0]'),
+  ]
+  expect(results.map(({ value }) => value)).toEqual([1, 2, 3, 4])
+  await Promise.all(sandboxes.map((sandbox) => sandbox.dispose()))
+})
+
+test('the run that has taken the most is ended, and not the one that reaches the cap', async () => {
+  setProcessLimits({ maxMemoryBytes: 60e6 })
+  await using greedy = createSandbox({ files: { kept: 'whole' } })
+  await using modest = createSandbox()
+  const full = deferred()
+  const run = greedy.run('const held = new Uint8Array(48e6); console.log("full"); for (;;) {}', {
+    onOutput: () => full.resolve(),
+  })
+  await full.promise
+  expect((await modest.run('return new Uint8Array(15e6).length')).value).toBe(15e6)
+  expect(await run).toMatchObject({ error: AT_THE_CAP, stateReset: true })
+  expect(await greedy.fs.readFile('kept', 'utf8')).toBe('whole')
+})
+
+test.each([
+  ['output', 'for (;;) console.log("x".repeat(1e4))', {}],
+  ['a journal', 'for (;;) await get()', { record: true }],
+])('maxMemoryBytes counts %s', async (_, code, options) => {
+  setProcessLimits({ maxMemoryBytes: 20e6 })
+  await using sandbox = createSandbox({ tools: { get: () => 'x'.repeat(2e5) }, ...options })
+  expect((await sandbox.run(code)).error).toMatchObject(AT_THE_CAP)
+})
+
+test('files that fill the cap leave room for small runs, and can still be stored and restored', async () => {
+  setProcessLimits({ maxMemoryBytes: 40e6 })
+  const greedy = Array.from({ length: 5 }, () => createSandbox())
+  await greedy[0].run('const kept = [1, 2]')
+  for (const { error } of await Promise.all(greedy.map((sandbox) => sandbox.run('yes > f', shell))))
+    expect(error).toMatchObject(AT_THE_CAP)
+  expect(processStats().memoryBytes).toBeLessThan(40e6)
+  await using modest = createSandbox()
+  expect((await modest.run('seq 1000 > f; sort -rn f | head -1', shell)).stdout).toBe('1000\n')
+
+  await using restored = await restoreSandbox(await greedy[0].snapshot({ key }), { key })
+  expect((await restored.fs.stat('f')).size).toBe((await greedy[0].fs.stat('f')).size)
+  await Promise.all(greedy.map((sandbox) => sandbox.dispose()))
+  expect((await restored.run('return kept')).value).toEqual([1, 2])
 })
 
 test('maxMemoryBytes counts files, and what forks share once', async () => {
@@ -59,4 +168,11 @@ test('a run that its files took past maxMemoryBytes replays alike without it', a
     results.map(({ output }) => output),
   )
   await sandbox.dispose()
+})
+
+test.runIf(process.platform === 'linux')('sandboxes run where the process may write no large file', () => {
+  const source = `const runs = Array.from({ length: 40 }, (_, n) => require('sandkeep').createSandbox().run('JSON.stringify([' + n + '])'))
+    Promise.all(runs).then((results) => console.log(results.at(-1).output))`
+  const args = ['-c', 'ulimit -f 1000; exec "$@"', 'sh', process.execPath, '-e', source]
+  expect(execFileSync('sh', args, { cwd: root, encoding: 'utf8' })).toBe('[39]\n')
 })

@@ -1,13 +1,16 @@
 // What earlier guest builds stored. `scripts/samples.mjs` shows how each sample was made.
 
-import { readdirSync, readFileSync } from 'node:fs'
+import { existsSync, readdirSync, readFileSync } from 'node:fs'
 import { join } from 'node:path'
-import { createMemoryStore, replay, restoreSandbox } from 'sandkeep'
+import { createConversations, createMemoryStore, replay, restoreSandbox } from 'sandkeep'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
-import { approveAll, root, shell } from '../support/helpers'
-import { key, sampleOptions } from './sample-options.mjs'
+import { approveAll, root, shell, temporaryFolder } from '../support/helpers'
+import { askThroughAiSdk, fillMount, key, sampleOptions } from './sample-options.mjs'
 
 const samples = join(root, '__test__/durable/samples')
+
+/** A store that takes a pause of any age. */
+const ageless = () => createMemoryStore({ retentionMs: Infinity })
 
 describe.each(readdirSync(samples))('the samples in %s', (set) => {
   const read = (name) => readFileSync(join(samples, set, name))
@@ -16,7 +19,7 @@ describe.each(readdirSync(samples))('the samples in %s', (set) => {
     const warn = vi.spyOn(process, 'emitWarning').mockImplementation(() => {})
     onTestFinished(() => warn.mockRestore())
     const effects = []
-    const options = { key, ...sampleOptions(effects), budgetStore: createMemoryStore() }
+    const options = { key, ...sampleOptions(effects), budgetStore: ageless() }
     const sandbox = await restoreSandbox(read(name), options)
     // Only another guest build loses the closure, so this also shows that the portable part is what is tested.
     expect(sandbox.notRestored[0]).toContain('next')
@@ -78,6 +81,37 @@ describe.each(readdirSync(samples))('the samples in %s', (set) => {
       message: expect.stringMatching(
         /event 3 of \d+ differs: the journal has look\(\{"n":1\}\), but the script failed/,
       ),
+    })
+  })
+
+  describe.runIf(existsSync(join(samples, set, 'files.recording')))('with files, mounts and an adapter', () => {
+    test('a paused script keeps its open files, links and changes to a mount', async () => {
+      const mounts = { '/data': fillMount(temporaryFolder()) }
+      const options = { key, ...sampleOptions(), budgetStore: ageless(), mounts }
+      const sandbox = await restoreSandbox(read('paused-files.snapshot'), options)
+      const { stdout } = await sandbox.resume(approveAll(sandbox))
+      expect(stdout).toBe('one two given\nbefore\nafter\nlines\nlink\nown\n2 600 230000\n')
+      expect(await sandbox.fs.readFile('same.txt', 'utf8')).toBe('A line of a long file.\n'.repeat(10_000))
+    })
+
+    test('a recording replays changes to files, a mount, a denial and a trap', async () => {
+      expect(await replay(read('files.recording'))).toMatchObject([
+        { stdout: 'written and given\nc:\ngone\nlines\nlink\none\ntwo\nnone\n' },
+        { value: [false, { id: 2n ** 64n, data: expect.toSatisfy((bytes) => bytes.join() === '1,255') }] },
+        { status: 'paused' },
+        { value: 'APPROVAL_DENIED' },
+        { error: { code: 'MEMORY_LIMIT' }, stateReset: true },
+      ])
+    })
+
+    test('a conversation that the AI SDK paused goes on with its answer', async () => {
+      const [effects, messages] = [[], JSON.parse(read('paused-ai-sdk.json').toString())]
+      const store = new Map([['sample', read('paused-ai-sdk.snapshot')]])
+      const options = { ...sampleOptions(effects), budgetStore: ageless() }
+      const { approvalId } = messages.at(-1).content.at(-1)
+      messages.push({ role: 'tool', content: [{ type: 'tool-approval-response', approvalId, approved: true }] })
+      const prompt = await askThroughAiSdk(createConversations(options, { key, store }), messages)
+      expect([effects, prompt.at(-1).content]).toMatchObject([['pay'], [{ output: { value: '700' } }]])
     })
   })
 })

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::{FileKind, FsRequest, FsResponse, Metadata};
-use sandkeep_vfs::{Actor, MountRequest, MountResponse, Outside, Vfs};
+use sandkeep_vfs::stored::StoredFiles;
+use sandkeep_vfs::{Actor, Chunk, MountRequest, MountResponse, Outside, Vfs};
 
 /// An outside with a clock that stands still, and no mounted folder.
 pub struct Clock;
@@ -21,12 +22,17 @@ impl Outside for Clock {
 
 /// The stored form, which is equal exactly for equal filesystems.
 pub fn stored(files: &Vfs) -> Vec<u8> {
-    postcard::to_stdvec(files).expect("a filesystem can be stored")
+    postcard::to_stdvec(&files.store(|_, chunks| chunks.to_vec())).expect("a filesystem can be stored")
+}
+
+/// Reads what [`stored`] gave.
+pub fn load(bytes: &[u8]) -> Option<Vfs> {
+    postcard::from_bytes::<StoredFiles<Vec<Chunk>>>(bytes).ok()?.load(|_, chunks| Ok(chunks)).ok()
 }
 
 /// Loading counts the quota from nothing, so it shows any drift in the running count.
 pub fn check_reload(files: &Vfs, bytes: &[u8]) {
-    let loaded: Vfs = postcard::from_bytes(bytes).expect("what was stored loads");
+    let loaded = load(bytes).expect("what was stored loads");
     assert_eq!(loaded.used_bytes(), files.used_bytes(), "the quota's count has drifted");
     assert!(stored(&loaded) == bytes, "loading changed the filesystem");
 }

@@ -12,7 +12,8 @@ fn add_seeds() {
     let mut replayed = 0;
     for sample in samples("recording") {
         add_seed(b'E', &sample);
-        let (recording, _) = add_body(&postcard::to_stdvec(&Recording::open(&sample).unwrap()).unwrap());
+        let recording = Recording::open(&sample).unwrap();
+        add_body(&recording.encode().unwrap());
         replayed += finish(replay(&GUEST, recording)).map_or(0, |reports| reports.len());
     }
     assert!(replayed > 0, "no seed replays, so no mutation would get far");
@@ -22,7 +23,7 @@ libfuzzer_sys::fuzz_target!(init: add_seeds(), |input: &[u8]| {
     let recording = match input {
         // A frame may be some 32,000 times the size of its bytes.
         [b'E', rest @ ..] => within(in_proportion(input) + (rest.len() << 16), || Recording::open(rest).ok()),
-        [kind, body @ ..] => decode(*kind, body),
+        [kind, body @ ..] => decode(*kind, body, Recording::decode),
         [] => None,
     };
     let Some(recording) = recording else { return };

@@ -9,11 +9,12 @@ use std::sync::Arc;
 use sandkeep_fuzz::bounds::{in_proportion, within};
 use sandkeep_fuzz::files::{self, Clock};
 use sandkeep_host::{
-    CallOutcome, CallStatus, Decision, Event, Limits, Message, Reply, Response, RunRequest, Sandbox, Snapshot,
+    CallOutcome, CallStatus, Decision, Event, Limits, Message, Reply, Response, Resumption, RunRequest, Sandbox,
+    Snapshot,
 };
-use sandkeep_protocol::fs::{APPEND, FsRequest};
+use sandkeep_protocol::fs::{APPEND, FsRequest, OpenOptions};
 use sandkeep_protocol::{Language, Script};
-use sandkeep_vfs::{Actor, Vfs};
+use sandkeep_vfs::{Actor, Options, Vfs};
 use serde_json::json;
 use stored::{GUEST, add_body, add_seed, decode, drive, finish, samples};
 
@@ -22,10 +23,19 @@ const KEY: &[u8] = b"the key of the committed samples, which is no secret";
 fn add_seeds() {
     for sample in samples("snapshot") {
         add_seed(b'E', &sample[..200]);
-        let (snapshot, files) = add_body(&postcard::to_stdvec(&Snapshot::open(&sample, KEY).unwrap()).unwrap());
-        add_seed(b'F', &files::stored(&files));
+        let snapshot = Snapshot::open(&sample, KEY).unwrap();
+        add_body(&snapshot.encode().unwrap());
         assert!(finish(use_snapshot(snapshot)).is_some(), "a seed does not run, so no mutation of it would get far");
     }
+    let options = Options { storage_bytes: 1 << 20, writable: vec!["/".into()], mounts: Vec::new() };
+    let mut files = Vfs::new(options, &mut Clock).unwrap();
+    files.put("/a/b", b"text", &mut Clock).unwrap();
+    for request in
+        [FsRequest::Symlink("a", "/s"), FsRequest::Link("/a/b", "/h"), FsRequest::Open("/h", OpenOptions::UPDATE)]
+    {
+        files.apply(Actor::Script, request, &mut Clock).unwrap();
+    }
+    add_seed(b'F', &files::stored(&files));
 }
 
 /// Reads, changes and removes all that a loaded filesystem holds.
@@ -78,7 +88,7 @@ async fn use_snapshot(snapshot: Snapshot) -> Option<Response> {
     if let Some(report) = paused {
         let pending = report.calls.iter().filter(|call| call.status == CallStatus::Pending);
         let decisions = pending.map(|call| Decision { id: call.id.clone(), approved: true }).collect();
-        ask(&sandbox, |reply| Message::Resume(Some(decisions), true, reply)).await;
+        ask(&sandbox, |reply| Message::Resume(Resumption::Decide(decisions), true, reply)).await;
     }
     let script = Script { language: Language::Shell, source: "declare -p; cat *".into(), cwd: None };
     let limits =
@@ -89,7 +99,7 @@ async fn use_snapshot(snapshot: Snapshot) -> Option<Response> {
 
 libfuzzer_sys::fuzz_target!(init: add_seeds(), |input: &[u8]| match input {
     [b'E', rest @ ..] => assert!(within(in_proportion(input), || Snapshot::open(rest, KEY).is_err()), "a forgery opened"),
-    [b'F', body @ ..] => decode(b'F', body).map_or((), |files| within(64 << 20, || use_files(files))),
-    [kind, body @ ..] => decode(*kind, body).map_or((), |snapshot| drive(use_snapshot(snapshot))),
+    [b'F', body @ ..] => within(in_proportion(input), || files::load(body)).map_or((), |files| within(64 << 20, || use_files(files))),
+    [kind, body @ ..] => decode(*kind, body, Snapshot::decode).map_or((), |snapshot| drive(use_snapshot(snapshot))),
     [] => {}
 });

@@ -18,7 +18,7 @@ const SPARE_CATALOG_REQUESTS: u64 = 1000;
 const MAX_NAME_BYTES: usize = 1024;
 
 /// What the gate made of a request.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum CallOutcome {
     /// The tool returned this value.
     Returned(String),
@@ -28,8 +28,16 @@ pub enum CallOutcome {
     Ask(String),
 }
 
+impl CallOutcome {
+    pub(crate) fn held_bytes(&self) -> u64 {
+        match self {
+            Self::Returned(text) | Self::Ask(text) | Self::Failed(CallError { message: text, .. }) => text.len() as u64,
+        }
+    }
+}
+
 /// Where a call stands.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CallStatus {
     /// The tool returned.
@@ -79,38 +87,34 @@ pub struct Refusal {
     pub error: CallError,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Call {
-    id: String,
-    tool: Option<Arc<str>>,
-    input: Arc<str>,
+#[derive(Clone, Debug)]
+pub(crate) struct Call {
+    pub id: String,
+    pub tool: Option<Arc<str>>,
+    pub input: Arc<str>,
     /// `None` while it is queued for the first time.
-    status: Option<CallStatus>,
-    shown: Option<Arc<str>>,
-    approved: Option<bool>,
-    #[serde(skip)]
-    weight: u64,
+    pub status: Option<CallStatus>,
+    pub shown: Option<Arc<str>>,
+    pub approved: Option<bool>,
+    pub weight: u64,
 }
 
 /// The requests of one run. A request's id is its index.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Calls {
-    all: Vec<Call>,
+    pub all: Vec<Call>,
     queue: VecDeque<u32>,
     pending: BTreeMap<String, u32>,
     /// Answers that the guest has not been given yet.
     pub answers: Vec<Answer>,
     in_flight: u64,
     tool_calls: u64,
-    input_bytes: u64,
+    pub input_bytes: u64,
     id_prefix: String,
     /// Refusals that the audience has not been told of yet.
-    #[serde(skip)]
     pub refusals: Vec<Refusal>,
     /// The application holds the inputs of calls in flight and of pending ones, so each kind has a bound.
-    #[serde(skip)]
     weight_in_flight: u64,
-    #[serde(skip)]
     weight_pending: u64,
 }
 
@@ -119,6 +123,20 @@ fn failure(code: &str, message: String) -> CallError {
 }
 
 impl Calls {
+    /// The requests of a run that has paused, when none is queued or in flight.
+    pub fn at_pause(all: Vec<Call>, answers: Vec<Answer>, input_bytes: u64) -> Self {
+        let waiting = (0..).zip(&all).filter(|(_, call)| call.status == Some(CallStatus::Pending));
+        let pending = waiting.map(|(request, call)| (call.id.clone(), request)).collect();
+        let tool_calls = all.iter().filter(|call| call.tool.is_some()).count() as u64;
+        Self { all, pending, answers, tool_calls, input_bytes, ..Self::default() }
+    }
+
+    /// About how much memory the inputs and the undelivered answers take.
+    pub fn held_bytes(&self) -> u64 {
+        let answers = self.answers.iter().map(|answer| answer.result.as_ref().map_or(0, String::len));
+        self.input_bytes.saturating_add((answers.sum::<usize>() + size_of_val(&self.all[..])) as u64)
+    }
+
     /// Makes the ids of later calls unique, also among several resumptions of one snapshot.
     pub fn set_nonce(&mut self, nonce: &[u8]) {
         self.id_prefix = nonce.iter().fold("call_".into(), |mut prefix, byte| {

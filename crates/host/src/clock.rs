@@ -8,13 +8,12 @@ use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use parking_lot::Mutex;
-use serde::{Deserialize, Serialize};
 
 /// After `reads` more reads, the clock had advanced by `advance_ms`.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Tick {
-    reads: u64,
-    advance_ms: u64,
+    pub reads: u64,
+    pub advance_ms: u64,
 }
 
 #[derive(Default)]

@@ -8,12 +8,11 @@ use rand_chacha::ChaCha20Rng;
 use rand_chacha::rand_core::SeedableRng;
 use sandkeep_protocol::{Errno, MAX_RANDOM_BYTES};
 use sandkeep_vfs::{HostFolders, MountRequest, MountResponse, Outside};
-use serde::Serialize;
 use wasmtime_wasi::WasiCtx;
 use wasmtime_wasi::p1::WasiP1Ctx;
 
 use crate::clock::Clock;
-use crate::journal::{Circumstances, Entry, Journal, Mounted, Recorder, digest};
+use crate::journal::{Circumstances, Entry, Journal, Mounted, Noted, Recorder, digest};
 
 pub(crate) struct Door {
     pub clock: Clock,
@@ -72,7 +71,7 @@ impl Door {
         })
     }
 
-    fn push<T: Clone + Serialize>(&mut self, stream: fn(&mut Journal) -> &mut VecDeque<T>, item: T) {
+    fn push<T: Clone + Noted>(&mut self, stream: fn(&mut Journal) -> &mut VecDeque<T>, item: T) {
         for recorder in [&mut self.recording, &mut self.history].into_iter().flatten() {
             recorder.push(stream, item.clone());
         }
@@ -120,7 +119,7 @@ impl Outside for Door {
     }
 
     fn mounted(&mut self, mount: &str, path: &str, request: MountRequest) -> Result<MountResponse, Errno> {
-        let question = || digest(&postcard::to_stdvec(&(mount, path, request)).unwrap_or_default());
+        let question = || crate::stored::question(mount, path, request);
         let response = if self.playback.is_some() {
             self.replay_mounted(question(), mount, path, request).unwrap_or_else(|| {
                 self.divergence

@@ -6,17 +6,20 @@ use sandkeep_engine::{Layout, Reservation};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use wasmtime::{Enabled, InstancePre, PoolingAllocationConfig, Result};
 
-use crate::native_code::affordable_reservation;
+use crate::native_code::{affordable_reservation, prepare_image};
 use crate::ticker::Ticker;
 use crate::world::World;
-use crate::{Error, Precompiled, imports};
+use crate::{Error, Precompiled, imports, signals};
 
 /// How many instances come from wasmtime's pool, which resets a slot instead of mapping a new one. That halves the cost
 /// of a short-lived sandbox. Further instances are mapped on demand.
 const POOL_SLOTS: u32 = 32;
 
-/// With more instances than this, idle ones are packed away early, which keeps slots free for those that have work.
-const UNCROWDED_INSTANCES: usize = POOL_SLOTS as usize / 2;
+/// With more instances than this, idle ones are packed away early, which keeps few slots in memory.
+const UNCROWDED_INSTANCES: usize = 4;
+
+/// With more than this, how soon a sandbox was needed again after its last run no longer counts.
+const FEW_INSTANCES: usize = POOL_SLOTS as usize / 2;
 
 /// How much of a slot's changed memory is reset by copying, and stays resident.
 const KEPT_RESIDENT_BYTES: usize = 1 << 20;
@@ -43,7 +46,7 @@ pub(crate) struct Loaded {
     /// The size of a new instance's memory, which no limit counts.
     pub initial_bytes: u64,
     /// The mutable part of a new instance's memory, against which changed pages are found.
-    pub pristine: tokio::sync::OnceCell<Vec<u8>>,
+    pub pristine: tokio::sync::OnceCell<&'static [u8]>,
     pub ticker: Ticker,
 }
 
@@ -67,7 +70,10 @@ impl Guest {
     pub(crate) fn loaded(&self) -> Result<&Loaded, Error> {
         let explain =
             |error| Error::new("UNSUPPORTED_PLATFORM", format!("The WebAssembly engine cannot start here: {error:#}"));
-        self.loaded.get_or_init(|| Loaded::new(self.precompiled).map_err(explain)).as_ref().map_err(Clone::clone)
+        self.loaded
+            .get_or_init(|| signals::around_start(|| Loaded::new(self.precompiled)).map_err(explain))
+            .as_ref()
+            .map_err(Clone::clone)
     }
 }
 
@@ -91,12 +97,14 @@ impl Loaded {
         let pooled = (reservation == Reservation::Full).then(|| precompiled.load_in_place(config).ok()).flatten();
         let slots = pooled.is_some().then(|| Semaphore::new(POOL_SLOTS as usize));
         let module = pooled.map_or_else(|| precompiled.load_copy(reservation), Ok)?;
-        module.initialize_copy_on_write_image()?;
+        prepare_image(&module)?;
         let memory = module.get_export("memory").and_then(|export| export.memory().cloned());
 
         let overflow = Arc::new(OnceLock::<Result<Linked>>::new());
         let (engine, other) = (module.engine().clone(), overflow.clone());
         let ticker = Ticker::start(move || {
+            // The application may have replaced a handler where we cannot see it, as on another thread.
+            signals::restore();
             engine.increment_epoch();
             if let Some(Ok(linked)) = other.get() {
                 linked.module().engine().increment_epoch();
@@ -119,12 +127,20 @@ impl Loaded {
         Arc::strong_count(&self.instances) - 1 > UNCROWDED_INSTANCES
     }
 
+    pub fn is_overcrowded(&self) -> bool {
+        Arc::strong_count(&self.instances) - 1 > FEW_INSTANCES
+    }
+
     /// What to make a new instance from, and its place.
     pub fn place(&'static self) -> Result<(&'static Linked, Place)> {
         let place = |slot| Place { slot, _counted: self.instances.clone() };
         match self.slots.as_ref().map(Semaphore::try_acquire) {
             Some(Err(_)) => {
-                let load = || imports::link(&self.precompiled.load_copy(Reservation::Full)?);
+                let load = || {
+                    let module = self.precompiled.load_copy(Reservation::Full)?;
+                    prepare_image(&module)?;
+                    imports::link(&module)
+                };
                 let linked =
                     self.overflow.get_or_init(load).as_ref().map_err(|error| wasmtime::format_err!("{error:#}"))?;
                 Ok((linked, place(None)))

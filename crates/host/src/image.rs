@@ -1,12 +1,10 @@
-//! A sandbox at rest: what snapshots hold and recordings start from. These are stored formats: see `docs/formats.md`.
+//! A sandbox at rest: what snapshots hold and recordings start from.
 
 use std::sync::Arc;
 
 use sandkeep_protocol::{Input, Output, PortableState, Setup, State};
 use sandkeep_vfs::{HostFolders, Vfs};
-use serde::{Deserialize, Serialize};
 
-use crate::envelope::{self, RECORDING, SNAPSHOT};
 use crate::guest::Loaded;
 use crate::instance::Instance;
 use crate::journal::{Journal, MAX_JOURNAL_BYTES, Recorder};
@@ -23,17 +21,23 @@ const TRANSFER_CPU_NS: u64 = 60_000_000_000;
 const TRANSFER_MEMORY_BYTES: u64 = 512 << 20;
 
 /// The host's part of a sandbox between runs.
-#[derive(Clone, Serialize, Deserialize)]
-struct Base {
-    setup: Setup,
-    files: Vfs,
-    monotonic_ms: u64,
-    spilled: u64,
-    lost: Vec<String>,
+#[derive(Clone)]
+pub(crate) struct Base {
+    pub setup: Setup,
+    pub files: Vfs,
+    pub monotonic_ms: u64,
+    pub spilled: u64,
+    pub lost: Vec<String>,
 }
 
 /// The guest's variables for another build, or why there are none.
-type Portable = Result<PortableState, String>;
+pub(crate) type Portable = Result<Arc<PortableState>, String>;
+
+/// About how much memory they take.
+pub(crate) fn weigh_variables(variables: &Portable) -> u64 {
+    let texts = variables.iter().flat_map(|variables| [&variables.javascript, &variables.shell]).flatten();
+    texts.map(|text| text.len() as u64).sum()
+}
 
 /// How a run began.
 pub(crate) struct Origin {
@@ -42,23 +46,31 @@ pub(crate) struct Origin {
     variables: Result<Portable, Pages>,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
-struct Pause {
-    run: Run,
+impl Origin {
+    /// About how much memory it takes beside its files.
+    pub fn held_bytes(&self) -> u64 {
+        self.variables.as_ref().map_or_else(Pages::held_bytes, weigh_variables)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Pause {
+    pub run: Run,
     /// The state at the run's start, and all that has happened since; `None` if that grew too long.
-    history: Option<(Base, Journal)>,
+    pub history: Option<(Base, Journal)>,
 }
 
 /// A whole sandbox, in two parts: the exact one for the same guest build, and the portable one for any other.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone)]
 pub(crate) struct Image {
-    build: [u8; 16],
-    base: Base,
+    /// `None` if it has no exact part.
+    pub build: Option<[u8; 16]>,
+    pub base: Base,
     /// `None` if the guest has no instance.
-    pages: Option<Pages>,
+    pub pages: Option<Pages>,
     /// For a paused sandbox, these are the variables at the start of its run.
-    variables: Portable,
-    pause: Option<Pause>,
+    pub variables: Portable,
+    pub pause: Option<Pause>,
 }
 
 fn internal(error: wasmtime::Error) -> Error {
@@ -95,8 +107,11 @@ impl Machine {
 
     /// Notes the state from which a run is about to start.
     pub async fn origin(&mut self) -> Result<Origin, Error> {
-        let pages = self.instance.capture().await.map_err(internal)?;
-        Ok(Origin { base: self.base(), variables: pages.map_or(Ok(Ok(PortableState::default())), Err) })
+        let variables = match self.exported.take() {
+            Some(exported) => Ok(exported),
+            None => self.instance.capture().await.map_err(internal)?.map_or(Ok(Ok(Arc::default())), Err),
+        };
+        Ok(Origin { base: self.base(), variables })
     }
 
     /// Exports the variables in `pages` from an instance of their own, so that a failure costs the sandbox nothing.
@@ -104,9 +119,9 @@ impl Machine {
         let guest = self.instance.guest;
         let world = self.world();
         let mut copy = Instance::detached(guest, world.files.clone(), &world.door);
-        copy.restore(pages).await.map_err(|error| error.to_string())?;
+        copy.restore(pages.clone());
         match copy.transfer(Input::Export).await? {
-            State::Exported(variables) => Ok(variables),
+            State::Exported(variables) => Ok(Arc::new(variables)),
             _ => Err("the engine gave no variables".into()),
         }
     }
@@ -114,8 +129,10 @@ impl Machine {
     /// Gives a new instance these variables, and notes what is lost.
     async fn import(&mut self, variables: Portable) {
         let imported = match variables {
-            Ok(variables) if variables == PortableState::default() => return,
-            Ok(variables) => self.instance.transfer(Input::Import(self.setup.clone(), variables)).await,
+            Ok(variables) if *variables == PortableState::default() => return,
+            Ok(variables) => {
+                self.instance.transfer(Input::Import(self.setup.clone(), Arc::unwrap_or_clone(variables))).await
+            }
             Err(reason) => Err(reason),
         };
         match imported {
@@ -144,17 +161,20 @@ impl Machine {
                 variables
             }
             (Some(_), None, _) => Err("the run's start was not kept".into()),
-            (None, _, Some(pages)) => self.export(pages).await,
-            (None, _, None) => Ok(PortableState::default()),
+            (None, _, Some(pages)) => match self.exported.clone() {
+                Some(exported) => exported,
+                None => self.export(pages).await,
+            },
+            (None, _, None) => Ok(Arc::default()),
         };
-        Ok(Image { build: self.instance.guest.layout.build, base: self.base(), pages, variables, pause })
+        Ok(Image { build: Some(self.instance.guest.layout.build), base: self.base(), pages, variables, pause })
     }
 
     /// An independent copy of a sandbox that is between runs.
     pub async fn fork(&mut self) -> Result<Self, Error> {
         let mut fork = Self::from_base(self.instance.guest, self.base(), self.world().door.folders.clone());
         if let Some(pages) = self.instance.capture().await.map_err(internal)? {
-            fork.instance.restore(&pages).await.map_err(internal)?;
+            fork.instance.restore(pages);
         }
         Ok(fork)
     }
@@ -163,7 +183,12 @@ impl Machine {
 impl Image {
     /// Whether this guest build made the image.
     pub fn is_exact(&self, guest: &Loaded) -> bool {
-        self.build == guest.layout.build
+        self.build == Some(guest.layout.build)
+    }
+
+    /// About how much memory its guest takes.
+    pub fn held_bytes(&self) -> u64 {
+        self.pages.as_ref().map_or(0, Pages::held_bytes) + weigh_variables(&self.variables)
     }
 
     /// Brings the sandbox back, with the origin of its run if it is paused.
@@ -176,7 +201,10 @@ impl Image {
         let Self { base, pages, variables, pause, .. } = self;
         let mut machine = Machine::from_base(guest, base, folders.clone());
         match pages {
-            Some(pages) if is_exact => machine.instance.restore(&pages).await.map_err(internal)?,
+            Some(pages) if is_exact => {
+                machine.instance.restore(pages);
+                machine.exported = pause.is_none().then(|| variables.clone());
+            }
             _ if pause.is_none() => machine.import(variables.clone()).await,
             _ => {}
         }
@@ -233,41 +261,4 @@ fn describe_lost_run(run: &Run, reason: &str) -> String {
     format!(
         "the paused run, because {reason}. Its calls that had taken effect: {done}. Those that waited, and never ran: {pending}"
     )
-}
-
-/// A sandbox, and the caller's own state that goes with it.
-#[derive(Serialize, Deserialize)]
-pub struct Snapshot {
-    pub(crate) image: Image,
-    /// What the caller gave with [`crate::Message::Snapshot`].
-    pub state: String,
-}
-
-impl Snapshot {
-    pub(crate) fn seal(&self, key: &[u8]) -> Result<Vec<u8>, Error> {
-        envelope::write(&SNAPSHOT, self, Some(key))
-    }
-
-    /// Authenticates, decrypts and reads a snapshot.
-    pub fn open(bytes: &[u8], key: &[u8]) -> Result<Self, Error> {
-        envelope::read(&SNAPSHOT, bytes, Some(key))
-    }
-}
-
-/// How a sandbox began, and all that came through its door since.
-#[derive(Serialize, Deserialize)]
-pub struct Recording {
-    pub(crate) origin: Arc<Image>,
-    pub(crate) journal: Journal,
-}
-
-impl Recording {
-    pub(crate) fn pack(&self) -> Result<Vec<u8>, Error> {
-        envelope::write(&RECORDING, self, None)
-    }
-
-    /// Reads a recording.
-    pub fn open(bytes: &[u8]) -> Result<Self, Error> {
-        envelope::read(&RECORDING, bytes, None)
-    }
 }

@@ -12,7 +12,7 @@ use wiggle::GuestMemory;
 use crate::Printed;
 use crate::calls::Calls;
 use crate::limits::Halt;
-use crate::process::check_room;
+use crate::room::Need;
 use crate::world::World;
 
 const MODULE: &str = "sandkeep";
@@ -28,9 +28,13 @@ pub(crate) fn link(module: &Module) -> Result<InstancePre<World>> {
     linker.func_wrap(MODULE, "should_stop", |mut guest: Guest| Ok(u32::from(enter(guest.data_mut())?.is_err())))?;
     linker.func_wrap(MODULE, "requests_made", requests_made)?;
     linker.func_wrap(MODULE, "receive_into", receive_into)?;
-    linker.func_wrap(MODULE, "file_request", file_request)?;
+    linker.func_wrap_async(MODULE, "file_request", |guest, (address, length)| {
+        Box::new(file_request(guest, address, length))
+    })?;
     linker.func_wrap(MODULE, "file_read", file_read)?;
-    linker.func_wrap(MODULE, "file_write", file_write)?;
+    linker.func_wrap_async(MODULE, "file_write", |guest, (handle, offset, address, length)| {
+        Box::new(file_write(guest, handle, offset, address, length))
+    })?;
     linker.func_wrap(WASI, "clock_time_get", |mut guest: Guest, clock: i32, precision: i64, time: i32| {
         let (memory, world) = parts(&mut guest)?;
         wasi::clock_time_get(world.door.wasi(), &mut GuestMemory::Unshared(memory), clock, precision, time)
@@ -64,13 +68,11 @@ fn enter(world: &mut World) -> Result<Result<(), Errno>> {
     Ok(if world.is_halted() { Err(Errno::Canceled) } else { Ok(()) })
 }
 
-/// Halts a live run whose files would pass the process's cap. It comes before [`enter`], so that a replay refuses the
-/// same import.
-fn make_room(world: &mut World, bytes: u64) {
-    if world.door.playback.is_none()
-        && let Err(most) = check_room(bytes)
-    {
-        world.halt(Halt::ProcessMemory(Some(most)));
+/// Waits until the process has room for what a live run writes, or halts the run. It comes before [`enter`], so that a
+/// replay refuses the same import.
+async fn make_room(world: &mut World, need: Need, bytes: u64) {
+    if world.door.playback.is_none() {
+        world.make_room(need, bytes).await;
     }
 }
 
@@ -95,11 +97,11 @@ fn receive_into(mut guest: Guest, buffer: u32) -> Result<()> {
     Ok(())
 }
 
-fn file_request(mut guest: Guest, address: u32, length: u32) -> Result<u32> {
+async fn file_request(mut guest: Guest<'_>, address: u32, length: u32) -> Result<u32> {
     let (memory, world) = parts(&mut guest)?;
     let request: FsRequest = postcard::from_bytes(slice(memory, address, length as usize)?)?;
     if may_grow(request) {
-        make_room(world, u64::from(length) + ENTRY_BYTES);
+        make_room(world, Need::Files, u64::from(length) + ENTRY_BYTES).await;
     }
     let response: Result<FsResponse, Errno> = enter(world)?.and_then(|()| {
         // Outside a run the guest only exports or imports its variables, which touches no file.
@@ -155,11 +157,14 @@ fn file_read(mut guest: Guest, handle: Handle, offset: u64, address: u32, length
     })))
 }
 
-fn file_write(mut guest: Guest, handle: Handle, offset: u64, address: u32, length: u32) -> Result<i32> {
+async fn file_write(mut guest: Guest<'_>, handle: Handle, offset: u64, address: u32, length: u32) -> Result<i32> {
     let (memory, world) = parts(&mut guest)?;
     let data = slice(memory, address, length as usize)?;
     if handle > STDERR {
-        make_room(world, length.into());
+        make_room(world, Need::Files, length.into()).await;
+    } else {
+        let most = world.run.as_ref().map_or(0, |run| run.limits.max_output_bytes);
+        make_room(world, Need::Run, Printed::COPIES * most.min(length.into())).await;
     }
     let result = enter(world)?.and_then(|()| match handle {
         STDOUT | STDERR => print(world, handle == STDERR, data),

@@ -1,20 +1,22 @@
 //! One instance of the guest, and the store that holds its world.
 
+use std::ops::Range;
 use std::pin::pin;
 use std::sync::atomic::Ordering::Relaxed;
 
 use cpu_time::ThreadTime;
 use sandkeep_protocol::{Input, Output};
-use sandkeep_vfs::Vfs;
+use sandkeep_vfs::{HostFolders, Options, Vfs};
 use wasmtime::{InstancePre, Memory, Result, Store, Trap, TypedFunc, UpdateDeadline, ensure, format_err};
 
 use crate::door::Door;
 use crate::guest::{Loaded, Place};
 use crate::imports::slice;
 use crate::limits::Halt;
-use crate::native_code::prefer_huge_pages;
-use crate::pages::{Pages, first_mutable};
-use crate::process::Share;
+use crate::native_code::{give_up, prefer_huge_pages};
+use crate::owner::Direct;
+use crate::pages::{Pages, Segment, compare, first_mutable, segment_ranges};
+use crate::room::INSTANCE_BYTES;
 use crate::world::World;
 
 const WASM_PAGE_BYTES: u64 = 65_536;
@@ -23,15 +25,12 @@ const MAX_MEMORY_BYTES: usize = 4 << 30;
 /// A heap gets huge pages only beyond this size.
 const SMALL_HEAP_BYTES: usize = 2 << 20;
 
-/// An instance that has grown further is never packed, since that would take long and save little.
-const MAX_PACKED_BYTES: u64 = 4 << 20;
+/// An instance that has grown no further is packed and brought back in about a millisecond.
+const SMALL_INSTANCE_BYTES: u64 = 4 << 20;
 
-/// All that remains of an instance while it is packed away.
-struct Packed {
-    pages: Pages,
-    /// Kept, so that the process's cap cannot refuse to bring the instance back.
-    share: Share,
-}
+/// The far end of the guest's own stack, which lies at the bottom of its memory. The first page is left out, since a null
+/// pointer leads there.
+const STACK_END: Range<usize> = 4 << 10..64 << 10;
 
 /// A world, and the guest's instance in it. The instance is made on first use, and can be thrown or packed away.
 pub(crate) struct Instance {
@@ -41,12 +40,13 @@ pub(crate) struct Instance {
     step: Option<TypedFunc<u32, u64>>,
     /// Declared after the store, so that it is dropped after it.
     place: Option<Place>,
-    packed: Option<Packed>,
+    /// All that remains of the instance while it is packed away.
+    packed: Option<Pages>,
 }
 
 fn new_store(linked: &InstancePre<World>, world: World) -> Store<World> {
     let mut store = Store::new(linked.module().engine(), world);
-    store.limiter(|world| world);
+    store.limiter_async(|world| world);
     store.epoch_deadline_callback(|mut store| {
         store.data_mut().on_tick()?;
         Ok(UpdateDeadline::YieldCustom(1, Box::pin(tokio::task::yield_now())))
@@ -76,17 +76,18 @@ impl Instance {
     pub fn discard(&mut self) {
         self.replace_store(&self.guest.linked);
         self.packed = None;
+        self.world().room.guest_bytes = 0;
     }
 
     fn replace_store(&mut self, linked: &InstancePre<World>) {
-        let world = self.store.take().map(|store| World { memory: None, share: Share::default(), ..store.into_data() });
+        let world = self.store.take().map(|store| World { memory: None, ..store.into_data() });
         (self.store, self.step, self.place) = (world.map(|world| new_store(linked, world)), None, None);
     }
 
     /// How far the memory has grown.
     pub fn grown_bytes(&mut self) -> u64 {
         let live = self.world().memory.map(|memory| memory.data_size(self.store()) as u64);
-        let size = live.or(self.packed.as_ref().map(|packed| packed.pages.memory_bytes));
+        let size = live.or(self.packed.as_ref().map(|packed| packed.memory_bytes));
         size.unwrap_or(0).saturating_sub(self.guest.initial_bytes)
     }
 
@@ -110,6 +111,7 @@ impl Instance {
         let memory = instance.get_memory(&mut *store, "memory").ok_or_else(|| format_err!("it exports no memory"))?;
         let step = instance.get_typed_func(&mut *store, "step")?;
         store.data_mut().memory = Some(memory);
+        store.data_mut().room.guest_bytes = INSTANCE_BYTES;
         // The advice costs a mapping, of which a process has too few to give one to each of thousands of instances.
         if is_pooled {
             let start = memory.data_size(&*store) + SMALL_HEAP_BYTES;
@@ -125,8 +127,8 @@ impl Instance {
             let last_words = std::mem::take(&mut self.world().last_words);
             let last_words = String::from_utf8_lossy(&last_words);
             match error.downcast_ref() {
-                // The guest's own stack lies at the bottom of its memory, so overflowing it leaves the memory.
-                Some(Trap::StackOverflow | Trap::MemoryOutOfBounds) => Halt::Recursion,
+                Some(Trap::StackOverflow) => Halt::Recursion,
+                Some(Trap::MemoryOutOfBounds) if self.has_filled_its_stack() => Halt::Recursion,
                 _ if last_words.contains("memory allocation of") || last_words.contains("capacity overflow") => {
                     Halt::Memory
                 }
@@ -135,9 +137,17 @@ impl Instance {
         })
     }
 
+    /// Overflowing its own stack takes the guest out of its memory, and so does a stray pointer. Only the first leaves
+    /// frames at the stack's end.
+    fn has_filled_its_stack(&mut self) -> bool {
+        let memory = self.world().memory;
+        let stack_end = memory.and_then(|memory| memory.data(self.store()).get(STACK_END));
+        stack_end.is_some_and(|bytes| bytes.iter().any(|byte| *byte != 0))
+    }
+
     async fn try_step(&mut self, input: Input) -> Result<Output> {
-        if let Some(packed) = self.packed.take() {
-            Box::pin(self.unpack(packed)).await?;
+        if let Some(pages) = self.packed.take() {
+            Box::pin(self.unpack(pages)).await?;
         }
         let (step, memory) = self.instantiate().await?;
         let _ticking = self.guest.ticker.keep_ticking();
@@ -152,6 +162,7 @@ impl Instance {
             let mut call = pin!(step.call_async(&mut *store, length));
             // A guest moves between threads only where it yields, so each poll is timed on its own thread.
             let timed = std::future::poll_fn(|context| {
+                let _entered = crate::signals::enter();
                 let started = ThreadTime::now();
                 let poll = call.as_mut().poll(context);
                 cpu_ns.fetch_add(started.elapsed().as_nanos() as u64, Relaxed);
@@ -164,59 +175,112 @@ impl Instance {
         Ok(crate::step_output::decode(message, world)?)
     }
 
-    /// The pages that differ from a new instance's; `None` if there is no instance.
-    pub async fn capture(&mut self) -> Result<Option<Pages>> {
-        let Some(memory) = self.world().memory else {
-            return Ok(self.packed.as_ref().map(|packed| packed.pages.clone()));
-        };
-        let (guest, start) = (self.guest, first_mutable(&self.guest.layout));
-        let world = self.world();
-        let mut spare = guest.pristine.get().is_none().then(|| Self::detached(guest, world.files.clone(), &world.door));
-        let pristine = guest.pristine.get_or_try_init(async || {
-            let spare = spare.as_mut().ok_or_else(|| format_err!("the pristine memory was lost"))?;
+    /// The mutable part of a new instance's memory. That instance is kept for ever, which takes less than a copy would.
+    async fn pristine(guest: &'static Loaded) -> Result<&'static [u8]> {
+        let make = || async move {
+            let folders = HostFolders::default();
+            let files = Vfs::new(Options::default(), &mut Direct(&folders))?;
+            let mut spare = Self::new(guest, World::new(files, Door::new(folders)));
             spare.limit_memory(0);
             let (_, memory) = spare.instantiate().await?;
-            wasmtime::error::Ok(memory.data(spare.store())[start..].to_vec())
-        });
-        let pristine = pristine.await?;
-        Ok(Some(Pages::capture(memory.data(self.store()), start, pristine)))
+            let spare: &'static mut Self = Box::leak(Box::new(spare));
+            // It keeps its slot, but is no part of the crowd.
+            std::mem::forget(spare.place.take().and_then(|place| place.slot));
+            wasmtime::error::Ok(&memory.data(spare.store())[first_mutable(&guest.layout)..])
+        };
+        guest.pristine.get_or_try_init(make).await.copied()
     }
 
-    /// Makes a new instance whose memory is what `pages` were captured from.
-    pub async fn restore(&mut self, pages: &Pages) -> Result<()> {
-        ensure!(self.step.is_none() && self.packed.is_none(), "there is an instance already");
-        self.fill(pages).await
+    /// The pages that differ from a new instance's; `None` if there is no instance.
+    pub async fn capture(&mut self) -> Result<Option<Pages>> {
+        match self.world().memory {
+            Some(memory) => self.compare(memory, |row, _| Segment::new(row)).await.map(Some),
+            None => Ok(self.packed.clone()),
+        }
     }
 
-    /// Whether there is an instance that is worth packing away.
-    pub fn can_pack(&mut self) -> bool {
-        self.step.is_some() && self.grown_bytes() <= MAX_PACKED_BYTES
+    /// `keep` gets each row of changed pages, with the memory that it stands for.
+    async fn compare(&mut self, memory: Memory, keep: impl Fn(&[u8], &mut [u8]) -> Segment) -> Result<Pages> {
+        let (pristine, start) = (Self::pristine(self.guest).await?, first_mutable(&self.guest.layout));
+        let (end, mut row, mut segments) = (memory.data_size(self.store()), Vec::new(), Vec::new());
+        for (index, range) in segment_ranges(start, end).enumerate() {
+            take_turns(index).await;
+            let bytes = memory.data_mut(self.store());
+            row.clear();
+            compare(bytes, range.clone(), start, pristine, &mut row);
+            segments.extend((!row.is_empty()).then(|| keep(&row, &mut bytes[range])));
+        }
+        Ok(Pages { memory_bytes: end as u64, segments })
+    }
+
+    /// Puts what `pages` were captured from in the place of the instance. It stays packed away until its next step.
+    pub fn restore(&mut self, pages: Pages) {
+        self.discard();
+        self.world().room.guest_bytes = pages.held_bytes();
+        self.packed = Some(pages);
+    }
+
+    /// Whether there is an instance in memory.
+    pub fn is_live(&self) -> bool {
+        self.step.is_some()
+    }
+
+    pub fn is_packed(&self) -> bool {
+        self.packed.is_some()
+    }
+
+    pub fn is_small(&mut self) -> bool {
+        self.grown_bytes() <= SMALL_INSTANCE_BYTES
     }
 
     /// Keeps only what the instance has changed, and frees the rest until the next step. The guest cannot tell.
     pub async fn pack(&mut self) {
-        // An instance that cannot be packed stays as it is.
-        let Ok(Some(pages)) = self.capture().await else { return };
-        let share = std::mem::take(&mut self.world().share);
-        self.discard();
-        self.packed = Some(Packed { pages, share });
+        let Some(memory) = self.world().memory else { return };
+        let is_small = self.is_small();
+        let keep = |row: &[u8], bytes: &mut [u8]| {
+            // A large memory is freed as it is read, so that packing needs no room.
+            if !is_small {
+                give_up(bytes);
+            }
+            Segment::compressed(row)
+        };
+        // That can fail only before it has begun, and the instance then stays as it is.
+        if let Ok(pages) = self.compare(memory, keep).await {
+            self.restore(pages);
+            self.world().weigh();
+        }
     }
 
-    async fn unpack(&mut self, Packed { pages, share }: Packed) -> Result<()> {
-        let limit = self.world().meter.max_memory_bytes;
-        self.world().is_unpacking = true;
-        let filled = self.fill(&pages).await;
+    async fn unpack(&mut self, pages: Pages) -> Result<()> {
         let world = self.world();
-        (world.meter.max_memory_bytes, world.share, world.is_unpacking) = (limit, share, false);
+        let limits = (world.meter.max_memory_bytes, world.room.is_refusable);
+        // Only a recording, which anyone can write, is refused the memory that it had.
+        world.room.is_refusable &= world.door.playback.is_some();
+        let filled = self.fill(pages).await;
+        let world = self.world();
+        (world.meter.max_memory_bytes, world.room.is_refusable) = limits;
         filled
     }
 
-    async fn fill(&mut self, pages: &Pages) -> Result<()> {
+    async fn fill(&mut self, pages: Pages) -> Result<()> {
         let growth = pages.memory_bytes.saturating_sub(self.guest.initial_bytes);
+        ensure!(growth < MAX_MEMORY_BYTES as u64, "its memory is too large");
         self.limit_memory(growth);
         let (_, memory) = self.instantiate().await?;
-        memory.grow(self.store(), growth / WASM_PAGE_BYTES)?;
+        memory.grow_async(self.store(), growth / WASM_PAGE_BYTES).await?;
         let start = first_mutable(&self.guest.layout);
-        pages.apply(memory.data_mut(self.store()), start).ok_or_else(|| format_err!("its pages lie outside its memory"))
+        for (index, segment) in pages.segments.into_iter().enumerate() {
+            take_turns(index).await;
+            let applied = segment.apply(memory.data_mut(self.store()), start);
+            applied.ok_or_else(|| format_err!("its pages lie outside its memory"))?;
+        }
+        Ok(())
+    }
+}
+
+/// Lets other sandboxes run between the segments of a large memory.
+async fn take_turns(segment: usize) {
+    if segment >= 4 {
+        tokio::task::yield_now().await;
     }
 }

@@ -1,11 +1,10 @@
-//! All that came through the door, in order. This is a stored format: see `docs/formats.md`.
+//! All that came through the door, in order.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
 
 use sandkeep_protocol::{Errno, Script, ScriptError, Setup};
 use sandkeep_vfs::{MountResponse, Options};
-use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::calls::{CallOutcome, Decision};
@@ -13,7 +12,7 @@ use crate::clock::Tick;
 use crate::{FileChange, Limits, Stats};
 
 /// What a run, or the resumed part of one, takes from chance and the calendar.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Circumstances {
     /// The seed of all the guest's randomness.
     pub seed: [u8; 32],
@@ -23,7 +22,7 @@ pub(crate) struct Circumstances {
 }
 
 /// Digests of how a run ended, by which a replay knows that it ended alike.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Ending {
     pub printed: u64,
     pub value: u64,
@@ -32,7 +31,7 @@ pub(crate) struct Ending {
 }
 
 /// One thing that happened. `imports` places it within a step: after that many of the guest's calls to the host.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) enum Entry {
     /// A restore gave the sandbox new rules.
     Rules(Setup, Options),
@@ -58,6 +57,8 @@ pub(crate) enum Entry {
         request: u32,
         outcome: Arc<CallOutcome>,
     },
+    /// The application added a line to the run's output.
+    Noted(String),
     Halted {
         imports: u64,
         error: ScriptError,
@@ -75,11 +76,13 @@ pub(crate) enum Entry {
     Ended {
         ending: Ending,
         stats: Stats,
+        /// Whether the process had room for a file with the whole output.
+        may_spill: bool,
     },
 }
 
 /// What a mounted folder answered.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) enum Mounted {
     Response(Arc<Result<MountResponse, Errno>>),
     /// Bytes that were read and not kept: a replay reads them again and compares.
@@ -88,7 +91,7 @@ pub(crate) enum Mounted {
 
 /// Three streams, each in its own order, so that another guest build, which may split its work into steps
 /// differently, can still follow them.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Journal {
     pub entries: VecDeque<Entry>,
     /// How the clock advanced, for each `Step`.
@@ -108,16 +111,22 @@ pub(crate) struct Recorder {
 
 impl Recorder {
     pub fn new(journal: Journal) -> Self {
-        Self { bytes: weigh(&journal), journal: Some(journal) }
+        let Journal { entries, ticks, mounted } = &journal;
+        let weights = entries.iter().map(weigh).chain(ticks.iter().map(weigh)).chain(mounted.iter().map(weigh));
+        Self { bytes: weights.sum(), journal: Some(journal) }
     }
 
     pub fn journal(&self) -> Option<&Journal> {
         self.journal.as_ref()
     }
 
+    pub fn held_bytes(&self) -> u64 {
+        if self.journal.is_some() { self.bytes as u64 } else { 0 }
+    }
+
     /// Adds `item` to the stream that `stream` picks.
-    pub fn push<T: Serialize>(&mut self, stream: fn(&mut Journal) -> &mut VecDeque<T>, item: T) {
-        self.bytes = self.bytes.saturating_add(weigh(&item) + size_of::<T>());
+    pub fn push<T: Noted>(&mut self, stream: fn(&mut Journal) -> &mut VecDeque<T>, item: T) {
+        self.bytes = self.bytes.saturating_add(weigh(&item));
         match &mut self.journal {
             Some(journal) if self.bytes <= MAX_JOURNAL_BYTES => stream(journal).push_back(item),
             journal => *journal = None,
@@ -125,8 +134,47 @@ impl Recorder {
     }
 }
 
-fn weigh(item: &impl Serialize) -> usize {
-    postcard::serialize_with_flavor(item, postcard::ser_flavors::Size::default()).unwrap_or(MAX_JOURNAL_BYTES)
+/// An item of one of a journal's streams.
+pub(crate) trait Noted {
+    /// About how much it holds on the heap.
+    fn held_bytes(&self) -> usize;
+}
+
+fn weigh<T: Noted>(item: &T) -> usize {
+    size_of::<T>() + item.held_bytes()
+}
+
+impl Noted for Entry {
+    fn held_bytes(&self) -> usize {
+        match self {
+            Self::Changed { change, .. } => change.held_bytes(),
+            Self::Start { script, stdin, .. } => script.source.len() + stdin.len(),
+            Self::Dispatched { input, .. } => input.len(),
+            Self::Settled { outcome, .. } => outcome.held_bytes() as usize,
+            Self::Noted(text) => text.len(),
+            Self::Resumed { decisions, .. } => decisions.iter().map(|it| size_of_val(it) + it.id.len()).sum(),
+            _ => 0,
+        }
+    }
+}
+
+impl Noted for Vec<Tick> {
+    fn held_bytes(&self) -> usize {
+        size_of_val(&self[..])
+    }
+}
+
+impl Noted for (u64, Mounted) {
+    fn held_bytes(&self) -> usize {
+        let Mounted::Response(response) = &self.1 else { return 0 };
+        size_of_val(&**response)
+            + match &**response {
+                Ok(MountResponse::Bytes(bytes)) => bytes.len(),
+                Ok(MountResponse::Entries(entries)) => entries.iter().map(|it| size_of_val(it) + it.name.len()).sum(),
+                Ok(MountResponse::Target(target)) => target.len(),
+                Ok(MountResponse::Metadata(_)) | Err(_) => 0,
+            }
+    }
 }
 
 /// A quick digest, for noticing accidents.

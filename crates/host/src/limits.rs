@@ -1,12 +1,12 @@
 //! The limits of a run, and what a script is told when it passes one.
 
 use sandkeep_protocol::ScriptError;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use crate::Printed;
 
 /// What a run may use. `docs/limits.md` describes each.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Limits {
     /// Time spent computing.
@@ -48,6 +48,11 @@ pub(crate) enum Halt {
     MissingDirectory(String),
     Stalled,
     Aborted,
+    /// The application has ended the run with an error of its own.
+    Given {
+        code: String,
+        message: String,
+    },
     Recursion,
     /// The engine failed, or broke the protocol.
     Fault(String),
@@ -73,7 +78,12 @@ impl Halt {
             ),
             Self::ProcessMemory(most) => {
                 let limit = most.map_or("the system's limit".into(), |most| format!("{most} bytes (maxMemoryBytes)"));
-                ("MEMORY_LIMIT", format!("The sandboxes of this process together needed more memory than {limit}."))
+                (
+                    "MEMORY_LIMIT",
+                    format!(
+                        "The sandboxes of this process together needed more memory than {limit}. Hold less at once, or remove files that are no longer needed."
+                    ),
+                )
             }
             Self::Output => (
                 "OUTPUT_LIMIT",
@@ -112,6 +122,7 @@ impl Halt {
                 ("STALLED", "The script waits for something that no tool call or timer can settle.".into())
             }
             Self::Aborted => ("ABORTED", "The run was aborted.".into()),
+            Self::Given { code, message } => return ScriptError { code, message, line: None, column: None },
             Self::Recursion => {
                 ("SCRIPT_ERROR", "Stack overflow: the script recursed, or nested its data, too deeply.".into())
             }

@@ -13,6 +13,7 @@ use crate::calls::{CallOutcome, Decision, Dispatch};
 use crate::clock::Tick;
 use crate::door::Door;
 use crate::guest::Loaded;
+use crate::image::Portable;
 use crate::instance::Instance;
 use crate::journal::{Circumstances, Ending, Entry, digest};
 use crate::limits::Halt;
@@ -35,13 +36,15 @@ pub(crate) struct Machine {
     pub spilled: u64,
     /// What a restore could not carry over, for the next run's output.
     pub lost: Vec<String>,
+    /// The guest's variables for another build, where they are known because nothing has run since a restore.
+    pub exported: Option<Portable>,
 }
 
 impl Machine {
     pub fn new(guest: &'static Loaded, setup: Setup, files: Vfs, folders: HostFolders) -> Self {
         let storage_bytes = files.options().storage_bytes;
         let instance = Instance::new(guest, World::new(files, Door::new(folders)));
-        Self { instance, setup, configured: false, storage_bytes, spilled: 0, lost: Vec::new() }
+        Self { instance, setup, configured: false, storage_bytes, spilled: 0, lost: Vec::new(), exported: None }
     }
 
     pub fn world(&mut self) -> &mut World {
@@ -67,6 +70,7 @@ impl Machine {
         world.door.note(|| Entry::Start { script: script.clone(), stdin: stdin.clone(), limits, circumstances });
         world.run = Some(Run::new(script.clone(), stdin, limits));
         world.imports = 0;
+        self.exported = None;
         self.proceed(&circumstances);
         let world = self.instance.world();
         if script.source.len() as u64 > limits.max_payload_bytes {
@@ -182,6 +186,12 @@ impl Machine {
         true
     }
 
+    /// Adds a line to the run's output.
+    pub fn note(&mut self, text: String) {
+        self.world().door.note(|| Entry::Noted(text.clone()));
+        self.run().notes.push(text);
+    }
+
     /// What a live run has cost so far.
     pub fn stats(&mut self) -> Stats {
         let (memory_bytes, cpu_ns) = (self.instance.grown_bytes(), self.world().meter.cpu_ns.load(Relaxed));
@@ -221,8 +231,8 @@ impl Machine {
         }
     }
 
-    /// Closes a run that is over and stopped.
-    pub fn finish(&mut self, stats: Stats) -> (Report, Ending) {
+    /// Closes a run that is over and stopped. An output that is too long goes to a file only if it `may_spill`.
+    pub fn finish(&mut self, stats: Stats, may_spill: bool) -> (Report, Ending) {
         let lost = std::mem::take(&mut self.lost);
         let world = self.instance.world();
         let mut run = world.run.take().expect("a run has begun");
@@ -232,12 +242,12 @@ impl Machine {
             (None, Phase::Finished(outcome)) => outcome,
             (error, _) => Outcome { error, ..Outcome::default() },
         };
-        let spill = |text: &str| {
+        let mut spill = |text: &str| {
             self.spilled += 1;
             let path = format!("/tmp/sandkeep-output-{}.txt", self.spilled);
             world.files.put(&path, text.as_bytes(), &mut world.door).ok().map(|()| path)
         };
-        let report = Report::new(&run, Some(outcome), &lost, stats, spill);
+        let report = Report::new(&run, Some(outcome), &lost, stats, |text| may_spill.then(|| spill(text)).flatten());
         let ending = Ending {
             printed: if world.door.is_noting() || world.door.playback.is_some() {
                 digest(&run.printed.bytes)
@@ -248,7 +258,7 @@ impl Machine {
             code: report.error.as_ref().map(|error| error.code.clone()),
             exit_code: report.exit_code,
         };
-        world.door.note(|| Entry::Ended { ending: ending.clone(), stats });
+        world.door.note(|| Entry::Ended { ending: ending.clone(), stats, may_spill });
         (report, ending)
     }
 }

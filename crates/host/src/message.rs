@@ -1,11 +1,13 @@
 //! What a sandbox is told, and what it reports.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use sandkeep_protocol::Script;
 use sandkeep_protocol::fs::FsResponse;
+use serde::Deserialize;
 
-use crate::{CallOutcome, Decision, Dispatch, Error, FileChange, FileQuery, Limits, Printed, Report, Sandbox};
+use crate::{CallOutcome, Decision, Dispatch, Error, FileChange, FileQuery, Limits, PartId, Printed, Report, Sandbox};
 
 /// Receives the events of the operation with this ticket, in order. It is called on tokio's threads.
 pub type Sink = Arc<dyn Fn(u32, Vec<Event>) + Send + Sync>;
@@ -42,6 +44,10 @@ pub enum Response {
     Sandbox(Sandbox),
     /// A restored sandbox, what could not be restored, and the report of its paused run.
     Restored(Sandbox, Vec<String>, Option<Box<Report>>),
+    /// A snapshot in parts.
+    Parts(crate::SnapshotParts),
+    /// A snapshot of which more bytes are to come.
+    Opening(Box<crate::Opening>),
     /// A snapshot that has been opened.
     Snapshot(Box<crate::Snapshot>),
     /// A JSON document.
@@ -98,14 +104,43 @@ pub struct RunRequest {
     pub limits: Limits,
 }
 
+/// How a paused run goes on.
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Resumption {
+    /// With these decisions.
+    Decide(Vec<Decision>),
+    /// It ends with this error.
+    Fail {
+        /// The error's code.
+        code: String,
+        /// The error's message.
+        message: String,
+    },
+    /// It is aborted.
+    Abort,
+}
+
+/// A snapshot to take.
+pub struct SnapshotRequest {
+    /// What seals it.
+    pub key: Vec<u8>,
+    /// The caller's own state, which is stored with it.
+    pub state: String,
+    /// Asks for [`Response::Parts`], without the parts that have these ids.
+    pub known_parts: Option<HashSet<PartId>>,
+}
+
 /// What a sandbox can be told. `Run`, `Resume`, `Snapshot`, `Fork` and `Recording` wait for the run before them.
 pub enum Message {
     /// Runs a script. The flag asks for [`Event::Printed`].
     Run(Box<RunRequest>, bool, Reply),
-    /// Continues the paused run with these decisions, or aborts it for `None`. The flag asks for [`Event::Printed`].
-    Resume(Option<Vec<Decision>>, bool, Reply),
+    /// Continues the paused run. The flag asks for [`Event::Printed`].
+    Resume(Resumption, bool, Reply),
     /// Gives the run with this ticket the outcome of a request.
     Settle(u32, u32, CallOutcome),
+    /// Adds a line to the output of the run with this ticket.
+    Note(u32, String),
     /// Stops (`true`) or restarts the timeout of the run with this ticket.
     Hold(u32, bool),
     /// Ends the run with this ticket.
@@ -114,10 +149,21 @@ pub enum Message {
     Change(FileChange, Reply),
     /// Looks at a file, even while a run is going on.
     Query(FileQuery, Reply),
-    /// Seals the sandbox with this key, together with the caller's own state.
-    Snapshot(Vec<u8>, String, Reply),
+    /// Seals the sandbox.
+    Snapshot(Box<SnapshotRequest>, Reply),
     /// Copies the sandbox.
     Fork(Reply),
     /// Gives the recording so far.
     Recording(Reply),
+    /// Frees the sandbox, and answers when its memory has been given back.
+    Close(Reply),
+    /// Makes the sandbox look whether the process's cap asks something of it.
+    Wake,
+}
+
+impl Message {
+    /// About how much memory it takes while it waits for a step to end.
+    pub(crate) fn held_bytes(&self) -> u64 {
+        if let Self::Settle(.., outcome) = self { outcome.held_bytes() } else { 0 }
+    }
 }

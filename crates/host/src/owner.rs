@@ -3,16 +3,15 @@
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::{FileKind, FsRequest, FsResponse};
 use sandkeep_vfs::{Actor, HostFolders, MountRequest, MountResponse, Outside, Vfs};
-use serde::{Deserialize, Serialize};
 
 use crate::clock::real_time_ms;
 use crate::{Comparison, Reply, Response};
 
 /// A change that the application makes. Paths are absolute.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub enum FileChange {
     /// Creates or replaces a file, and its missing parents.
-    Write(String, #[serde(with = "serde_bytes")] Vec<u8>),
+    Write(String, Vec<u8>),
     /// Creates one directory.
     MakeDir(String),
     /// Creates a directory and its missing parents.
@@ -26,6 +25,10 @@ pub enum FileChange {
 }
 
 impl FileChange {
+    pub(crate) fn held_bytes(&self) -> usize {
+        if let Self::Write(path, content) = self { path.len() + content.len() } else { 0 }
+    }
+
     pub(crate) fn apply(&self, files: &mut Vfs, outside: &mut dyn Outside) -> Result<(), Errno> {
         match self {
             Self::Write(path, content) => files.put(path, content, outside),

@@ -1,6 +1,9 @@
-//! The exact part of a snapshot: the pages in which a guest's memory differs from a new instance's.
+//! The pages in which a guest's memory differs from a new instance's: the exact part of a snapshot, and all that is
+//! kept of an instance that is packed away.
 
-use serde::{Deserialize, Serialize};
+use std::borrow::Cow;
+use std::ops::Range;
+use std::sync::Arc;
 
 const PAGE_BYTES: usize = 4096;
 const WORD_BYTES: usize = 8;
@@ -8,18 +11,24 @@ const PAGE_WORDS: usize = PAGE_BYTES / WORD_BYTES;
 const MASK_BYTES: usize = PAGE_WORDS / 8;
 const ZEROS: [u8; PAGE_BYTES] = [0; PAGE_BYTES];
 
-/// The changed pages of the mutable part of a memory.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// How much memory one segment covers. It is a multiple of every system's page size.
+const SEGMENT_BYTES: usize = 2 << 20;
+
+/// The changed pages of the mutable part of a memory. Clones share them.
+#[derive(Clone, Debug)]
 pub(crate) struct Pages {
     /// The size of the whole memory.
     pub memory_bytes: u64,
-    indexes: Vec<u32>,
-    /// For each changed page, one bit for each of its words: whether that differs.
-    #[serde(with = "serde_bytes")]
-    masks: Vec<u8>,
-    /// The new value of each word that differs. Unlike a whole page, these compress well.
-    #[serde(with = "serde_bytes")]
-    words: Vec<u8>,
+    pub segments: Vec<Segment>,
+}
+
+/// A row of changed pages. Each is its index, a bit for each of its words that differs, and the new values of those.
+/// Unlike whole pages, these compress well.
+#[derive(Clone, Debug)]
+pub(crate) struct Segment {
+    bytes: Arc<[u8]>,
+    /// The row's length, if `bytes` are compressed.
+    expanded_bytes: Option<usize>,
 }
 
 /// Where the pages that can change begin.
@@ -27,40 +36,88 @@ pub(crate) fn first_mutable(layout: &sandkeep_engine::Layout) -> usize {
     layout.mutable_start as usize / PAGE_BYTES * PAGE_BYTES
 }
 
+/// The addresses that each segment covers.
+pub(crate) fn segment_ranges(start: usize, end: usize) -> impl Iterator<Item = Range<usize>> {
+    (start / SEGMENT_BYTES..end.div_ceil(SEGMENT_BYTES))
+        .map(move |index| start.max(index * SEGMENT_BYTES)..end.min((index + 1) * SEGMENT_BYTES))
+}
+
 impl Pages {
-    /// Compares `memory[start..]` with `pristine`, past whose end a new instance has zeros.
-    pub fn capture(memory: &[u8], start: usize, pristine: &[u8]) -> Self {
-        let mut pages =
-            Self { memory_bytes: memory.len() as u64, indexes: Vec::new(), masks: Vec::new(), words: Vec::new() };
-        let originals = pristine.chunks(PAGE_BYTES).chain(std::iter::repeat(&ZEROS[..]));
-        for (index, (page, original)) in (0..).zip(memory[start..].chunks(PAGE_BYTES).zip(originals)) {
-            if page != original {
-                pages.push(index, page, original);
-            }
-        }
-        pages
+    pub fn from_rows<'a>(memory_bytes: u64, rows: impl Iterator<Item = Cow<'a, [u8]>>) -> Self {
+        Self { memory_bytes, segments: rows.map(|row| Segment::new(&row)).collect() }
     }
 
-    fn push(&mut self, index: u32, page: &[u8], original: &[u8]) {
-        let (mut mask, mut changed, mut count) = ([0; MASK_BYTES], [[0; WORD_BYTES]; PAGE_WORDS], 0);
-        for (at, (new, old)) in page.as_chunks().0.iter().zip(original.as_chunks::<WORD_BYTES>().0).enumerate() {
+    pub fn rows(&self) -> impl Iterator<Item = Cow<'_, [u8]>> {
+        self.segments.iter().map(Segment::row)
+    }
+
+    pub fn held_bytes(&self) -> u64 {
+        self.segments.iter().map(|segment| segment.bytes.len() as u64).sum()
+    }
+}
+
+/// Adds the changed pages of `memory[range]` to `row`. `pristine` is a new instance's memory from `start` on, and past
+/// its end that has zeros.
+pub(crate) fn compare(memory: &[u8], range: Range<usize>, start: usize, pristine: &[u8], row: &mut Vec<u8>) {
+    let first = (range.start - start) / PAGE_BYTES;
+    let originals = pristine.chunks(PAGE_BYTES).skip(first).chain(std::iter::repeat(&ZEROS[..]));
+    for (index, (page, original)) in (first as u32..).zip(memory[range].chunks(PAGE_BYTES).zip(originals)) {
+        if page != original {
+            push_page(index, page, original, row);
+        }
+    }
+}
+
+fn push_page(index: u32, page: &[u8], original: &[u8], row: &mut Vec<u8>) {
+    let (mut mask, mut changed, mut count) = ([0; MASK_BYTES], [[0; WORD_BYTES]; PAGE_WORDS], 0);
+    let groups = page.as_chunks::<{ 8 * WORD_BYTES }>().0.iter().zip(original.as_chunks::<{ 8 * WORD_BYTES }>().0);
+    for (bits, (new, old)) in mask.iter_mut().zip(groups).filter(|(_, (new, old))| new != old) {
+        for (at, (new, old)) in new.as_chunks().0.iter().zip(old.as_chunks::<WORD_BYTES>().0).enumerate() {
             changed[count] = *new;
             count += usize::from(new != old);
-            mask[at / 8] |= u8::from(new != old) << (at % 8);
+            *bits |= u8::from(new != old) << at;
         }
-        self.indexes.push(index);
-        self.masks.extend(mask);
-        self.words.extend(changed[..count].as_flattened());
+    }
+    row.extend(index.to_le_bytes());
+    row.extend(mask);
+    row.extend(changed[..count].as_flattened());
+}
+
+impl Segment {
+    pub fn new(row: &[u8]) -> Self {
+        Self { bytes: row.into(), expanded_bytes: None }
+    }
+
+    /// Like [`Self::new`], but smaller and slower.
+    pub fn compressed(row: &[u8]) -> Self {
+        match zstd::bulk::compress(row, 1) {
+            Ok(bytes) => Self { bytes: bytes.into(), expanded_bytes: Some(row.len()) },
+            Err(_) => Self::new(row),
+        }
+    }
+
+    fn row(&self) -> Cow<'_, [u8]> {
+        match self.expanded_bytes {
+            Some(length) => zstd::bulk::decompress(&self.bytes, length).expect("this process compressed it").into(),
+            None => Cow::Borrowed(&self.bytes),
+        }
     }
 
     /// Changes a new instance's memory, already grown to size. `None` if the pages do not fit it.
     pub fn apply(&self, memory: &mut [u8], start: usize) -> Option<()> {
-        let mut words = self.words.as_chunks::<WORD_BYTES>().0.iter();
-        for (&index, mask) in self.indexes.iter().zip(self.masks.as_chunks::<MASK_BYTES>().0) {
-            let page = memory.get_mut(start + index as usize * PAGE_BYTES..)?.get_mut(..PAGE_BYTES)?;
-            for (at, word) in page.as_chunks_mut().0.iter_mut().enumerate() {
-                if mask[at / 8] >> (at % 8) & 1 == 1 {
-                    *word = *words.next()?;
+        let row = self.row();
+        let mut rest = &row[..];
+        while let Some((index, after)) = rest.split_first_chunk() {
+            let (mask, after) = after.split_first_chunk::<MASK_BYTES>()?;
+            let page = memory.get_mut(start + u32::from_le_bytes(*index) as usize * PAGE_BYTES..)?;
+            let page = page.first_chunk_mut::<PAGE_BYTES>()?.as_chunks_mut::<WORD_BYTES>().0;
+            rest = after;
+            for (bits, words) in mask.as_chunks().0.iter().zip(page.chunks_mut(64)) {
+                let mut bits = u64::from_le_bytes(*bits);
+                while bits != 0 {
+                    let (word, after) = rest.split_first_chunk()?;
+                    words[bits.trailing_zeros() as usize] = *word;
+                    (bits, rest) = (bits & (bits - 1), after);
                 }
             }
         }

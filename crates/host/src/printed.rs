@@ -1,12 +1,9 @@
 //! What a run has printed.
 
-use serde::{Deserialize, Serialize};
-
 /// Standard output and error, in the order in which they were written.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default)]
 pub struct Printed {
     /// The bytes of both streams.
-    #[serde(with = "serde_bytes")]
     pub bytes: Vec<u8>,
     /// The offsets at which the stream changes. The first bytes are standard output.
     pub switches: Vec<u32>,
@@ -18,6 +15,9 @@ impl Printed {
 
     /// How often a run may change streams. Each change costs memory, and a call of the application's listener.
     pub(crate) const MAX_SWITCHES: usize = 1_000_000;
+
+    /// How often what is printed counts against the process's cap. The run's result copies it twice.
+    pub(crate) const COPIES: u64 = 3;
 
     fn would_switch(&self, is_error: bool) -> bool {
         is_error != (self.switches.len() % 2 == 1)

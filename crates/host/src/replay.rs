@@ -23,6 +23,7 @@ pub async fn replay(guest: &'static Guest, Recording { origin, journal }: Record
     let folders = HostFolders::open(&[]).map_err(|error| Error::new("INTERNAL", error.to_string()))?;
     let (mut machine, _) = Arc::unwrap_or_clone(origin).revive(guest, folders).await?;
     machine.world().door.history = None;
+    machine.world().room.is_refusable = true;
     follow(&mut machine, journal, is_exact)
         .await
         .map_err(|reason| Error::new("REPLAY_DIVERGED", format!("The replay stopped, because {reason}.")))
@@ -98,6 +99,7 @@ impl Player<'_> {
                     return Err(format!("the journal answers request {request}, which is not in flight"));
                 }
             }
+            Entry::Noted(text) => self.machine.note(text),
             Entry::Halted { .. } => self.machine.world().apply(entry),
             Entry::Trapped => self.machine.trap(Halt::Fault("the journal has a trap here".into())),
             Entry::Paused { monotonic_ms, stats } => {
@@ -107,13 +109,13 @@ impl Player<'_> {
                 self.reports.push(self.machine.pause(monotonic_ms, stats));
             }
             Entry::Resumed { decisions, circumstances } => self.machine.resume(decisions, circumstances),
-            Entry::Ended { ending, stats } => {
+            Entry::Ended { ending, stats, may_spill } => {
                 self.catch_up(|run| run.calls.any_queued()).await;
                 if !self.machine.run().is_over() {
                     return Err(format!("the journal has the run's end, but the script {}", self.whereabouts()));
                 }
                 self.machine.stop().await;
-                let (report, replayed) = self.machine.finish(stats);
+                let (report, replayed) = self.machine.finish(stats, may_spill);
                 if replayed != ending {
                     let part = match () {
                         () if replayed.printed != ending.printed => "printed something else",

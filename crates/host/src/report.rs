@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use sandkeep_protocol::{Outcome, ScriptError, value};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::CallStatus;
 use crate::no_match::{NO_MATCH, is_no_match};
@@ -26,7 +26,7 @@ const MAX_MESSAGE_BYTES: usize = 4000;
 const MAX_UNSHELVED_BYTES: usize = 1 << 20;
 
 /// What a run cost.
-#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, Serialize)]
 pub struct Stats {
     /// The time that counted against the timeout.
     pub duration_ns: u64,
@@ -108,6 +108,9 @@ impl Report {
         let mut output = String::from_utf8_lossy(&run.printed.bytes).into_owned();
         add_line(&mut output, &value::as_string(&value).map_or_else(|| value::to_json(&value), Cow::Owned));
         let body_bytes = output.len();
+        for note in &run.notes {
+            add_line(&mut output, &clip(note, MAX_MESSAGE_BYTES));
+        }
         if found_nothing {
             add_line(&mut output, NO_MATCH);
         } else if let Some(error) = &error {

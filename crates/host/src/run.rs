@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use sandkeep_protocol::{Outcome, Script, ScriptError};
-use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use crate::calls::Calls;
 use crate::{Limits, Printed};
 
 /// Where the guest stands.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) enum Phase {
     /// It has not seen the script yet.
     New,
@@ -24,7 +23,7 @@ pub(crate) enum Phase {
 }
 
 /// A run. A snapshot of a paused one stores it.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub(crate) struct Run {
     pub script: Arc<Script>,
     pub stdin: Arc<ByteBuf>,
@@ -32,6 +31,8 @@ pub(crate) struct Run {
     pub phase: Phase,
     pub calls: Calls,
     pub printed: Printed,
+    /// Lines that the application has added to the output.
+    pub notes: Vec<String>,
     /// Why the host has ended the run. Once set it never changes, and the guest can affect nothing any more.
     pub halt: Option<ScriptError>,
     pub state_reset: bool,
@@ -50,12 +51,20 @@ impl Run {
             phase: Phase::New,
             calls: Calls::default(),
             printed: Printed::default(),
+            notes: Vec::new(),
             halt: None,
             state_reset: false,
             cpu_ns: 0,
             elapsed_ns: 0,
             bytes_processed: 0,
         }
+    }
+
+    /// About how much memory the run takes beside its guest and its files.
+    pub fn held_bytes(&self) -> u64 {
+        let printed_bytes = (self.printed.bytes.len() + size_of_val(&self.printed.switches[..])) as u64;
+        let given_bytes = (self.script.source.len() + self.stdin.len()) as u64;
+        (given_bytes + Printed::COPIES * printed_bytes).saturating_add(self.calls.held_bytes())
     }
 
     pub fn is_over(&self) -> bool {

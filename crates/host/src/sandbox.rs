@@ -8,9 +8,11 @@ use sandkeep_vfs::{HostFolders, Options, Sources, Vfs};
 use serde::Deserialize;
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
+use crate::account::{Account, Holdings, Member};
 use crate::machine::Machine;
 use crate::owner::Direct;
 use crate::populate::{cannot_create, copy_files, populate};
+use crate::process;
 use crate::task::Task;
 use crate::{Error, Guest, Limits, Message, Reply, Response, RunRequest, Snapshot};
 
@@ -67,7 +69,16 @@ impl Config {
 }
 
 /// A handle to a sandbox's task. Dropping it aborts any run and frees the sandbox.
-pub struct Sandbox(UnboundedSender<Message>);
+pub struct Sandbox {
+    sender: UnboundedSender<Message>,
+    account: Arc<Account>,
+}
+
+impl Drop for Sandbox {
+    fn drop(&mut self) {
+        self.account.standing.lock().is_closed = true;
+    }
+}
 
 impl Sandbox {
     /// Creates a sandbox that holds `files`. It must be called within a tokio runtime, where all later work happens.
@@ -78,7 +89,8 @@ impl Sandbox {
     ) -> Result<Self, Error> {
         let folders = config.open_folders()?;
         let vfs = populate(&config, &folders, None, files)?;
-        Ok(Self::start(guest, async { Ok((config, vfs, folders)) }))
+        let file_bytes = vfs.used_bytes();
+        Ok(Self::start(guest, file_bytes, async { Ok((config, vfs, folders)) }))
     }
 
     /// Like [`Self::new`], for files that must be waited for: a copy of those of `parent`, or any in a source.
@@ -91,7 +103,7 @@ impl Sandbox {
     ) -> Result<Self, Error> {
         let folders = config.open_folders()?;
         let copy = parent.map(copy_files);
-        Ok(Self::start(guest, async move {
+        Ok(Self::start(guest, 0, async move {
             let inherited = match copy {
                 Some(copy) => Some(copy.await?),
                 None => None,
@@ -103,20 +115,26 @@ impl Sandbox {
 
     fn start(
         guest: &'static Guest,
+        file_bytes: u64,
         parts: impl Future<Output = Result<(Config, Vfs, HostFolders), Error>> + Send + 'static,
     ) -> Self {
         let (sender, inbox) = unbounded_channel();
+        let member = Member::default();
+        member.set_holdings(Holdings { file_bytes, ..Holdings::default() });
+        let account = member.register(&sender);
         tokio::spawn(async move {
             let prepare = async {
                 let (config, vfs, folders) = parts.await?;
-                Task::adopt(Machine::new(guest.loaded()?, config.setup, vfs, folders), config.features, None).await
+                let mut machine = Machine::new(guest.loaded()?, config.setup, vfs, folders);
+                machine.world().room.member = member;
+                Task::adopt(machine, config.features, None).await
             };
             match prepare.await {
                 Ok(task) => serve(task, inbox).await,
                 Err(error) => refuse(inbox, error).await,
             }
         });
-        Self(sender)
+        Self { sender, account }
     }
 
     /// Brings a snapshot back under new rules. Gives [`Response::Restored`].
@@ -148,7 +166,7 @@ impl Sandbox {
         let Ok(sandbox) = Self::new(guest, config, []) else { return };
         let script = Script { language: Language::JavaScript, source: "return 0".into(), cwd: None };
         let limits = Limits { cpu_ms: 1000, timeout_ms: 1000, memory_bytes: 1 << 20, ..Limits::default() };
-        let sender = sandbox.0.clone();
+        let sender = sandbox.sender.clone();
         // The reply holds the handle, since dropping that would abort the run.
         let reply = Reply::new(
             0,
@@ -159,21 +177,36 @@ impl Sandbox {
         _ = sender.send(Message::Run(Box::new(RunRequest { script, stdin: Vec::new(), limits }), false, reply));
     }
 
-    pub(crate) fn spawn(task: Task) -> Self {
+    pub(crate) fn spawn(mut task: Task) -> Self {
         let (sender, inbox) = unbounded_channel();
+        let account = task.machine.world().room.member.register(&sender);
         tokio::spawn(serve(task, inbox));
-        Self(sender)
+        Self { sender, account }
+    }
+
+    /// Lists the sandbox in [`crate::process_stats`] under this id.
+    pub fn set_id(&self, id: String) {
+        self.account.standing.lock().id = Some(id);
+    }
+
+    /// About how much memory the sandbox holds.
+    pub fn held_bytes(&self) -> u64 {
+        self.account.standing.lock().holdings.total_bytes()
     }
 
     /// Queues a message. If the task has failed, the message's reply says so.
     pub fn send(&self, message: Message) {
-        _ = self.0.send(message);
+        _ = self.sender.send(message);
     }
 }
 
 async fn serve(mut task: Task, inbox: UnboundedReceiver<Message>) {
     task.machine.world().inbox = Some(inbox);
-    task.serve().await;
+    let closing = task.serve().await;
+    process::tidy();
+    if let Some(reply) = closing {
+        reply.finish(Ok(Response::Nothing));
+    }
 }
 
 /// Answers every message with the reason why the sandbox could not start.
@@ -187,7 +220,8 @@ async fn refuse(mut inbox: UnboundedReceiver<Message>, error: Error) {
             | Message::Snapshot(.., reply)
             | Message::Fork(reply)
             | Message::Recording(reply) => reply.finish(Err(error.clone())),
-            Message::Settle(..) | Message::Hold(..) | Message::Abort(_) => {}
+            Message::Close(reply) => reply.finish(Ok(Response::Nothing)),
+            Message::Settle(..) | Message::Note(..) | Message::Hold(..) | Message::Abort(_) | Message::Wake => {}
         }
     }
 }

@@ -4,17 +4,22 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use sandkeep_vfs::CHUNK_BYTES;
 use serde_bytes::ByteBuf;
 
-use crate::image::{Image, Origin};
+use crate::account::SandboxState;
+use crate::image::{Image, Origin, weigh_variables};
 use crate::journal::{Journal, MAX_JOURNAL_BYTES, Recorder};
 use crate::limits::Halt;
 use crate::machine::Machine;
+use crate::process::{self, Reservation, TRIFLE_BYTES};
+use crate::room::Need;
 use crate::sandbox::Features;
 use crate::waiting::Waiting;
 use crate::world::Audience;
 use crate::{
-    Decision, Error, Event, Message, Printed, Recording, Reply, Report, Response, RunRequest, Sandbox, Snapshot,
+    Decision, Error, Event, Message, Printed, Recording, Reply, Report, Response, Resumption, RunRequest, Sandbox,
+    Snapshot, SnapshotRequest,
 };
 
 pub(crate) struct Task {
@@ -52,11 +57,25 @@ fn invalid_state(message: &str) -> Error {
     Error::new("INVALID_STATE", message)
 }
 
+/// Does `work`, which needs about `bytes` of memory. Much of it is done on a thread of its own, where it holds up no guest.
+async fn compress(
+    bytes: u64,
+    work: impl FnOnce() -> Result<Response, Error> + Send + 'static,
+) -> Result<Response, Error> {
+    if bytes < TRIFLE_BYTES {
+        return work();
+    }
+    tokio::task::spawn_blocking(work).await.map_err(|error| Error::new("INTERNAL", error.to_string()))?
+}
+
 impl Task {
-    /// Serves messages until the handle is dropped.
-    pub async fn serve(mut self) {
+    /// Serves messages until the handle is dropped or closed. Gives the reply that waits for the latter.
+    pub async fn serve(mut self) -> Option<Reply> {
         while let Some(message) = self.next_message().await {
-            let paused = self.machine.world().run.is_some();
+            let world = self.machine.world();
+            let Some(message) = world.serve(message) else { continue };
+            world.room.member.offer_to_pack(None);
+            let paused = world.run.is_some();
             match message {
                 Message::Run(.., reply) | Message::Fork(reply) if paused => reply.finish(Err(invalid_state(
                     "The sandbox is paused. Call resume() with your decisions, or resume('abort').",
@@ -65,17 +84,43 @@ impl Task {
                     reply.finish(Err(invalid_state("There is no paused run to resume.")))
                 }
                 Message::Run(request, streams, reply) => self.run(*request, streams, reply).await,
-                Message::Resume(decisions, streams, reply) => self.resume(decisions, streams, reply).await,
-                Message::Snapshot(key, state, reply) => reply.finish(Box::pin(self.snapshot(&key, state)).await),
+                Message::Resume(resumption, streams, reply) => self.resume(resumption, streams, reply).await,
+                Message::Snapshot(request, reply) => reply.finish(Box::pin(self.snapshot(*request)).await),
                 Message::Fork(reply) => reply.finish(Box::pin(self.fork()).await),
-                Message::Recording(reply) => reply.finish(self.recording()),
+                Message::Recording(reply) => reply.finish(Box::pin(self.recording()).await),
+                Message::Close(reply) => return Some(reply),
                 // What is left is late news for a run that has ended.
-                message => _ = self.machine.world().serve(message),
+                _ => {}
             }
         }
+        None
+    }
+
+    /// Counts what is kept outside the world.
+    fn weigh_origins(&mut self) {
+        self.machine.world().room.kept_bytes = self.run_origin.as_ref().map_or(0, Origin::held_bytes)
+            + self.recording_origin.as_deref().map_or(0, Image::held_bytes)
+            + self.machine.exported.as_ref().map_or(0, weigh_variables);
+    }
+
+    /// Tells the register what the sandbox holds between runs, and that it can be packed.
+    fn settle_account(&mut self) {
+        self.weigh_origins();
+        let world = self.machine.world();
+        world.weigh();
+        world.room.member.offer_to_pack(Some(Instant::now()));
+    }
+
+    /// Tells the register that no run goes on.
+    fn come_to_rest(&mut self) {
+        self.settle_account();
+        let world = self.machine.world();
+        world.room.member.set_state(if world.run.is_some() { SandboxState::Paused } else { SandboxState::Idle });
     }
 
     async fn next_message(&mut self) -> Option<Message> {
+        self.settle_account();
+        process::tidy();
         match self.machine.world().deferred.pop_front() {
             Some(message) => Some(message),
             None => self.waiting.for_message(&mut self.machine.instance, None).await,
@@ -95,16 +140,20 @@ impl Task {
         self.attend(streams, reply).await;
     }
 
-    async fn resume(&mut self, decisions: Option<Vec<Decision>>, streams: bool, reply: Reply) {
+    async fn resume(&mut self, resumption: Resumption, streams: bool, reply: Reply) {
+        let (decisions, halt) = match resumption {
+            Resumption::Decide(decisions) => (decisions, None),
+            Resumption::Fail { code, message } => (Vec::new(), Some(Halt::Given { code, message })),
+            Resumption::Abort => (Vec::new(), Some(Halt::Aborted)),
+        };
         let calls = &self.machine.run().calls;
-        if let Some(Decision { id, .. }) = decisions.iter().flatten().find(|decision| !calls.is_pending(&decision.id)) {
+        if let Some(Decision { id, .. }) = decisions.iter().find(|decision| !calls.is_pending(&decision.id)) {
             return reply.finish(Err(Error::new("INVALID_OPTION", format!("No pending call has the id {id:?}."))));
         }
-        let aborts = decisions.is_none();
         let circumstances = self.machine.world().door.draw_circumstances();
-        self.machine.resume(decisions.unwrap_or_default(), circumstances);
-        if aborts {
-            self.machine.world().halt(Halt::Aborted);
+        self.machine.resume(decisions, circumstances);
+        if let Some(halt) = halt {
+            self.machine.world().halt(halt);
         }
         self.attend(streams, reply).await;
     }
@@ -113,8 +162,14 @@ impl Task {
     async fn attend(&mut self, streams: bool, reply: Reply) {
         let (printed, changes) = (streams.then(Printed::default), self.features.reports_changes.then(HashSet::new));
         self.machine.world().audience = Some(Audience { reply, events: Vec::new(), printed, changes });
+        self.weigh_origins();
+        let grown_bytes = self.machine.instance.grown_bytes();
+        let world = self.machine.world();
+        world.note_start(grown_bytes);
+        world.room.member.set_state(SandboxState::Running);
         let report = self.drive().await;
-        self.waiting.rest();
+        self.come_to_rest();
+        self.waiting.rest(&self.machine.instance);
         let world = self.machine.world();
         world.flush();
         if let Some(audience) = world.audience.take() {
@@ -134,6 +189,8 @@ impl Task {
             let world = self.machine.world();
             world.meter.deadline = stopwatch.deadline(timeout_ms);
             world.check_time();
+            world.weigh();
+            world.make_room(Need::Run, 0).await;
             if world.is_halted() {
                 break;
             }
@@ -148,8 +205,7 @@ impl Task {
                 }
                 self.wait(None).await;
             } else if run.has_work() || wake_at.is_some_and(|time| time <= Instant::now()) {
-                self.machine.advance(Vec::new()).await;
-                tokio::task::consume_budget().await;
+                self.advance().await;
             } else if run.calls.any_unsettled() || wake_at_ms.is_some() {
                 self.wait(wake_at).await;
             } else {
@@ -158,7 +214,10 @@ impl Task {
         }
 
         let ends = self.machine.run().is_over();
-        if ends {
+        let grown_bytes = self.machine.instance.grown_bytes();
+        if self.machine.world().must_give_up_guest(grown_bytes) {
+            self.machine.trap(Halt::Aborted);
+        } else if ends {
             self.machine.stop().await;
         }
         self.machine.run().elapsed_ns = stopwatch.read().as_nanos() as u64;
@@ -167,8 +226,23 @@ impl Task {
             return self.machine.pause(monotonic_ms, stats);
         }
         self.run_origin = None;
-        self.machine.world().door.history = None;
-        self.machine.finish(stats).0
+        let printed_bytes = self.machine.run().printed.bytes.len() as u64;
+        let world = self.machine.world();
+        world.door.history = None;
+        let may_spill = world.has_room_for_file(printed_bytes);
+        self.machine.finish(stats, may_spill).0
+    }
+
+    /// Lets the guest take a step, once the process has room for it.
+    async fn advance(&mut self) {
+        if self.machine.instance.is_packed() {
+            let grown_bytes = self.machine.instance.grown_bytes();
+            Box::pin(self.machine.world().wait_to_unpack(grown_bytes)).await;
+        }
+        if !self.machine.world().is_halted() {
+            self.machine.advance(Vec::new()).await;
+        }
+        tokio::task::consume_budget().await;
     }
 
     /// Takes in the messages for the run, and leaves the others for later.
@@ -181,7 +255,8 @@ impl Task {
                     _ = self.machine.settle(request, outcome)
                 }
                 Message::Hold(ticket, held) if world.is_current(ticket) => stopwatch.hold(held),
-                Message::Settle(..) | Message::Hold(..) => {}
+                Message::Note(ticket, text) if world.is_current(ticket) => self.machine.note(text),
+                Message::Settle(..) | Message::Hold(..) | Message::Note(..) => {}
                 message => world.deferred.push_back(message),
             }
         }
@@ -199,15 +274,30 @@ impl Task {
     /// Waits for a message, the timeout or `wake_at`.
     async fn wait(&mut self, wake_at: Option<Instant>) {
         let until = wake_at.into_iter().chain(self.machine.world().meter.deadline).min();
+        self.machine.world().room.member.offer_to_pack(Some(self.waiting.packable_from()));
         let message = self.waiting.for_message(&mut self.machine.instance, until).await;
         let world = self.machine.world();
+        world.room.member.offer_to_pack(None);
         let unserved = message.and_then(|message| world.serve(message));
         world.deferred.extend(unserved);
     }
 
-    async fn snapshot(&mut self, key: &[u8], state: String) -> Result<Response, Error> {
-        let image = self.machine.image(self.run_origin.as_mut()).await?;
-        Snapshot { image, state }.seal(key).map(Response::Bytes)
+    async fn snapshot(
+        &mut self,
+        SnapshotRequest { key, state, known_parts }: SnapshotRequest,
+    ) -> Result<Response, Error> {
+        let holdings = self.machine.world().weigh();
+        let known_bytes = known_parts.as_ref().map_or(0, |known| (known.len() * CHUNK_BYTES) as u64);
+        // The guest's memory is copied, and its variables are exported beside that.
+        let guest_bytes = 2 * self.machine.instance.grown_bytes();
+        let bytes = holdings.file_bytes.saturating_sub(known_bytes) + holdings.other_bytes + guest_bytes;
+        let _room = Reservation::take(bytes).await;
+        let snapshot = Snapshot { image: self.machine.image(self.run_origin.as_mut()).await?, state };
+        compress(bytes, move || match known_parts {
+            Some(known) => snapshot.seal_in_parts(&key, &known).map(Response::Parts),
+            None => snapshot.seal(&key).map(Response::Bytes),
+        })
+        .await
     }
 
     async fn fork(&mut self) -> Result<Response, Error> {
@@ -226,10 +316,13 @@ impl Task {
             recording_origin = Some(Arc::new(machine.image(run_origin.as_mut()).await?));
             machine.world().door.recording = Some(Recorder::new(Journal::default()));
         }
-        Ok(Self { machine, features, run_origin, recording_origin, waiting: Waiting::default() })
+        machine.world().room.is_refusable = true;
+        let mut task = Self { machine, features, run_origin, recording_origin, waiting: Waiting::default() };
+        task.come_to_rest();
+        Ok(task)
     }
 
-    fn recording(&mut self) -> Result<Response, Error> {
+    async fn recording(&mut self) -> Result<Response, Error> {
         let (Some(origin), Some(recorder)) = (&self.recording_origin, &self.machine.world().door.recording) else {
             return Err(invalid_state("This sandbox is not recorded. Create it with `record: true`."));
         };
@@ -237,6 +330,10 @@ impl Task {
             invalid_state(&format!("The recording grew past its limit of {MAX_JOURNAL_BYTES} bytes, and was dropped."))
         };
         let journal = recorder.journal().ok_or_else(too_long)?.clone();
-        Recording { origin: origin.clone(), journal }.pack().map(Response::Bytes)
+        // It is encoded, and then compressed.
+        let bytes = 2 * (recorder.held_bytes() + origin.held_bytes() + origin.base.files.used_bytes());
+        let recording = Recording { origin: origin.clone(), journal };
+        let _room = Reservation::take(bytes).await;
+        compress(bytes, move || recording.pack().map(Response::Bytes)).await
     }
 }

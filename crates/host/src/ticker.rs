@@ -42,7 +42,10 @@ impl Ticker {
 
     pub fn keep_ticking(&self) -> Ticking<'_> {
         self.activity.running.fetch_add(1, SeqCst);
-        self.activity.recent.store(true, SeqCst);
+        if !self.activity.recent.swap(true, SeqCst) {
+            // No tick may have looked at the handlers for a long time.
+            crate::signals::restore();
+        }
         self.thread.unpark();
         Ticking(&self.activity)
     }

@@ -7,6 +7,7 @@ use tokio::runtime::Handle;
 use tokio::sync::mpsc::UnboundedReceiver;
 
 use crate::Message;
+use crate::account::Order;
 use crate::instance::Instance;
 
 /// How long a thread looks for a message before it sleeps. Waking it costs more than all the rest of a quick call.
@@ -14,6 +15,9 @@ const SPIN: Duration = Duration::from_micros(100);
 
 /// How long an idle instance stays in memory at most.
 const MAX_PATIENCE: Duration = Duration::from_secs(5);
+
+/// How long a run must wait before the process's cap has it packed a second time.
+const REPACKING_DELAY: Duration = Duration::from_millis(250);
 
 /// Whether a thread is spinning. One event loop feeds all of them, so a second would gain nothing.
 static SPINNING: AtomicBool = AtomicBool::new(false);
@@ -26,6 +30,8 @@ pub(crate) struct Waiting {
     /// How long the instance stays in memory while the process is crowded. It grows each time that packing proves
     /// hasty, so that a busy run is packed only a few times.
     patience: Duration,
+    /// Whether the run has been packed because of the process's cap.
+    was_pressed: bool,
 }
 
 fn spin(inbox: &UnboundedReceiver<Message>, until: Instant) {
@@ -59,8 +65,16 @@ async fn receive(instance: &mut Instance, until: Option<Instant>) -> Option<Mess
 
 impl Waiting {
     /// Notes that a run has ended or paused. What comes next is usually a long way off.
-    pub fn rest(&mut self) {
-        self.patience = Duration::ZERO;
+    pub fn rest(&mut self, instance: &Instance) {
+        self.was_pressed = false;
+        if instance.guest.is_overcrowded() {
+            self.patience = Duration::ZERO;
+        }
+    }
+
+    /// From when on a run that begins to wait now may be packed to make room.
+    pub fn packable_from(&self) -> Instant {
+        Instant::now() + if self.was_pressed { REPACKING_DELAY } else { Duration::ZERO }
     }
 
     /// The next message; `None` if `until` comes first or the handle has been dropped.
@@ -78,19 +92,27 @@ impl Waiting {
         if let Some(message) = instance.world().inbox.as_mut().and_then(|inbox| inbox.try_recv().ok()) {
             return Some(message);
         }
-        let started = Instant::now();
-        let patience = if instance.guest.is_crowded() { self.patience } else { MAX_PATIENCE };
-        if !instance.can_pack() || until.is_some_and(|until| until <= started + patience) {
+        if !instance.is_live() {
             return receive(instance, until).await;
         }
-        if !patience.is_zero()
-            && let Some(message) = receive(instance, Some(started + patience)).await
-        {
-            return Some(message);
+        let started = Instant::now();
+        let patience = if instance.is_small() && instance.guest.is_crowded() { self.patience } else { MAX_PATIENCE };
+        let is_pressed = |instance: &mut Instance| instance.world().room.member.has_order(Order::Pack);
+        if !is_pressed(instance) {
+            let earlier_end = until.filter(|until| *until <= started + patience);
+            if earlier_end.is_some() || !patience.is_zero() {
+                match receive(instance, earlier_end.or(Some(started + patience))).await {
+                    None if earlier_end.is_none() => {}
+                    Some(Message::Wake) if is_pressed(instance) => {}
+                    message => return message,
+                }
+            }
         }
+        self.was_pressed |= is_pressed(instance) && instance.world().run.is_some();
         if instance.world().inbox.as_ref().is_some_and(|inbox| !inbox.is_closed()) {
             Box::pin(instance.pack()).await;
         }
+        instance.world().room.member.offer_to_pack(None);
         let message = receive(instance, until).await;
         self.patience = (4 * started.elapsed()).clamp(Duration::from_millis(10), MAX_PATIENCE);
         message

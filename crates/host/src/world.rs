@@ -14,7 +14,7 @@ use crate::clock::real_time_ms;
 use crate::door::Door;
 use crate::journal::Entry;
 use crate::limits::Halt;
-use crate::process::Share;
+use crate::room::Room;
 use crate::run::Run;
 use crate::{Event, FileChange, Message, Printed, Reply, Response};
 
@@ -65,9 +65,7 @@ pub(crate) struct World {
     /// What the engine printed before it failed.
     pub last_words: Vec<u8>,
     pub memory: Option<wasmtime::Memory>,
-    pub share: Share,
-    /// Whether the memory is growing back to a size that its share covers already.
-    pub is_unpacking: bool,
+    pub room: Room,
 }
 
 impl World {
@@ -84,8 +82,7 @@ impl World {
             outgoing: Vec::new(),
             last_words: Vec::new(),
             memory: None,
-            share: Share::default(),
-            is_unpacking: false,
+            room: Room::default(),
         }
     }
 
@@ -97,12 +94,6 @@ impl World {
         if self.door.playback.is_none() {
             self.meter.trap_at_ns = self.meter.cpu_ns.load(Relaxed).saturating_add(GRACE_NS);
         }
-    }
-
-    /// Traps the guest. A mere refusal would let the script catch it, with the engine in an unknown state.
-    fn run_out<T>(&mut self, halt: Halt) -> wasmtime::Result<T> {
-        self.halt(halt);
-        wasmtime::bail!("it ran out of memory")
     }
 
     pub fn is_halted(&self) -> bool {
@@ -129,12 +120,13 @@ impl World {
     pub fn serve(&mut self, message: Message) -> Option<Message> {
         match message {
             Message::Change(change, reply) => {
-                reply.finish(
-                    self.change(Arc::new(change), real_time_ms()).map(|()| Response::Nothing).map_err(Into::into),
-                );
+                let changed = self.change(Arc::new(change), real_time_ms());
+                self.weigh();
+                reply.finish(changed.map(|()| Response::Nothing).map_err(Into::into));
             }
             Message::Query(query, reply) => query.answer(&self.files, &self.door.folders, reply),
             Message::Abort(ticket) if self.is_current(ticket) => self.halt(Halt::Aborted),
+            Message::Wake => self.obey(),
             message => return Some(message),
         }
         None
@@ -221,33 +213,10 @@ impl World {
         } else {
             self.read_inbox();
             self.check_time();
+            self.check_room();
             self.flush();
         }
         wasmtime::ensure!(self.meter.cpu_ns.load(Relaxed) <= self.meter.trap_at_ns, "it computed for too long");
         Ok(())
-    }
-}
-
-impl wasmtime::ResourceLimiter for World {
-    fn memory_growing(&mut self, current: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        if desired as u64 > self.meter.max_memory_bytes {
-            return self.run_out(Halt::Memory);
-        }
-        // The first request is for the image that all instances share.
-        if current > 0
-            && !self.is_unpacking
-            && let Err(most) = self.share.grow(desired.saturating_sub(current) as u64)
-        {
-            return self.run_out(Halt::ProcessMemory(Some(most)));
-        }
-        Ok(true)
-    }
-
-    fn memory_grow_failed(&mut self, _: wasmtime::Error) -> wasmtime::Result<()> {
-        self.run_out(Halt::ProcessMemory(None))
-    }
-
-    fn table_growing(&mut self, current: usize, _: usize, _: Option<usize>) -> wasmtime::Result<bool> {
-        Ok(current == 0)
     }
 }

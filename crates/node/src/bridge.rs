@@ -7,7 +7,7 @@ use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, Status};
 use napi_derive::napi;
 use parking_lot::Mutex;
-use sandkeep_host::{Config, Error, Event, Recording, Reply, Response, Sandbox, Sink, Snapshot};
+use sandkeep_host::{Config, Error, Event, Opening, Recording, Reply, Response, Sandbox, Sink, Snapshot};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::embedded::GUEST;
@@ -98,11 +98,6 @@ impl Bridge {
         RUNTIME.spawn(async { reply.finish(work.await) });
     }
 
-    #[napi(catch_unwind)]
-    pub fn limit_memory(&self, bytes: f64) {
-        sandkeep_host::limit_process_memory(bytes as u64);
-    }
-
     /// The identity of the embedded guest build.
     #[napi(catch_unwind)]
     pub fn guest_build(&self) -> Result<String> {
@@ -132,10 +127,22 @@ impl Bridge {
         Ok(Handle::new(&env, sandbox.map_err(throw)?))
     }
 
+    /// Takes the next bytes of a snapshot. Unless they are the last, the response has the `opening` for the next call.
     #[napi(catch_unwind)]
-    pub fn open_snapshot(&self, ticket: u32, bytes: &[u8], key: &[u8]) {
-        let (bytes, key) = (bytes.to_vec(), key.to_vec());
-        self.spawn(ticket, async move { Ok(Response::Snapshot(Box::new(Snapshot::open(&bytes, &key)?))) });
+    pub fn open_snapshot(
+        &self,
+        ticket: u32,
+        pieces: Vec<Uint8ArraySlice>,
+        key: &[u8],
+        is_last: bool,
+        opening: Option<&External<Mutex<Option<Box<Opening>>>>>,
+    ) {
+        let bytes = pieces.iter().map(|piece| &piece[..]).collect::<Vec<_>>().concat();
+        let mut opening = opening.and_then(|begun| begun.lock().take()).unwrap_or_else(|| Box::new(Opening::new(key)));
+        self.spawn(ticket, async move {
+            opening.feed(&bytes)?;
+            Ok(if is_last { Response::Snapshot(Box::new(opening.finish()?)) } else { Response::Opening(opening) })
+        });
     }
 
     #[napi(catch_unwind)]

@@ -2,8 +2,9 @@
 
 use sandkeep_host::{Guest, Precompiled};
 
-/// Aligned to the largest page size of any supported platform.
-#[repr(C, align(65536))]
+/// Linux runs the code in place, so there it is aligned to the largest page size. Windows cannot align a section so far.
+#[repr(C)]
+#[cfg_attr(target_os = "linux", repr(align(65536)))]
 struct PageAligned<T: ?Sized>(T);
 
 static CODE: &PageAligned<[u8]> = &PageAligned(*include_bytes!(concat!(env!("SANDKEEP_PRECOMPILED"), "/guest.cwasm")));

@@ -3,7 +3,7 @@
 use napi::bindgen_prelude::{Buffer, External, JsObjectValue, Object, ToNapiValue};
 use napi::{Env, Result, sys};
 use parking_lot::Mutex;
-use sandkeep_host::{Dispatch, Event, Refusal, Report, Response};
+use sandkeep_host::{Dispatch, Event, Refusal, Report, Response, SnapshotParts};
 use serde_json::json;
 
 use crate::sandbox::Handle;
@@ -52,6 +52,17 @@ fn response(env: &Env, response: Response) -> Result<Object<'_>> {
             c"lost": lost,
             c"paused": paused.map(|paused| report(env, *paused)).transpose()?,
         }),
+        Response::Parts(SnapshotParts { head, new_parts, ids }) => {
+            let (new_ids, parts): (Vec<_>, Vec<_>) =
+                new_parts.into_iter().map(|(id, part)| (id, Buffer::from(part))).unzip();
+            object!(env, {
+                c"head": Buffer::from(head),
+                c"parts": parts,
+                c"newIds": Buffer::from(new_ids.into_flattened()),
+                c"ids": Buffer::from(ids.into_flattened()),
+            })
+        }
+        Response::Opening(opening) => object!(env, { c"opening": External::new(Mutex::new(Some(opening))) }),
         Response::Snapshot(snapshot) => object!(env, {
             c"state": snapshot.state.clone(),
             c"opened": External::new(Mutex::new(Some(snapshot))),

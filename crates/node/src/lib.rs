@@ -8,7 +8,9 @@
 mod bridge;
 mod embedded;
 mod events;
+pub mod file_lock;
 pub mod policy;
+pub mod process;
 mod sandbox;
 mod sources;
 

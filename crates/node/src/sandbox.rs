@@ -3,7 +3,9 @@
 use napi::Env;
 use napi::bindgen_prelude::ObjectFinalize;
 use napi_derive::napi;
-use sandkeep_host::{CallOutcome, Comparison, FileChange, FileQuery, Message, RunRequest, Sandbox};
+use sandkeep_host::{
+    CallOutcome, Comparison, FileChange, FileQuery, Message, PartId, RunRequest, Sandbox, SnapshotRequest,
+};
 use sandkeep_protocol::{CallError, Language, Script};
 
 use crate::bridge::Bridge;
@@ -55,7 +57,7 @@ impl Handle {
         Ok(())
     }
 
-    /// `decisions` is a JSON array, or `null` to abort.
+    /// `decisions` is JSON: an array, `null` to abort, or the `code` and `message` of an error to end with.
     #[napi(catch_unwind)]
     pub fn resume(&self, bridge: &Bridge, ticket: u32, decisions: String, streams: bool) -> Result<()> {
         self.send(Message::Resume(parse(&decisions)?, streams, bridge.reply(ticket)));
@@ -71,6 +73,12 @@ impl Handle {
             _ => CallOutcome::Failed(CallError { code: kind, message: text }),
         };
         self.send(Message::Settle(ticket, request, outcome));
+    }
+
+    /// Adds a line to the run's output.
+    #[napi(catch_unwind)]
+    pub fn note(&self, ticket: u32, text: String) {
+        self.send(Message::Note(ticket, text));
     }
 
     #[napi(catch_unwind)]
@@ -114,9 +122,12 @@ impl Handle {
         Ok(())
     }
 
+    /// `known_ids` asks for a snapshot in parts, and has the ids of those to leave out, one after another.
     #[napi(catch_unwind)]
-    pub fn snapshot(&self, bridge: &Bridge, ticket: u32, key: &[u8], state: String) {
-        self.send(Message::Snapshot(key.to_vec(), state, bridge.reply(ticket)));
+    pub fn snapshot(&self, bridge: &Bridge, ticket: u32, key: &[u8], state: String, known_ids: Option<&[u8]>) {
+        let known_parts = known_ids.map(|ids| ids.as_chunks::<{ size_of::<PartId>() }>().0.iter().copied().collect());
+        let request = SnapshotRequest { key: key.to_vec(), state, known_parts };
+        self.send(Message::Snapshot(Box::new(request), bridge.reply(ticket)));
     }
 
     #[napi(catch_unwind)]
@@ -127,6 +138,26 @@ impl Handle {
     #[napi(catch_unwind)]
     pub fn recording(&self, bridge: &Bridge, ticket: u32) {
         self.send(Message::Recording(bridge.reply(ticket)));
+    }
+
+    /// Lists the sandbox in the process's statistics under this id.
+    #[napi(catch_unwind)]
+    pub fn register(&self, id: String) {
+        if let Some(sandbox) = &self.0 {
+            sandbox.set_id(id);
+        }
+    }
+
+    #[napi(catch_unwind)]
+    pub fn held_bytes(&self) -> f64 {
+        self.0.as_ref().map_or(0, Sandbox::held_bytes) as f64
+    }
+
+    /// Like `close`, but answers when the memory has been freed.
+    #[napi(catch_unwind)]
+    pub fn release(&mut self, env: Env, bridge: &Bridge, ticket: u32) {
+        self.send(Message::Close(bridge.reply(ticket)));
+        self.close(env);
     }
 
     #[napi(catch_unwind)]

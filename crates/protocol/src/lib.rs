@@ -2,9 +2,6 @@
 //!
 //! The host calls the guest's `step` export with an [`Input`] and gets an [`Output`] back. Within a step the guest
 //! reaches files through synchronous imports ([`fs`]). Values of tools and scripts travel as text ([`value`]).
-//!
-//! Recordings store these types, and postcard goes by position: add variants at the end, and change no field without
-//! a new format version.
 
 #![forbid(unsafe_code)]
 

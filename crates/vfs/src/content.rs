@@ -1,16 +1,12 @@
 //! The bytes of a file.
 
-use std::sync::Arc;
-
-use crate::held::HeldBytes;
-
-const CHUNK_BYTES: usize = 64 << 10;
+use crate::chunk::{CHUNK_BYTES, Chunk};
 
 /// Bytes in chunks that clones share. The caller has checked every length against the quota.
 #[derive(Clone, Debug, Default)]
 pub struct Content {
     /// All are full but the last, which is not empty.
-    chunks: Vec<Arc<HeldBytes>>,
+    chunks: Vec<Chunk>,
 }
 
 /// The chunk that holds an offset, and the place in it.
@@ -18,13 +14,26 @@ fn split(offset: u64) -> (usize, usize) {
     (usize::try_from(offset / CHUNK_BYTES as u64).unwrap_or(usize::MAX), (offset % CHUNK_BYTES as u64) as usize)
 }
 
-fn chunk(bytes: Vec<u8>) -> Arc<HeldBytes> {
-    Arc::new(HeldBytes::new(bytes))
-}
-
 impl Content {
     pub fn new(data: &[u8]) -> Self {
-        Self { chunks: data.chunks(CHUNK_BYTES).map(|piece| chunk(piece.to_vec())).collect() }
+        Self { chunks: data.chunks(CHUNK_BYTES).map(|piece| Chunk::new(piece.to_vec())).collect() }
+    }
+
+    /// Joins chunks of any length. It shares those that have the length which their place needs.
+    pub fn from_chunks(chunks: Vec<Chunk>) -> Self {
+        let mut content = Self { chunks: Vec::with_capacity(chunks.len()) };
+        for chunk in chunks {
+            if content.len().is_multiple_of(CHUNK_BYTES as u64) && (1..=CHUNK_BYTES).contains(&chunk.len()) {
+                content.chunks.push(chunk);
+            } else {
+                content.append(&chunk);
+            }
+        }
+        content
+    }
+
+    pub fn chunks(&self) -> &[Chunk] {
+        &self.chunks
     }
 
     pub fn len(&self) -> u64 {
@@ -56,7 +65,7 @@ impl Content {
         }
         while !data.is_empty() && offset < self.len() {
             let (index, start) = split(offset);
-            let target = Arc::make_mut(&mut self.chunks[index]);
+            let target = &mut self.chunks[index];
             let length = (target.len() - start).min(data.len());
             target.edit(|bytes| bytes[start..][..length].copy_from_slice(&data[..length]));
             (offset, data) = (offset + length as u64, &data[length..]);
@@ -67,7 +76,7 @@ impl Content {
     pub fn append(&mut self, mut data: &[u8]) {
         if let Some(last) = self.chunks.last_mut().filter(|last| last.len() < CHUNK_BYTES && !data.is_empty()) {
             let length = data.len().min(CHUNK_BYTES - last.len());
-            Arc::make_mut(last).edit(|last| {
+            last.edit(|last| {
                 if last.capacity() - last.len() < length {
                     // Growing by a quarter keeps appends amortised, and memory close to what the quota counts.
                     last.reserve_exact(length.max(last.len() / 4).min(CHUNK_BYTES - last.len()));
@@ -90,13 +99,13 @@ impl Content {
             self.chunks.truncate(whole + usize::from(rest > 0));
             self.chunks.shrink_to_fit();
             if let Some(last) = self.chunks.get_mut(whole) {
-                *last = chunk(last[..rest].to_vec());
+                *last = Chunk::new(last[..rest].to_vec());
             }
             return;
         }
         let (filled, used) = split(self.len());
         if filled < whole {
-            let zeros = chunk(vec![0; CHUNK_BYTES]);
+            let zeros = Chunk::new(vec![0; CHUNK_BYTES]);
             self.append(&zeros[used..]);
             self.chunks.resize(whole, zeros);
         }

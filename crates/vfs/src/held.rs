@@ -1,6 +1,5 @@
 //! The memory that all the filesystems of the process hold together. What clones share is counted once.
 
-use std::ops::Deref;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 static HELD_BYTES: AtomicU64 = AtomicU64::new(0);
@@ -19,6 +18,10 @@ impl Held {
         HELD_BYTES.fetch_add(bytes, Relaxed);
         Self(bytes)
     }
+
+    pub fn bytes(&self) -> u64 {
+        self.0
+    }
 }
 
 impl Clone for Held {
@@ -30,34 +33,5 @@ impl Clone for Held {
 impl Drop for Held {
     fn drop(&mut self) {
         HELD_BYTES.fetch_sub(self.0, Relaxed);
-    }
-}
-
-/// Bytes whose allocation is counted.
-#[derive(Clone, Debug)]
-pub struct HeldBytes {
-    bytes: Vec<u8>,
-    held: Held,
-}
-
-impl HeldBytes {
-    pub fn new(bytes: Vec<u8>) -> Self {
-        Self { held: Held::new(bytes.capacity() as u64), bytes }
-    }
-
-    pub fn edit<T>(&mut self, edit: impl FnOnce(&mut Vec<u8>) -> T) -> T {
-        let result = edit(&mut self.bytes);
-        if self.held.0 != self.bytes.capacity() as u64 {
-            self.held = Held::new(self.bytes.capacity() as u64);
-        }
-        result
-    }
-}
-
-impl Deref for HeldBytes {
-    type Target = [u8];
-
-    fn deref(&self) -> &[u8] {
-        &self.bytes
     }
 }

@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod changes;
+mod chunk;
 mod content;
 mod handles;
 mod held;
@@ -16,19 +17,19 @@ mod patch;
 mod resolve;
 mod rules;
 mod shared_map;
-mod stored;
+pub mod stored;
 mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 pub use changes::{Change, CompareError};
+pub use chunk::{CHUNK_BYTES, Chunk};
 pub use held::held_bytes;
 pub use host_folders::{HostFolders, MountError};
 pub use outside::{MountRequest, MountResponse, Outside, Sources};
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle};
-use serde::{Deserialize, Serialize};
 
 use crate::handles::OpenFile;
 use crate::resolve::{Follow, end, path_of};
@@ -44,7 +45,7 @@ const DIRECTORY_SIZE: u64 = 4096;
 const MAX_STORAGE_BYTES: u64 = 1 << 40;
 
 /// The rules of a filesystem.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
     /// The most that all files may hold, with their names and entries.
     pub storage_bytes: u64,
@@ -64,8 +65,6 @@ pub enum Actor {
 }
 
 /// A filesystem in memory. A clone is independent and shares all content until either side changes it.
-///
-/// It is serialized with its open files, and with references to mounted content in place of the content.
 #[derive(Clone, Debug)]
 pub struct Vfs {
     options: Arc<Options>,

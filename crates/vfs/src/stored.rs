@@ -1,75 +1,126 @@
-//! The form in which a filesystem is saved. Every later release reads it, so a type here never changes: a new form
-//! is a new variant of [`Stored`].
+//! The form in which a filesystem is saved: with its open files, and with references in place of mounted content.
+//!
+//! These types are stored by name, and every later release reads them. A new field needs `#[serde(default)]`, and no
+//! name ever changes. `C` is how the caller stores a file's content.
 
 use std::sync::Arc;
 
 use sandkeep_protocol::fs::FileKind;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
-use serde_bytes::{ByteBuf, Bytes};
+use serde::{Deserialize, Serialize};
 
 use crate::content::Content;
 use crate::handles::{HANDLES, OpenFile};
 use crate::overlay::Origin;
 use crate::resolve::{check_path, is_name};
 use crate::tree::{Body, Entry, Inode, ROOT, Tree};
-use crate::{Options, Vfs};
+use crate::{Chunk, Options, Vfs};
 
-/// `B` is a piece of content: borrowed to save, owned to load.
+/// A filesystem.
 #[derive(Serialize, Deserialize)]
-enum Stored<B> {
-    Version1 {
-        storage_bytes: u64,
-        writable: Vec<String>,
-        mounts: Vec<String>,
-        next_id: u64,
-        inodes: Vec<StoredInode<B>>,
-        entries: Vec<StoredEntry>,
-        handles: Vec<(u32, StoredHandle)>,
-    },
+pub struct StoredFiles<C> {
+    /// Its files, directories and symbolic links.
+    pub inodes: Vec<StoredInode<C>>,
+    /// Their names.
+    pub entries: Vec<StoredEntry>,
+    /// Its open files, by their handles.
+    pub handles: Vec<(u32, StoredHandle)>,
+    /// Its rules.
+    pub options: StoredOptions,
+    /// The id that the next inode gets.
+    pub next_id: u64,
 }
 
+/// [`Options`], as they are stored.
 #[derive(Serialize, Deserialize)]
-struct StoredInode<B> {
-    id: u64,
-    number: u64,
-    mode: u32,
-    modified_ms: i64,
-    body: StoredBody<B>,
+pub struct StoredOptions {
+    /// The quota.
+    pub storage_bytes: u64,
+    /// Where a script may change things.
+    pub writable: Vec<String>,
+    /// Where folders are mounted.
+    pub mounts: Vec<String>,
 }
 
+/// A file, a directory or a symbolic link.
 #[derive(Serialize, Deserialize)]
-enum StoredBody<B> {
-    File(Vec<B>),
+pub struct StoredInode<C> {
+    /// What entries and handles call it.
+    pub id: u64,
+    /// What `stat` reports as its inode.
+    pub number: u64,
+    /// Its permission bits.
+    pub mode: u32,
+    /// When it last changed, in milliseconds since 1970.
+    pub modified_ms: i64,
+    /// What it is.
+    pub body: StoredBody<C>,
+}
+
+/// What an inode holds.
+#[derive(Serialize, Deserialize)]
+pub enum StoredBody<C> {
+    /// A file's content.
+    File(C),
+    /// A file whose content is still the host's.
     MountedFile(StoredOrigin),
+    /// A directory, and the host's folder that shows through it.
     Directory(Option<StoredOrigin>),
+    /// A symbolic link's target.
     Symlink(String),
 }
 
+/// A place in a mounted folder.
 #[derive(Serialize, Deserialize)]
-struct StoredOrigin {
-    mount: String,
-    path: String,
+pub struct StoredOrigin {
+    /// Where the folder is mounted.
+    pub mount: String,
+    /// The path within it.
+    pub path: String,
 }
 
+/// A name in a directory.
 #[derive(Serialize, Deserialize)]
-struct StoredEntry {
-    parent: u64,
-    name: String,
-    /// None for a whiteout.
-    id: Option<u64>,
+pub struct StoredEntry {
+    /// The directory's inode.
+    pub parent: u64,
+    /// The name.
+    pub name: String,
+    /// The inode that it names; `None` hides a mounted folder's entry of that name.
+    pub id: Option<u64>,
 }
 
+/// An open file.
 #[derive(Serialize, Deserialize)]
-enum StoredHandle {
-    Node { id: u64, write: bool },
+pub enum StoredHandle {
+    /// One of the filesystem's own.
+    Node {
+        /// Its inode.
+        id: u64,
+        /// Whether it may be written.
+        write: bool,
+    },
+    /// An unchanged file of a mounted folder.
     Mounted(StoredOrigin),
 }
 
 /// The result of loading: what is wrong, if something is.
-type Loaded<T> = Result<T, &'static str>;
+pub type Loaded<T> = Result<T, &'static str>;
 
 fn require(condition: bool, otherwise: &'static str) -> Loaded<()> {
     if condition { Ok(()) } else { Err(otherwise) }
+}
+
+impl From<&Options> for StoredOptions {
+    fn from(options: &Options) -> Self {
+        let Options { storage_bytes, writable, mounts } = options.clone();
+        Self { storage_bytes, writable, mounts }
+    }
+}
+
+impl From<StoredOptions> for Options {
+    fn from(StoredOptions { storage_bytes, writable, mounts }: StoredOptions) -> Self {
+        Self { storage_bytes, writable, mounts }
+    }
 }
 
 impl StoredOrigin {
@@ -83,26 +134,21 @@ impl StoredOrigin {
     }
 }
 
-impl<'a> StoredInode<&'a Bytes> {
-    fn new((id, inode): (u64, &'a Inode)) -> Self {
+impl<C> StoredInode<C> {
+    fn new(id: u64, inode: &Inode, store_content: impl FnOnce(u64, &[Chunk]) -> C) -> Self {
         let body = match &inode.body {
-            Body::File(content) => StoredBody::File(content.pieces().map(Bytes::new).collect()),
+            Body::File(content) => StoredBody::File(store_content(id, content.chunks())),
             Body::MountedFile(origin) => StoredBody::MountedFile(StoredOrigin::new(origin)),
             Body::Directory(origin) => StoredBody::Directory(origin.as_ref().map(StoredOrigin::new)),
             Body::Symlink(target) => StoredBody::Symlink(target.to_string()),
         };
         Self { id, number: inode.number, mode: inode.mode, modified_ms: inode.modified_ms, body }
     }
-}
 
-impl StoredInode<ByteBuf> {
-    fn load(self) -> Loaded<Inode> {
-        let body = match self.body {
-            StoredBody::File(pieces) => {
-                let mut content = Content::default();
-                pieces.into_iter().for_each(|piece| content.append(&piece));
-                Body::File(content)
-            }
+    fn load(self, load_content: impl FnOnce(u64, C) -> Loaded<Vec<Chunk>>) -> Loaded<Inode> {
+        let Self { id, number, mode, modified_ms, body } = self;
+        let body = match body {
+            StoredBody::File(content) => Body::File(Content::from_chunks(load_content(id, content)?)),
             StoredBody::MountedFile(origin) => Body::MountedFile(origin.load()?),
             StoredBody::Directory(origin) => Body::Directory(origin.map(StoredOrigin::load).transpose()?),
             StoredBody::Symlink(target) => {
@@ -110,7 +156,6 @@ impl StoredInode<ByteBuf> {
                 Body::Symlink(target.into())
             }
         };
-        let Self { number, mode, modified_ms, .. } = self;
         Ok(Inode { body, mode: mode & 0o7777, modified_ms, number, names: 0, subdirectories: 0 })
     }
 }
@@ -142,17 +187,21 @@ fn check_shape(vfs: &Vfs) -> Loaded<()> {
     require(directories == 0, "directories form a cycle")
 }
 
-impl Stored<ByteBuf> {
-    fn load(self) -> Loaded<Vfs> {
-        let Self::Version1 { storage_bytes, writable, mounts, next_id, inodes, entries, handles } = self;
-        let options = Options { storage_bytes, writable, mounts };
+impl<C> StoredFiles<C> {
+    /// Makes the filesystem. `load_content` gives the chunks of the file with an inode's id.
+    ///
+    /// # Errors
+    /// What is wrong, if this describes no filesystem, or if `load_content` fails.
+    pub fn load(self, mut load_content: impl FnMut(u64, C) -> Loaded<Vec<Chunk>>) -> Loaded<Vfs> {
+        let Self { inodes, entries, handles, options, next_id } = self;
+        let options = Options::from(options);
         require(options.check().is_ok() && next_id < 1 << 52, "its options are malformed")?;
         let mut vfs = Vfs { options: Arc::new(options), ..Vfs::blank() };
         let tree = &mut vfs.tree;
         tree.next_id = next_id;
         for inode in inodes {
             require(inode.id < next_id && tree.inode(inode.id).is_err(), "an inode's id is out of place")?;
-            tree.set_inode(inode.id, Some(inode.load()?));
+            tree.set_inode(inode.id, Some(inode.load(&mut load_content)?));
             tree.commit();
         }
         for StoredEntry { parent, name, id } in entries {
@@ -181,9 +230,9 @@ impl Stored<ByteBuf> {
     }
 }
 
-impl Serialize for Vfs {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Options { storage_bytes, writable, mounts } = self.options().clone();
+impl Vfs {
+    /// The form to save. `store_content` gets each file's chunks, with its inode's id.
+    pub fn store<C>(&self, mut store_content: impl FnMut(u64, &[Chunk]) -> C) -> StoredFiles<C> {
         let entries = self.tree.entries().map(|(parent, name, entry)| {
             let id = if let Entry::Node(id, _) = entry { Some(id) } else { None };
             StoredEntry { parent, name: name.into(), id }
@@ -192,22 +241,20 @@ impl Serialize for Vfs {
             &OpenFile::Node { id, write } => (*handle, StoredHandle::Node { id, write }),
             OpenFile::Mounted(origin) => (*handle, StoredHandle::Mounted(StoredOrigin::new(origin))),
         });
-        let stored = Stored::Version1 {
-            storage_bytes,
-            writable,
-            mounts,
-            next_id: self.tree.next_id,
-            inodes: self.tree.inodes().map(StoredInode::new).collect(),
+        StoredFiles {
+            inodes: self.tree.inodes().map(|(id, inode)| StoredInode::new(id, inode, &mut store_content)).collect(),
             entries: entries.collect(),
             handles: handles.collect(),
-        };
-        stored.serialize(serializer)
+            options: self.options().into(),
+            next_id: self.tree.next_id,
+        }
     }
-}
 
-impl<'de> Deserialize<'de> for Vfs {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let loaded = Stored::<ByteBuf>::deserialize(deserializer)?.load();
-        loaded.map_err(|fault| serde::de::Error::custom(format!("the saved filesystem is damaged: {fault}")))
+    /// The chunks of the file whose inode has this id, if there is one.
+    pub fn chunks_of(&self, id: u64) -> Option<&[Chunk]> {
+        match &self.tree.inode(id).ok()?.body {
+            Body::File(content) => Some(content.chunks()),
+            _ => None,
+        }
     }
 }

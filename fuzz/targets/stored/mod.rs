@@ -7,10 +7,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sandkeep_fuzz::bounds::{in_proportion, within};
-use sandkeep_host::{Guest, Precompiled};
-use sandkeep_protocol::Setup;
-use sandkeep_vfs::Vfs;
-use serde::de::DeserializeOwned;
+use sandkeep_host::{Error, Guest, Precompiled};
 
 /// A stored run names its own limits, so it is cut off here.
 const PATIENCE: Duration = Duration::from_millis(250);
@@ -26,7 +23,7 @@ pub static GUEST: Guest = Guest::new(unsafe { Precompiled::new(&CODE.0, &[], LAY
 
 /// The committed samples that have this extension.
 pub fn samples(extension: &str) -> Vec<Vec<u8>> {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../__test__/durable/samples/v1");
+    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../__test__/durable/samples/v1-released");
     let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     paths.filter(|path| path.extension().unwrap() == extension).map(|path| std::fs::read(path).unwrap()).collect()
 }
@@ -38,26 +35,28 @@ pub fn add_seed(kind: u8, content: &[u8]) {
     std::fs::write(folder.join(name), [&[kind], content].concat()).unwrap();
 }
 
-/// Adds a body as seeds, with one memory page at most, since the pages would draw nearly every mutation. Gives what
-/// is left of it, and its files.
-pub fn add_body<T: DeserializeOwned>(body: &[u8]) -> (T, Vfs) {
-    type Base = (Setup, Vfs, u64, u64, Vec<String>);
-    type Pages = (u64, Vec<u32>, Vec<u8>, Vec<u8>);
-    let ((build, base, pages), rest) = postcard::take_from_bytes::<([u8; 16], Base, Option<Pages>)>(body).unwrap();
-    let one_page = pages.map(|(size, ..)| (size, vec![0_u32], [vec![1_u8], vec![0; 63]].concat(), vec![0_u8; 8]));
-    let slim = [&postcard::to_stdvec(&(build, &base, one_page)).unwrap(), rest].concat();
-    add_seed(b'B', &slim);
-    add_seed(b'X', &slim);
-    (postcard::from_bytes(&slim).unwrap(), base.1)
+/// How a body says in MessagePack that it has no exact part.
+const NOT_EXACT: &[u8] = b"\xa5build\xc0\xa5pages\xc0";
+
+/// Gives a body this guest build, and a page in which one word differs. The pages of a sample would draw nearly every
+/// mutation.
+fn make_exact(body: &[u8]) -> Option<Vec<u8>> {
+    let at = body.windows(NOT_EXACT.len()).position(|window| window == NOT_EXACT)?;
+    let build = GUEST.build().expect("the guest loads");
+    let pages = b"\xa5pages\x82\xacmemory_bytes\x00\xa8segments\x91\xc4\x4c\x00\x00\x00\x00\x01";
+    Some([&body[..at], b"\xa5build\xc4\x10", &build, pages, &[0; 63 + 8], &body[at + NOT_EXACT.len()..]].concat())
+}
+
+/// Adds a body as seeds.
+pub fn add_body(body: &[u8]) {
+    add_seed(b'B', body);
+    add_seed(b'X', body);
 }
 
 /// Decodes a body in memory that is in proportion to its size.
-pub fn decode<T: DeserializeOwned>(kind: u8, body: &[u8]) -> Option<T> {
-    let mut body = body.to_vec();
-    if kind == b'X' {
-        *body.first_chunk_mut()? = GUEST.build().expect("the guest loads");
-    }
-    within(in_proportion(&body), || postcard::from_bytes(&body).ok())
+pub fn decode<T>(kind: u8, body: &[u8], read: fn(&[u8]) -> Result<T, Error>) -> Option<T> {
+    let body = if kind == b'X' { make_exact(body)? } else { body.to_vec() };
+    within(in_proportion(&body), || read(&body).ok())
 }
 
 /// Runs the host until `work` ends.

@@ -1,9 +1,8 @@
 //! Too much of everything, from a guest that does not stop when it is told to.
 
-use sandkeep_host::{CallOutcome, CallStatus, Limits, limit_process_memory};
+use sandkeep_host::{CallOutcome, CallStatus, Limits, limit_process_memory, process_stats};
 use sandkeep_protocol::fs::{APPEND, FsRequest, OpenOptions, STDERR, STDOUT};
 use sandkeep_protocol::{Errno, Request, RequestKind, State};
-use sandkeep_vfs::held_bytes;
 
 use crate::imports::{failure, with_open_file};
 use crate::program::Op::*;
@@ -178,13 +177,13 @@ fn changes_between_the_streams_are_counted() {
 fn the_cap_on_the_process_counts_files_with_memory() {
     let mut stage = Stage::new();
     stage.run(&Program::default().finish());
-    let before = held_bytes();
-    limit_process_memory(before + 512 * KIB);
+    let most = process_stats().memory_bytes + 512 * KIB;
+    limit_process_memory(most);
     let filling = with_open_file().then(&[FileWrite(3, APPEND, FREE, PAGE)]).times(100).finish();
-    for program in [filling.clone(), filling, Program::of(&[Grow(2)]).finish()] {
+    for program in [filling.clone(), filling, Program::of(&[Grow(4)]).finish()] {
         assert_eq!(stage.run(&program).code(), "MEMORY_LIMIT");
-        assert!(held_bytes() <= before + 512 * KIB);
+        assert!(process_stats().memory_bytes <= most);
     }
-    let freeing = Program::default().file(FsRequest::RemoveFile("/tmp/file")).then(&[Grow(2)]);
+    let freeing = Program::default().file(FsRequest::RemoveFile("/tmp/file")).then(&[Grow(4)]);
     assert_eq!(stage.run(&freeing.finish()).code(), "ok");
 }

@@ -159,6 +159,7 @@ fn a_guest_that_could_grow_a_table_is_not_built() {
 fn the_guests_own_faults_are_contained() {
     let mut stage = Stage::new();
     stage.run(&Program::of(&[Recurse])).assert_trapped("Stack overflow");
-    stage.run(&Program::of(&[Load(u32::MAX)])).assert_trapped("Stack overflow");
+    stage.run(&Program::of(&[Load(u32::MAX)])).assert_trapped("out of bounds memory access");
+    stage.run(&Program::of(&[Fill(8192, 1, 100), Load(u32::MAX)])).assert_trapped("Stack overflow");
     stage.run(&Program::of(&[Trap])).assert_trapped("unreachable");
 }

@@ -1,6 +1,6 @@
 //! Lies in what a step hands back.
 
-use sandkeep_host::{CallOutcome, CallStatus, Limits, Message, Response, Sandbox, Snapshot};
+use sandkeep_host::{CallOutcome, CallStatus, Limits, Message, Reply, Response, Sandbox, Snapshot, SnapshotRequest};
 use sandkeep_protocol::{CALL_CODES, Outcome, Output, PortableState, Request, RequestKind, ScriptError, State};
 
 use crate::guests::{compile, puppet_text};
@@ -55,12 +55,16 @@ fn a_list_of_tiny_items_is_counted_before_it_is_decoded() {
     assert!(seen.peak_bytes < 64 * KIB, "{seen:?}");
 }
 
+fn snapshot(reply: Reply) -> Message {
+    Message::Snapshot(Box::new(SnapshotRequest { key: vec![7; 32], state: String::new(), known_parts: None }), reply)
+}
+
 #[test]
 fn what_an_import_of_variables_lost_is_named_within_bounds() {
     let mut stage = Stage::new();
     let variables = PortableState { javascript: Some("{}".into()), shell: None };
     stage.run(&Program::default().finish().step(Vec::new(), State::Exported(variables)));
-    let Ok(Response::Bytes(bytes)) = stage.ask(|reply| Message::Snapshot(vec![7; 32], String::new(), reply)) else {
+    let Ok(Response::Bytes(bytes)) = stage.ask(snapshot) else {
         panic!("there is no snapshot");
     };
     let other_build = compile(&puppet_text(&many_losses(HUGE))).unwrap();
@@ -77,7 +81,7 @@ fn outside_a_run_the_guest_reaches_no_file_and_no_tool() {
     let mut stage = Stage::new();
     let export = Program::default().finish().file(sandkeep_protocol::fs::FsRequest::WriteFile("/tmp/late", b"x"));
     stage.run(&export.step(vec![call(0, "{}")], State::Exported(PortableState::default())));
-    assert!(stage.ask(|reply| Message::Snapshot(vec![7; 32], String::new(), reply)).is_ok());
+    assert!(stage.ask(snapshot).is_ok());
     assert_eq!(stage.read("/tmp/late"), Err("ENOENT"));
 }
 

@@ -9,7 +9,8 @@ mod stored;
 
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle, Metadata, OpenOptions};
-use sandkeep_vfs::{Actor, HostFolders, MountRequest, MountResponse, Options, Outside, Vfs};
+use sandkeep_vfs::stored::StoredFiles;
+use sandkeep_vfs::{Actor, Chunk, HostFolders, MountRequest, MountResponse, Options, Outside, Vfs};
 
 #[derive(Clone, Default)]
 struct World(HostFolders);
@@ -35,6 +36,14 @@ fn options(storage_bytes: u64, writable: &[&str], mounts: &[&str]) -> Options {
     Options { storage_bytes, writable: owned(writable), mounts: owned(mounts) }
 }
 
+fn save(vfs: &Vfs) -> Vec<u8> {
+    postcard::to_stdvec(&vfs.store(|_, chunks| chunks.to_vec())).unwrap()
+}
+
+fn load(bytes: &[u8]) -> Option<Vfs> {
+    postcard::from_bytes::<StoredFiles<Vec<Chunk>>>(bytes).ok()?.load(|_, chunks| Ok(chunks)).ok()
+}
+
 impl Sandbox {
     fn new(storage_bytes: u64, writable: &[&str]) -> Self {
         let mut world = World::default();
@@ -52,10 +61,10 @@ impl Sandbox {
 
     #[track_caller]
     fn refuses(&mut self, errno: Errno, requests: &[FsRequest]) {
-        let before = postcard::to_stdvec(&self.vfs).unwrap();
+        let before = save(&self.vfs);
         for request in requests {
             assert_eq!(self.ask(*request), Err(errno), "{request:?}");
-            assert!(before == postcard::to_stdvec(&self.vfs).unwrap(), "{request:?} changed something");
+            assert!(before == save(&self.vfs), "{request:?} changed something");
         }
     }
 

@@ -82,7 +82,7 @@ fn the_quota_is_exact_and_clones_are_independent() {
     assert!(refusals > 10);
     for (sandbox, model) in &mut worlds {
         assert_same(sandbox, model);
-        sandbox.vfs = postcard::from_bytes(&postcard::to_stdvec(&sandbox.vfs).unwrap()).unwrap();
+        sandbox.vfs = crate::load(&crate::save(&sandbox.vfs)).unwrap();
         assert_same(sandbox, model);
         assert_eq!(sandbox.vfs.used_bytes(), cost(model));
     }

@@ -42,7 +42,7 @@ fn changes_stay_in_the_overlay() {
     sandbox.refuses(Errno::NotEmpty, &[RemoveDir("/data/d")]);
     sandbox.must(Rename("/data/d", "/moved"));
     sandbox.must(MakeDir("/data/d"));
-    sandbox.vfs = postcard::from_bytes(&postcard::to_stdvec(&sandbox.vfs).unwrap()).unwrap();
+    sandbox.vfs = crate::load(&crate::save(&sandbox.vfs)).unwrap();
     assert_eq!((sandbox.text("/data/a"), sandbox.text("/moved/b")), (Ok("one!".into()), Ok("two".into())));
     assert!(sandbox.list("/data/d").is_empty());
     [RemoveFile("/moved/b"), RemoveDir("/moved"), RemoveFile("/data/a")]

@@ -106,7 +106,7 @@ fn a_tree_deeper_than_any_path_is_saved_and_removed() {
     for _ in 0..10_000 {
         [MakeDir("/b"), Rename("/a", "/b/a"), Rename("/b", "/a")].into_iter().for_each(|request| sandbox.must(request));
     }
-    sandbox.vfs = postcard::from_bytes(&postcard::to_stdvec(&sandbox.vfs).unwrap()).unwrap();
+    sandbox.vfs = crate::load(&crate::save(&sandbox.vfs)).unwrap();
     sandbox.vfs.remove_all("/a", &mut sandbox.world).unwrap();
     assert_eq!(sandbox.vfs.used_bytes(), 0);
 }

@@ -8,9 +8,12 @@ use serde::de::{
 };
 
 /// Decodes a value. Gives `None` if the items of its lists would take more than `max_bytes` together.
-pub(super) fn decode<T: DeserializeOwned>(encoded: &[u8], max_bytes: u64) -> Option<postcard::Result<T>> {
+pub(super) fn decode<'de, T: DeserializeOwned, D: Deserializer<'de>>(
+    deserializer: D,
+    max_bytes: u64,
+) -> Option<Result<T, D::Error>> {
     let budget = Budget(Cell::new(Some(max_bytes)));
-    let result = T::deserialize(budget.watch(&mut postcard::Deserializer::from_bytes(encoded)));
+    let result = T::deserialize(budget.watch(deserializer));
     budget.0.get().map(|_| result)
 }
 
@@ -55,11 +58,11 @@ impl<'de, D: Deserializer<'de>> Deserializer<'de> for Watched<'_, D> {
     forward_leaves! {
         deserialize_bool deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64 deserialize_u8 deserialize_u16
         deserialize_u32 deserialize_u64 deserialize_f32 deserialize_f64 deserialize_char deserialize_str deserialize_string
-        deserialize_bytes deserialize_byte_buf deserialize_unit deserialize_identifier
+        deserialize_bytes deserialize_byte_buf deserialize_unit deserialize_identifier deserialize_ignored_any
     }
 
     forward_to_deserializer! {
-        deserialize_any() deserialize_ignored_any() deserialize_option() deserialize_map()
+        deserialize_any() deserialize_option() deserialize_map()
         deserialize_unit_struct(name: Name) deserialize_newtype_struct(name: Name)
         deserialize_tuple(length: usize) deserialize_tuple_struct(name: Name, length: usize)
         deserialize_struct(name: Name, fields: &'static [Name]) deserialize_enum(name: Name, variants: &'static [Name])

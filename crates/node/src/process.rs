@@ -1,0 +1,39 @@
+//! What concerns the whole process: the cap on memory, and the signal handlers.
+
+use std::cell::RefCell;
+
+use napi_derive::napi;
+use sandkeep_host::HeldGuests;
+
+thread_local! {
+    static HELD_GUESTS: RefCell<Option<HeldGuests>> = const { RefCell::new(None) };
+}
+
+#[napi(catch_unwind)]
+pub fn limit_memory(bytes: f64) {
+    sandkeep_host::limit_process_memory(bytes as u64);
+}
+
+/// Sets the cap, unless some thread has done so.
+#[napi(catch_unwind)]
+pub fn limit_memory_by_default(bytes: f64) {
+    sandkeep_host::limit_process_memory_by_default(bytes as u64);
+}
+
+/// As JSON.
+#[napi(catch_unwind)]
+pub fn process_stats() -> napi::Result<String> {
+    serde_json::to_string(&sandkeep_host::process_stats()).map_err(|error| napi::Error::from_reason(error.to_string()))
+}
+
+/// Stops all guests until [`release_guests`], so that a signal's handler can be replaced.
+#[napi(catch_unwind)]
+pub fn hold_guests() {
+    HELD_GUESTS.with_borrow_mut(|held| _ = held.get_or_insert_with(sandkeep_host::hold_guests));
+}
+
+/// Puts the engine's handlers back, and lets the guests go on.
+#[napi(catch_unwind)]
+pub fn release_guests() {
+    HELD_GUESTS.take();
+}
