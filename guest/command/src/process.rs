@@ -17,6 +17,11 @@ pub trait Launcher {
     /// Runs `argv[0]`, a command or an executable script, as a new process, and gives its exit status. A name that is
     /// not found is reported on the process's standard error, with status 127.
     fn launch(&self, argv: Vec<BString>, process: Process) -> BoxFuture<'static, u8>;
+
+    /// Ends the shell that was launched last by `signal`, once it has run its traps. Says whether there is such a shell.
+    fn interrupt(&self, _signal: u8) -> bool {
+        false
+    }
 }
 
 /// A process's open streams, by number.
@@ -70,6 +75,12 @@ impl Process {
     /// An exported variable, as text.
     pub fn variable(&self, name: &str) -> Option<String> {
         self.env.get(name.as_bytes().as_bstr()).map(ToString::to_string)
+    }
+
+    /// Whether the locale is `C` or `POSIX`, in which each byte is a character.
+    pub fn is_bytewise(&self) -> bool {
+        let settings = ["LC_ALL", "LC_CTYPE", "LANG"].map(|name| self.env.get(name.as_bytes().as_bstr()));
+        settings.into_iter().flatten().find(|name| !name.is_empty()).is_some_and(|name| name == "C" || name == "POSIX")
     }
 
     /// Makes a path absolute.

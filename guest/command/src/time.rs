@@ -2,8 +2,10 @@
 //!
 //! `jiff` has a formatter too, but its directives, flags and widths are not those of C or of `date`.
 
-use jiff::Zoned;
+mod moment;
+
 use jiff::tz::TimeZone;
+pub use moment::{CYCLE_YEARS, Moment};
 
 /// No field is wider, so that a pattern cannot ask for all memory.
 const MAX_WIDTH: usize = 1024;
@@ -66,14 +68,14 @@ struct Style {
 }
 
 /// Formats a time. A directive that means nothing is copied, so UTF-8 gives UTF-8.
-pub fn format(pattern: impl AsRef<[u8]>, time: &Zoned, dialect: Dialect) -> Vec<u8> {
+pub fn format(pattern: impl AsRef<[u8]>, time: &Moment, dialect: Dialect) -> Vec<u8> {
     let mut formatter = Formatter { time, dialect, out: Vec::with_capacity(32) };
     formatter.pattern(pattern.as_ref());
     formatter.out
 }
 
 struct Formatter<'a> {
-    time: &'a Zoned,
+    time: &'a Moment,
     dialect: Dialect,
     out: Vec<u8>,
 }
@@ -114,6 +116,8 @@ impl Formatter<'_> {
             (b'z', ..=3) => self.offset(style),
             (b'N', 0) if is_date => self.fraction(style.width.unwrap_or(9)),
             (b'F', 0) => {
+                let is_signed = is_date && style.padding.is_none() && self.time.year() > 9999;
+                self.out.extend(is_signed.then_some(b'+'));
                 self.numeric(b'Y', Style { width: style.width.map(|width| width.saturating_sub(6)), ..style })?;
                 self.pattern(b"-%m-%d");
             }
@@ -124,22 +128,21 @@ impl Formatter<'_> {
     }
 
     fn numeric(&mut self, letter: u8, style: Style) -> Option<()> {
-        let (time, is_date) = (self.time, self.dialect == Dialect::Date);
+        let (time, year, is_date) = (self.time.near(), self.time.year(), self.dialect == Dialect::Date);
         let (year_digits, century_digits) = if is_date { (4, 2) } else { (1, 1) };
         let weekday = || i64::from(time.weekday().to_sunday_zero_offset());
         let week = |days_into_week: i64| (i64::from(time.day_of_year()) + 6 - days_into_week) / 7;
-        let iso = || time.date().iso_week_date();
         let (value, digits): (i64, _) = match letter {
-            b'Y' => (time.year().into(), year_digits),
-            b'G' => (iso().year().into(), year_digits),
-            b'C' => ((time.year() / 100).into(), century_digits),
-            b'y' => (time.year().rem_euclid(100).into(), 2),
-            b'g' => (iso().year().rem_euclid(100).into(), 2),
+            b'Y' => (year, year_digits),
+            b'G' => (self.time.week_year(), year_digits),
+            b'C' => (year / 100, century_digits),
+            b'y' => (year.rem_euclid(100), 2),
+            b'g' => (self.time.week_year().rem_euclid(100), 2),
             b'q' if is_date => (((time.month() + 2) / 3).into(), 1),
             b'm' => (time.month().into(), 2),
             b'U' => (week(weekday()), 2),
             b'W' => (week((weekday() + 6) % 7), 2),
-            b'V' => (iso().week().into(), 2),
+            b'V' => (time.date().iso_week_date().week().into(), 2),
             b'j' => (time.day_of_year().into(), 3),
             b'd' | b'e' => (time.day().into(), 2),
             b'u' => ((weekday() + 6) % 7 + 1, 1),
@@ -148,7 +151,7 @@ impl Formatter<'_> {
             b'I' | b'l' => (((time.hour() + 11) % 12 + 1).into(), 2),
             b'M' => (time.minute().into(), 2),
             b'S' => (time.second().into(), 2),
-            b's' => (time.timestamp().as_second() - i64::from(time.timestamp().subsec_nanosecond() < 0), 1),
+            b's' => (self.time.seconds(), 1),
             _ => return None,
         };
         let padding = style.padding.unwrap_or(if matches!(letter, b'e' | b'k' | b'l') { b'_' } else { b'0' });
@@ -173,13 +176,13 @@ impl Formatter<'_> {
 
     fn fraction(&mut self, digits: usize) {
         let start = self.out.len();
-        self.number("", self.time.subsec_nanosecond().unsigned_abs().into(), b'0', 9);
+        self.number("", self.time.near().subsec_nanosecond().unsigned_abs().into(), b'0', 9);
         self.out.resize(start + digits, b'0');
     }
 
     /// `+hhmm`, `+hh:mm`, `+hh:mm:ss`, or with three colons as much of that as is needed.
     fn offset(&mut self, style: Style) {
-        let offset = self.time.offset().seconds();
+        let offset = self.time.near().offset().seconds();
         let (sign, size) = (if offset < 0 { "-" } else { "+" }, u64::from(offset.unsigned_abs()));
         let (hours, smaller) = (size / 3600, [size / 60 % 60, size % 60]);
         let (leading, digits, parts) = match style.colons {
@@ -196,7 +199,7 @@ impl Formatter<'_> {
     }
 
     fn textual(&mut self, letter: u8, style: Style) -> Option<()> {
-        let (time, start) = (self.time, self.out.len());
+        let (time, start) = (self.time.near(), self.out.len());
         let weekday = WEEKDAYS[time.weekday().to_sunday_zero_offset() as usize];
         let month = MONTHS[time.month() as usize - 1];
         match letter {

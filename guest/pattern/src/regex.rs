@@ -2,7 +2,10 @@
 //!
 //! Every flavor is parsed into one tree. A plain string is then searched for with `memmem`. Anything else starts on a
 //! backtracker, which takes microseconds to set up, and moves to `regex-automata`, which takes linear time, once it
-//! has used up a fixed allowance of work. Only back-references, look-around and the like stay on the backtracker.
+//! has used up an allowance of work. Only back-references, look-around and the like always stay on the backtracker.
+//!
+//! To say where a match and its groups lie, the automaton needs several passes. So such searches earn the backtracker
+//! more allowance for the text that they cover, and a pattern that seldom goes back stays there.
 
 mod automaton;
 mod backtrack;
@@ -10,6 +13,7 @@ mod bracket;
 mod parse;
 mod perl;
 mod program;
+mod run;
 mod tree;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -22,10 +26,15 @@ use regex_automata::util::primitives::NonMaxUsize;
 use self::automaton::Automaton;
 use self::backtrack::{Backtracker, GaveUp};
 use self::program::Program;
+use self::run::Run;
 use self::tree::Node;
 
 /// The backtracker's steps that cost about as much as building an automaton.
 const BACKTRACKING_ALLOWANCE: usize = 30_000;
+/// The backtracker's steps that cost about as much as the automaton's passes: for each search, and for each byte of a
+/// match whose groups are wanted.
+const STEPS_PER_SEARCH: usize = 16;
+const STEPS_PER_CAPTURED_BYTE: usize = 2;
 const CACHED_PATTERNS: usize = 32;
 const LONGEST_CACHED_PATTERN_BYTES: usize = 512;
 
@@ -83,11 +92,13 @@ pub struct Options {
     pub newlines: Newlines,
     /// What a match must cover.
     pub extent: Extent,
+    /// Whether each byte is a character, as in the locale `C`.
+    pub is_bytewise: bool,
 }
 
 impl From<Flavor> for Options {
     fn from(flavor: Flavor) -> Self {
-        Self { flavor, ignore_case: false, newlines: Newlines::Ordinary, extent: Extent::Any }
+        Self { flavor, ignore_case: false, newlines: Newlines::Ordinary, extent: Extent::Any, is_bytewise: false }
     }
 }
 
@@ -137,7 +148,10 @@ fn span(slots: &[Slot]) -> Option<Range<usize>> {
 
 /// A compiled pattern. Clones are cheap.
 #[derive(Clone)]
-pub struct Regex(Rc<Engine>);
+pub struct Regex {
+    engine: Rc<Engine>,
+    is_bytewise: bool,
+}
 
 enum Engine {
     Literal(Box<Finder<'static>>),
@@ -149,6 +163,7 @@ struct General {
     groups: usize,
     /// Whether a longer match than the first may exist, and would win.
     longest: bool,
+    run: Option<Run>,
     backtracker: Backtracker,
     allowance: Cell<usize>,
     automaton: OnceCell<Option<Automaton>>,
@@ -184,24 +199,32 @@ impl Regex {
 
     fn compile(patterns: &[&[u8]], options: Options) -> Result<Self, Error> {
         let (tree, groups) = parse::parse(patterns, options)?;
+        let using = |engine| Self { engine: Rc::new(engine), is_bytewise: options.is_bytewise };
         if let Node::Bytes(bytes) = &tree {
-            return Ok(Self(Rc::new(Engine::Literal(Box::new(Finder::new(bytes).into_owned())))));
+            return Ok(using(Engine::Literal(Box::new(Finder::new(bytes).into_owned()))));
         }
         let longest = options.flavor != Flavor::Perl && tree.may_match_short();
-        let backtracker = Backtracker::new(Program::compile(&tree, groups)?);
+        let backtracker = Backtracker::new(Program::compile(&tree, groups)?, options.is_bytewise);
         let allowance = Cell::new(BACKTRACKING_ALLOWANCE);
-        let general = General { tree, groups, longest, backtracker, allowance, automaton: OnceCell::new() };
-        Ok(Self(Rc::new(Engine::General(Box::new(general)))))
+        let run = Run::of(&tree);
+        let general = General { tree, groups, longest, run, backtracker, allowance, automaton: OnceCell::new() };
+        Ok(using(Engine::General(Box::new(general))))
+    }
+
+    /// How far to step past an empty match at the start of `text`: one character, and at least one byte.
+    #[inline]
+    pub fn step_length(&self, text: &[u8]) -> usize {
+        if self.is_bytewise { 1 } else { crate::character_length(text) }
     }
 
     /// How many parenthesised groups the pattern has.
     pub fn groups(&self) -> usize {
-        if let Engine::General(general) = &*self.0 { general.groups } else { 0 }
+        if let Engine::General(general) = &*self.engine { general.groups } else { 0 }
     }
 
     /// The text that the pattern matches, if it is a plain string.
     pub fn literal(&self) -> Option<&[u8]> {
-        if let Engine::Literal(finder) = &*self.0 { Some(finder.needle()) } else { None }
+        if let Engine::Literal(finder) = &*self.engine { Some(finder.needle()) } else { None }
     }
 
     /// Whether the pattern matches anywhere in `text`.
@@ -214,7 +237,7 @@ impl Regex {
     #[inline]
     pub fn earliest_end(&self, text: &[u8], from: usize) -> Option<usize> {
         let rest = text.get(from..)?;
-        match &*self.0 {
+        match &*self.engine {
             Engine::Literal(finder) => Some(from + finder.find(rest)? + finder.needle().len()),
             Engine::General(general) => {
                 let mut slots = [None; 2];
@@ -250,20 +273,36 @@ impl Regex {
     #[inline]
     fn search(&self, text: &[u8], from: usize, slots: &mut [Slot]) -> bool {
         let Some(rest) = text.get(from..) else { return false };
-        match &*self.0 {
+        match &*self.engine {
             Engine::Literal(finder) => finder.find(rest).is_some_and(|index| {
                 slots[0] = NonMaxUsize::new(from + index);
                 slots[1] = NonMaxUsize::new(from + index + finder.needle().len());
                 true
             }),
-            Engine::General(general) => general
-                .backtrack(text, from, general.longest, slots)
-                .unwrap_or_else(|automaton| automaton.search(&general.tree, general.longest, text, from, slots)),
+            Engine::General(general) => match &general.run {
+                Some(run) => run.find(text, from).is_some_and(|found| {
+                    slots[0] = NonMaxUsize::new(found.start);
+                    slots[1] = NonMaxUsize::new(found.end);
+                    true
+                }),
+                None => general.search(text, from, slots),
+            },
         }
     }
 }
 
 impl General {
+    fn search(&self, text: &[u8], from: usize, slots: &mut [Slot]) -> bool {
+        let found = match self.backtrack(text, from, self.longest, slots) {
+            Ok(found) => found,
+            Err(automaton) => return automaton.search(&self.tree, self.longest, text, from, slots),
+        };
+        let captured = span(slots).filter(|_| found && slots.len() > 2).map_or(0, |span| span.len());
+        let earned = STEPS_PER_SEARCH.saturating_add(captured.saturating_mul(STEPS_PER_CAPTURED_BYTE));
+        self.allowance.update(|left| left.saturating_add(earned).min(BACKTRACKING_ALLOWANCE));
+        found
+    }
+
     /// Searches with the backtracker, or gives the automaton that has taken over.
     #[inline]
     fn backtrack(&self, text: &[u8], from: usize, longest: bool, slots: &mut [Slot]) -> Result<bool, &Automaton> {
@@ -284,7 +323,7 @@ impl General {
 
 impl std::fmt::Debug for Regex {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match &*self.0 {
+        match &*self.engine {
             Engine::Literal(finder) => bstr::BStr::new(finder.needle()).fmt(formatter),
             Engine::General(general) => general.tree.fmt(formatter),
         }

@@ -2,7 +2,7 @@
 
 use std::cell::OnceCell;
 
-use regex_syntax::hir::{Class, ClassUnicode, ClassUnicodeRange, HirKind};
+use regex_syntax::hir::{Class, ClassBytes, ClassBytesRange, ClassUnicode, ClassUnicodeRange, HirKind};
 
 use crate::character;
 
@@ -38,7 +38,10 @@ pub(crate) struct Set {
     classes: Vec<&'static str>,
     folded: bool,
     negated: bool,
+    /// Whether its members are bytes, each kept as the character of its number.
+    is_bytewise: bool,
     beyond_ascii: OnceCell<ClassUnicode>,
+    first_bytes: OnceCell<Box<[bool; 256]>>,
 }
 
 /// The class that an expression in the `regex` crate's syntax stands for.
@@ -96,6 +99,15 @@ impl Set {
         Self { ascii: !self.ascii, negated: !self.negated, ..self }
     }
 
+    /// Makes it a set of bytes, of which only ASCII has classes and cases.
+    pub fn bytewise(self, wanted: bool) -> Self {
+        if wanted { Self { is_bytewise: true, classes: Vec::new(), folded: false, ..self } } else { self }
+    }
+
+    pub fn is_bytewise(&self) -> bool {
+        self.is_bytewise
+    }
+
     pub fn without_newline(self) -> Self {
         Self { ascii: self.ascii & !(1 << b'\n'), ..self }
     }
@@ -120,6 +132,21 @@ impl Set {
         let mut class = ClassUnicode::new(members.map(|member| ClassUnicodeRange::new(member, member)));
         class.union(self.beyond_ascii());
         class
+    }
+
+    /// The set as `regex-automata` takes it.
+    pub fn to_library_class(&self) -> Class {
+        if !self.is_bytewise {
+            return Class::Unicode(self.to_class());
+        }
+        let members = (0..=u8::MAX).filter(|&byte| self.contains(byte.into()));
+        Class::Bytes(ClassBytes::new(members.map(|byte| ClassBytesRange::new(byte, byte))))
+    }
+
+    /// For each byte, whether a member may begin with it.
+    #[inline]
+    pub fn first_bytes(&self) -> &[bool; 256] {
+        self.first_bytes.get_or_init(|| Box::new(std::array::from_fn(|byte| byte > 127 || self.has_ascii(byte as u8))))
     }
 
     /// The ASCII members, a bit each.
@@ -147,7 +174,7 @@ impl Set {
         match *text.first()? {
             byte @ ..128 => self.has_ascii(byte).then_some(1),
             _ => {
-                let (member, length) = character::first(text);
+                let (member, length) = character::first_of(text, self.is_bytewise);
                 self.contains(member?).then_some(length)
             }
         }

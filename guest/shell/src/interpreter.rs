@@ -328,12 +328,13 @@ impl Interpreter {
 
     /// Whether the locale makes every byte of `bytes` a character.
     pub fn counts_bytes(&self, bytes: &[u8]) -> bool {
+        bytes.is_ascii() || self.is_bytewise()
+    }
+
+    /// Whether the locale is `C` or `POSIX`, in which each byte is a character.
+    pub fn is_bytewise(&self) -> bool {
         let setting = |name: &&str| self.variables.value(name).filter(|value| !value.is_empty());
-        bytes.is_ascii()
-            || ["LC_ALL", "LC_CTYPE", "LANG"]
-                .iter()
-                .find_map(setting)
-                .is_some_and(|name| **name == "C" || **name == "POSIX")
+        ["LC_ALL", "LC_CTYPE", "LANG"].iter().find_map(setting).is_some_and(|name| **name == "C" || **name == "POSIX")
     }
 }
 

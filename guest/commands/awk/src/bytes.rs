@@ -24,6 +24,18 @@ fn extend_by<const N: usize>(output: &mut Vec<u8>, source: &[u8]) {
     output.extend_from_slice(&source[tail..][..N]);
 }
 
+/// Adds `count` copies of `byte` to `output`.
+#[inline]
+pub fn fill(output: &mut Vec<u8>, byte: u8, count: usize) {
+    let end = output.len() + count;
+    if count <= 32 {
+        output.extend_from_slice(&[byte; 32]);
+        output.truncate(end);
+    } else {
+        output.resize(end, byte);
+    }
+}
+
 /// Copies `source`, of at most 16 bytes, to the start of `destination`.
 #[inline(always)]
 pub fn copy_short(source: &[u8], destination: &mut [u8]) {

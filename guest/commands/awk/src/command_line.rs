@@ -1,6 +1,6 @@
 //! The command line.
 
-use bstr::{BString, ByteSlice};
+use bstr::BString;
 use sandkeep_command::{Context, Flag, Result, bail};
 
 use crate::compile::compile;
@@ -26,10 +26,7 @@ fn modes(cx: &Context) -> Result<Modes> {
     if let Some(library) = cx.args.values("i").find(|&name| name != "inplace" && name != "inplace.awk") {
         bail!("-i {library}: only `inplace' is supported; use -f to read a file of functions");
     }
-    let variables = ["LC_ALL", "LC_CTYPE", "LANG"].map(|name| cx.process.env.get(name.as_bytes().as_bstr()));
-    let locale = variables.into_iter().flatten().find(|locale| !locale.is_empty());
-    let counts_bytes = cx.args.has("b") || locale.is_some_and(|locale| locale == "C" || locale == "POSIX");
-    let encoding = if counts_bytes { Encoding::Bytes } else { Encoding::Utf8 };
+    let encoding = if cx.args.has("b") || cx.process.is_bytewise() { Encoding::Bytes } else { Encoding::Utf8 };
     Ok(Modes { encoding, csv: cx.args.has("k"), in_place: cx.args.has("i") })
 }
 
@@ -63,7 +60,7 @@ pub async fn run(cx: &Context) -> Result {
         return cx.out.write(format!("sandkeep awk, compatible with GNU Awk {}\n", crate::VERSION)).await;
     }
     let (modes, (source, operands)) = (modes(cx)?, source(cx).await?);
-    let mut patterns = Patterns::default();
+    let mut patterns = Patterns::new(modes.encoding);
     let program = match parse(&source).and_then(|tree| compile(&tree, &mut patterns)) {
         Ok(program) => program,
         Err(fault) => return refuse(cx, fault).await,

@@ -6,7 +6,7 @@ use layout::Layout;
 
 use crate::bytes;
 use crate::fault::{Result, fail};
-use crate::text::{Encoding, check_length};
+use crate::text::{Encoding, MAX_STRING_BYTES, check_length};
 use crate::value::{Scalar, Value};
 
 /// The first value of `CONVFMT` and `OFMT`.
@@ -24,6 +24,10 @@ pub fn number_to_string(number: f64, fraction_format: &[u8]) -> Vec<u8> {
     }
 }
 
+fn is_conversion(letter: u8) -> bool {
+    matches!(letter, b's' | b'c'..=b'g' | b'i' | b'o' | b'u' | b'x' | b'X' | b'E'..=b'G' | b'a' | b'A' | b'%')
+}
+
 /// What formatting depends on.
 #[derive(Clone, Copy)]
 pub struct Formatter<'a> {
@@ -39,27 +43,34 @@ struct Cursor<'a> {
 }
 
 impl<'a> Cursor<'a> {
-    fn accept(&mut self, set: &[u8]) -> Option<u8> {
-        let (&byte, rest) = self.rest.split_first().filter(|(byte, _)| set.contains(byte))?;
+    #[inline(always)]
+    fn accept(&mut self, is_wanted: impl Fn(u8) -> bool) -> Option<u8> {
+        let (&byte, rest) = self.rest.split_first().filter(|(byte, _)| is_wanted(**byte))?;
         self.rest = rest;
         Some(byte)
     }
 
+    #[inline(always)]
     fn digits(&mut self) -> usize {
-        let digits = std::iter::from_fn(|| self.accept(b"0123456789"));
-        digits.fold(0, |value: usize, digit| value.saturating_mul(10).saturating_add(usize::from(digit - b'0')))
+        let mut value = 0;
+        while let Some(digit) = self.accept(|byte| byte.is_ascii_digit()) {
+            value = (value * 10 + usize::from(digit - b'0')).min(MAX_STRING_BYTES + 1);
+        }
+        value
     }
 
     /// Reads the `2$` that names an argument.
+    #[inline(always)]
     fn position(&mut self) -> Option<usize> {
         let (start, position) = (self.rest, self.digits());
-        if position > 0 && self.accept(b"$").is_some() {
+        if position > 0 && self.accept(|byte| byte == b'$').is_some() {
             return Some(position - 1);
         }
         self.rest = start;
         None
     }
 
+    #[inline(always)]
     fn argument(&mut self, position: Option<usize>) -> Result<Scalar<'a>> {
         self.next += usize::from(position.is_none());
         match self.arguments.get(position.unwrap_or_else(|| self.next - 1)) {
@@ -68,20 +79,23 @@ impl<'a> Cursor<'a> {
         }
     }
 
-    /// Reads a width or a precision.
-    fn amount(&mut self) -> Result<f64> {
-        let amount = if self.accept(b"*").is_some() {
+    /// Reads a width or a precision, and says whether it is negative.
+    #[inline(always)]
+    fn amount(&mut self) -> Result<(usize, bool)> {
+        let (amount, is_negative) = if self.accept(|byte| byte == b'*').is_some() {
             let position = self.position();
-            self.argument(position)?.number().trunc()
+            let number = self.argument(position)?.number();
+            (number.abs() as usize, number <= -1.0)
         } else {
-            self.digits() as f64
+            (self.digits(), false)
         };
-        check_length(amount.abs() as usize).map(|()| amount)
+        check_length(amount).map(|()| (amount, is_negative))
     }
 
+    #[inline(always)]
     fn layout(&mut self) -> Result<Layout> {
         let mut layout = Layout::default();
-        while let Some(flag) = self.accept(b"-0#+ '") {
+        while let Some(flag) = self.accept(|byte| matches!(byte, b'-' | b'0' | b'#' | b'+' | b' ' | b'\'')) {
             match flag {
                 b'-' => layout.left = true,
                 b'0' => layout.zeros = true,
@@ -92,13 +106,14 @@ impl<'a> Cursor<'a> {
                 _ => {}
             }
         }
-        let width = self.amount()?;
-        layout.left |= width < 0.0;
-        layout.width = width.abs() as usize;
-        if self.accept(b".").is_some() {
-            layout.precision = Some(self.amount()?).filter(|&amount| amount >= 0.0).map(|amount| amount as usize);
+        let (width, is_negative) = self.amount()?;
+        layout.left |= is_negative;
+        layout.width = width;
+        if self.accept(|byte| byte == b'.').is_some() {
+            let (precision, is_negative) = self.amount()?;
+            layout.precision = (!is_negative).then_some(precision);
         }
-        self.accept(b"hlLjzt");
+        self.accept(|byte| matches!(byte, b'h' | b'l' | b'L' | b'j' | b'z' | b't'));
         Ok(layout)
     }
 }
@@ -112,7 +127,7 @@ impl Formatter<'_> {
             bytes::extend(output, literal);
             cursor.rest = &conversion[1..];
             let (position, layout) = (cursor.position(), cursor.layout()?);
-            match cursor.accept(b"sdfgic%eouxXEFGaA") {
+            match cursor.accept(is_conversion) {
                 Some(b'%') => output.push(b'%'),
                 Some(letter) => self.convert(letter, layout, cursor.argument(position)?, output),
                 None => output.extend_from_slice(&conversion[..conversion.len() - cursor.rest.len()]),
@@ -123,6 +138,7 @@ impl Formatter<'_> {
         Ok(())
     }
 
+    #[inline]
     fn convert(self, letter: u8, layout: Layout, argument: Scalar, output: &mut Vec<u8>) {
         let mut write_text = |text: &[u8], most: Option<usize>| {
             let text = &text[..most.map_or(text.len(), |most| self.encoding.offset(text, most))];

@@ -5,9 +5,10 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use foldhash::fast::FixedState;
 use hashbrown::HashMap;
-use sandkeep_pattern::{Flavor, Regex, character_length};
+use sandkeep_pattern::{Flavor, Options, Regex};
 
 use crate::fault::Result;
+use crate::text::Encoding;
 
 /// A program that makes a new expression from each record must still run in constant memory.
 const MAX_CACHED: usize = 512;
@@ -19,9 +20,15 @@ pub struct Patterns {
     /// The expression that an instruction used first, which spares it the hashing.
     recent: [Option<(Vec<u8>, Regex)>; 32],
     ignore_case: bool,
+    is_bytewise: bool,
 }
 
 impl Patterns {
+    /// No expressions yet. They will match the characters of `encoding`.
+    pub fn new(encoding: Encoding) -> Self {
+        Self { is_bytewise: encoding == Encoding::Bytes, ..Self::default() }
+    }
+
     /// The value of `IGNORECASE`.
     #[inline]
     pub fn ignores_case(&self) -> bool {
@@ -51,8 +58,9 @@ impl Patterns {
         if let Some(regex) = self.cache.get(source) {
             return Ok(regex.clone());
         }
-        let regex = Regex::new(source, Flavor::Awk.ignoring_case(self.ignore_case))
-            .map_err(|error| format!("invalid regexp: {error}: /{}/", source.as_bstr()))?;
+        let options = Options { is_bytewise: self.is_bytewise, ..Flavor::Awk.ignoring_case(self.ignore_case) };
+        let regex =
+            Regex::new(source, options).map_err(|error| format!("invalid regexp: {error}: /{}/", source.as_bstr()))?;
         if self.cache.len() == MAX_CACHED {
             self.cache.clear();
         }
@@ -67,7 +75,7 @@ pub fn matches<'a>(regex: &'a Regex, text: &'a [u8]) -> impl Iterator<Item = Ran
     std::iter::from_fn(move || {
         let mut found = regex.find_at(text, last_end.unwrap_or(0))?;
         if Some(found.end) == last_end {
-            found = regex.find_at(text, found.end + character_length(&text[found.end..]))?;
+            found = regex.find_at(text, found.end + regex.step_length(&text[found.end..]))?;
         }
         last_end = Some(found.end);
         Some(found)

@@ -5,7 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use sandkeep_pattern::Regex;
 
-use crate::bytes::find_in_word;
+use crate::bytes::{find_in_word, repeated};
 use crate::fault::{Result, fail};
 use crate::patterns::{Patterns, matches};
 use crate::text::Encoding;
@@ -39,11 +39,6 @@ impl Fields {
         self.spans.clear();
         self.resume_at = Some(0);
     }
-}
-
-#[inline]
-fn is_blank(byte: u8) -> bool {
-    byte <= b' ' && matches!(byte, b' ' | b'\t' | b'\n')
 }
 
 impl Splitter {
@@ -153,15 +148,31 @@ fn split_at_byte(
     None
 }
 
+/// Looks at eight bytes at once too, for the places where a field begins or ends. Blanks fill the last word.
 #[inline]
-fn split_at_blanks(line: &[u8], mut start: usize, spans: &mut Vec<Range<usize>>, wanted: usize) -> Option<usize> {
-    while spans.len() < wanted {
-        start += line[start..].iter().position(|&byte| !is_blank(byte))?;
-        let end = line[start..].iter().position(|&byte| is_blank(byte)).map_or(line.len(), |length| start + length);
-        spans.push(start..end);
-        start = end;
+fn split_at_blanks(line: &[u8], mut position: usize, spans: &mut Vec<Range<usize>>, wanted: usize) -> Option<usize> {
+    let (mut start, mut is_in_field) = (0, false);
+    while let Some(rest) = line.get(position..) {
+        let word = match rest.first_chunk() {
+            Some(word) => u64::from_le_bytes(*word),
+            None => rest.iter().rfold(repeated(b' '), |word, &byte| word << 8 | u64::from(byte)),
+        };
+        let filled =
+            repeated(0x80) & !(find_in_word(word, b' ') | find_in_word(word, b'\t') | find_in_word(word, b'\n'));
+        let mut edges = filled ^ (filled << 8 | u64::from(is_in_field) << 7);
+        while edges != 0 {
+            let edge = position + edges.trailing_zeros() as usize / 8;
+            if is_in_field {
+                spans.push(start..edge);
+                if spans.len() >= wanted {
+                    return Some(edge);
+                }
+            }
+            (start, is_in_field, edges) = (edge, !is_in_field, edges & (edges - 1));
+        }
+        position += 8;
     }
-    Some(start)
+    None
 }
 
 fn csv_field_length(rest: &[u8]) -> usize {

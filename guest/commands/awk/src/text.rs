@@ -1,6 +1,6 @@
 //! A string that is cheap to make and to clone.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::ops::Deref;
 use std::rc::Rc;
 
@@ -11,6 +11,9 @@ use crate::bytes;
 use crate::fault::{Result, fail};
 
 const INLINE_BYTES: usize = 14;
+
+/// A long string that is not ASCII remembers where every so many characters end.
+const CHARACTERS_PER_MARK: usize = 32;
 
 /// The longest string that a program may build. A longer one would exhaust the guest's memory.
 pub const MAX_STRING_BYTES: usize = 1 << 28;
@@ -30,6 +33,26 @@ pub struct Buffer {
     bytes: Vec<u8>,
     /// Remembered, so that a loop over a long string's characters is not quadratic.
     is_ascii: Cell<Option<bool>>,
+    /// For the same reason, the offset after each [`CHARACTERS_PER_MARK`] characters, as far as they have been needed.
+    marks: RefCell<Vec<u32>>,
+}
+
+impl Buffer {
+    /// The last marked place that is no more than `characters` into the string, in characters and in bytes.
+    fn mark_before(&self, characters: usize) -> (usize, usize) {
+        let (mut marks, wanted) = (self.marks.borrow_mut(), characters / CHARACTERS_PER_MARK);
+        while marks.len() < wanted {
+            let last = marks.last().map_or(0, |&mark| mark as usize);
+            let next = last + Encoding::Utf8.offset(&self.bytes[last..], CHARACTERS_PER_MARK);
+            // Appending can complete a character at the very end, so no mark goes there.
+            if next + size_of::<char>() > self.bytes.len() {
+                break;
+            }
+            marks.push(next as u32);
+        }
+        let passed = wanted.min(marks.len());
+        (passed * CHARACTERS_PER_MARK, marks[..passed].last().map_or(0, |&mark| mark as usize))
+    }
 }
 
 /// Bytes that are mostly UTF-8. Short strings, as most fields are, need no allocation.
@@ -62,7 +85,9 @@ impl From<&[u8]> for Text {
     #[inline(always)]
     fn from(source: &[u8]) -> Self {
         if source.len() > INLINE_BYTES {
-            return Self::shared(source.to_vec());
+            let mut copy = Vec::with_capacity(source.len());
+            bytes::extend(&mut copy, source);
+            return Self::shared(copy);
         }
         let mut content = [0; INLINE_BYTES];
         bytes::copy_short(source, &mut content);
@@ -84,7 +109,7 @@ impl From<&str> for Text {
 
 impl Text {
     fn shared(bytes: Vec<u8>) -> Self {
-        Self::Shared(Rc::new(Buffer { bytes, is_ascii: Cell::new(None) }))
+        Self::Shared(Rc::new(Buffer { bytes, is_ascii: Cell::new(None), marks: RefCell::default() }))
     }
 
     /// Adds `suffix`, in place unless the string is shared.
@@ -108,8 +133,45 @@ impl Text {
             buffer.bytes.clear();
             bytes::extend(&mut buffer.bytes, content);
             buffer.is_ascii.set(None);
+            buffer.marks.get_mut().clear();
         } else {
             *self = Self::shared(content.to_vec());
+        }
+    }
+
+    /// A known place that is no more than `characters` into the string, in characters and in bytes.
+    #[inline]
+    fn place_before(&self, characters: usize, encoding: Encoding) -> (usize, usize) {
+        match self {
+            Self::Shared(buffer) if encoding == Encoding::Utf8 => buffer.mark_before(characters),
+            _ => (0, 0),
+        }
+    }
+
+    /// As [`Encoding::count`], in constant time once it has been asked.
+    #[inline]
+    pub fn count(&self, encoding: Encoding) -> usize {
+        let (passed, start) = self.place_before(usize::MAX, encoding);
+        passed + encoding.count(&self[start..])
+    }
+
+    /// As [`Encoding::offset`], in constant time once it has been asked.
+    #[inline]
+    pub fn offset(&self, characters: usize, encoding: Encoding) -> usize {
+        let (passed, start) = self.place_before(characters, encoding);
+        start + encoding.offset(&self[start..], characters - passed)
+    }
+
+    /// The string in upper or lower case.
+    pub fn in_case(&self, upper: bool, encoding: Encoding) -> Self {
+        match *self {
+            Self::Inline(length, bytes) if bytes.is_ascii() && upper => {
+                Self::Inline(length, bytes.map(|byte| byte.to_ascii_uppercase()))
+            }
+            Self::Inline(length, bytes) if bytes.is_ascii() => {
+                Self::Inline(length, bytes.map(|byte| byte.to_ascii_lowercase()))
+            }
+            _ => encoding.change_case(self, upper).into(),
         }
     }
 
@@ -140,7 +202,7 @@ impl Encoding {
     /// How many characters `text` has.
     #[inline]
     pub fn count(self, text: &[u8]) -> usize {
-        if self == Self::Bytes {
+        if self == Self::Bytes || text.is_ascii() {
             return text.len();
         }
         text.utf8_chunks().map(|chunk| chunk.valid().chars().count() + chunk.invalid().len()).sum()

@@ -1,4 +1,4 @@
-//! `md5sum`, the `sha…sum` commands and `cksum`
+//! `md5sum`, `b2sum`, the `sha…sum` commands and `cksum`
 
 use bstr::ByteSlice;
 use data_encoding::HEXLOWER;
@@ -24,6 +24,7 @@ const fn sum(name: &'static str) -> Command {
     Command::new(name, "[OPTION]... [FILE]...", "Print or check digests", |cx| Box::pin(run(cx))).flags(FLAGS)
 }
 
+pub const B2SUM: Command = sum("b2sum");
 pub const MD5SUM: Command = sum("md5sum");
 pub const SHA1SUM: Command = sum("sha1sum");
 pub const SHA224SUM: Command = sum("sha224sum");
@@ -33,7 +34,7 @@ pub const SHA512SUM: Command = sum("sha512sum");
 
 pub const CKSUM: Command =
     Command::new("cksum", "[OPTION]... [FILE]...", "Print CRCs and lengths", |cx| Box::pin(cksum(cx))).flags(&[
-        ("-a, --algorithm=NAME", "crc, md5, sha1, sha224, sha256, sha384 or sha512"),
+        ("-a, --algorithm=NAME", "crc, md5, sha1, sha224, sha256, sha384, sha512 or blake2b"),
         ("--untagged", "print a digest as sha256sum does"),
     ]);
 
@@ -41,6 +42,7 @@ static CRC: crc::Crc<u32> = crc::Crc::<u32>::new(&crc::CRC_32_CKSUM);
 
 fn hasher(algorithm: &str) -> Box<dyn DynDigest> {
     match algorithm {
+        "blake2b" => Box::<blake2::Blake2b512>::default(),
         "md5" => Box::<md5::Md5>::default(),
         "sha1" => Box::<sha1::Sha1>::default(),
         "sha224" => Box::<sha2::Sha224>::default(),
@@ -48,6 +50,11 @@ fn hasher(algorithm: &str) -> Box<dyn DynDigest> {
         "sha384" => Box::<sha2::Sha384>::default(),
         _ => Box::<sha2::Sha512>::default(),
     }
+}
+
+/// The algorithm's name as a tagged line spells it.
+fn tag(algorithm: &str) -> String {
+    if algorithm == "blake2b" { "BLAKE2b".into() } else { algorithm.to_uppercase() }
 }
 
 async fn digest(cx: &Context, algorithm: &str, name: &str) -> Result<String> {
@@ -70,14 +77,14 @@ async fn print(cx: &Context, algorithm: &str, name: &str, tagged: bool) -> Resul
     let (sum, zero) = (digest(cx, algorithm, name).await?, last_flag(cx, &["z"]) == "z");
     let (mark, name) = if zero { ("", name.into()) } else { escape(name) };
     cx.out.push(match tagged {
-        true => format!("{mark}{} ({name}) = {sum}", algorithm.to_uppercase()),
+        true => format!("{mark}{} ({name}) = {sum}", tag(algorithm)),
         false => format!("{mark}{sum} {}{name}", if last_flag(cx, &["b", "t"]) == "b" { '*' } else { ' ' }),
     });
     cx.out.write(if zero { "\0" } else { "\n" }).await
 }
 
 async fn run(cx: &Context) -> Result {
-    let algorithm = cx.name.trim_end_matches("sum");
+    let algorithm = if cx.name == "b2sum" { "blake2b" } else { cx.name.trim_end_matches("sum") };
     if let Some(given) =
         cx.args.last_of(&["quiet", "status", "ignore-missing", "strict", "w"]).filter(|_| !cx.args.has("c"))
     {
@@ -100,7 +107,7 @@ async fn run(cx: &Context) -> Result {
 /// The sum and the name on a line of either form.
 fn parse_line<'a>(line: &'a str, algorithm: &str) -> Option<(&'a str, String)> {
     let (escaped, line) = line.trim_start().strip_prefix('\\').map_or((false, line.trim_start()), |rest| (true, rest));
-    let (sum, name) = match line.strip_prefix(&algorithm.to_uppercase()) {
+    let (sum, name) = match line.strip_prefix(&tag(algorithm)) {
         Some(tagged) => tagged.trim_start().strip_prefix('(')?.rsplit_once(") = ").map(|(name, sum)| (sum, name))?,
         None => line.split_once([' ', '\t']).map(|(sum, name)| (sum, name.strip_prefix([' ', '*']).unwrap_or(name)))?,
     };
@@ -121,7 +128,7 @@ async fn check(cx: &Context, algorithm: &str, list: &str) -> Result {
             let counts = !line.is_empty() && !line.starts_with('#');
             malformed += u64::from(counts);
             if counts && cx.args.has("w") {
-                cx.warn(format!("{list}: {number}: improperly formatted {} checksum line", algorithm.to_uppercase()))
+                cx.warn(format!("{list}: {number}: improperly formatted {} checksum line", tag(algorithm)))
                     .await;
             }
             continue;
@@ -163,7 +170,7 @@ async fn check(cx: &Context, algorithm: &str, list: &str) -> Result {
 }
 
 async fn cksum(cx: &Context) -> Result {
-    let algorithms = ["crc", "md5", "sha1", "sha224", "sha256", "sha384", "sha512"];
+    let algorithms = ["crc", "md5", "sha1", "sha224", "sha256", "sha384", "sha512", "blake2b"];
     let algorithm = choose("--algorithm", flag_text(cx, "a").unwrap_or("crc".into()), &algorithms)?;
     for name in operands_or(cx, "-") {
         let result = if algorithm == "crc" {

@@ -1,6 +1,7 @@
 //! `date`
 
 use bstr::ByteSlice;
+use sandkeep_command::time::Moment;
 use sandkeep_command::{Command, Context, Result, bail, choose};
 
 use crate::node::Node;
@@ -54,7 +55,7 @@ fn pattern(cx: &Context) -> Result<String> {
 
 async fn run(cx: &Context) -> Result {
     let (clock, pattern) = (if cx.args.has("u") { Clock::utc() } else { Clock::new(cx)? }, pattern(cx)?);
-    let print = |time: &jiff::Zoned| cx.out.push(time::format(&pattern, time) + "\n");
+    let print = |time: &Moment| cx.out.push(time::format(&pattern, time) + "\n");
     let parse = |text: &str| -> Result<_> {
         time::parse(text, &clock.now()).ok_or_else(|| format!("invalid date '{text}'").into())
     };

@@ -54,6 +54,7 @@ pub const COMMANDS: &[Command] = &[
     base64::BASE_64,
     basename::BASENAME,
     basename::DIRNAME,
+    checksum::B2SUM,
     checksum::CKSUM,
     checksum::MD5SUM,
     checksum::SHA1SUM,

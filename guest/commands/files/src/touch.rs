@@ -1,6 +1,6 @@
 //! `touch`
 
-use jiff::Zoned;
+use sandkeep_command::time::Moment;
 use sandkeep_command::{Command, Context, Result, bail, choose};
 use sandkeep_runtime::Errno;
 use sandkeep_runtime::fs::{self, OpenOptions};
@@ -23,7 +23,7 @@ pub const TOUCH: Command =
     ]);
 
 /// Reads `[[CC]YY]MMDDhhmm[.ss]`.
-fn parse_stamp(stamp: &str, now: &Zoned) -> Option<Zoned> {
+fn parse_stamp(stamp: &str, now: &Moment) -> Option<Moment> {
     let (digits, seconds) = stamp.split_once('.').unwrap_or((stamp, "00"));
     if !digits.bytes().chain(seconds.bytes()).all(|byte| byte.is_ascii_digit()) || seconds.len() != 2 {
         return None;
@@ -56,7 +56,7 @@ async fn run(cx: &Context) -> Result {
         flag_text(cx, "time").map(|word| choose("--time", &word, &["atime", "access", "use", "mtime", "modify"]));
     let sets = cx.args.has("m") || word.transpose()?.map_or(!cx.args.has("a"), |word| word.starts_with('m'));
     for name in some_operands(cx)? {
-        let result = touch(cx, &name, sets.then(|| time.timestamp().as_millisecond()));
+        let result = touch(cx, &name, sets.then(|| time.milliseconds()));
         carry_on(cx, result.explain("cannot touch", &name)).await?;
     }
     Ok(())

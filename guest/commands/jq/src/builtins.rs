@@ -3,6 +3,7 @@
 mod collections;
 mod control;
 mod dates;
+mod dialect;
 mod formats;
 mod math;
 mod outside;

@@ -274,7 +274,8 @@ impl Comparison<'_> {
             Err(_) => 0,
         };
         let zone = time::local_zone(self.cx.process.variable("TZ").as_deref());
-        let modified = jiff::Timestamp::from_millisecond(time_ms).unwrap_or_default().to_zoned(zone);
+        let modified = time::Moment::at(time_ms.div_euclid(1000), time_ms.rem_euclid(1000) as i32 * 1_000_000, zone)
+.expect("its year has at most nine digits");
         let quote = if name.contains(&b' ') { "\"" } else { "" };
         format!("{quote}{name}{quote}\t{}", time::format("%F %T.%N %z", &modified, time::Dialect::Date).as_bstr())
     }

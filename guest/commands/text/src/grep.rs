@@ -130,6 +130,7 @@ async fn compile(cx: &Context, default: Flavor) -> Result<(Regex, &[bstr::BStrin
             (_, true) => Extent::Word,
             _ => Extent::Any,
         },
+        is_bytewise: cx.process.is_bytewise(),
     };
     let patterns: Vec<_> = lines::split(&text, b'\n').map(|line| lines::trim(line, b'\n')).collect();
     let is_hopeless = if args.has("v") { text == b"\n" && options.extent == Extent::Any } else { text.is_empty() };
@@ -166,6 +167,7 @@ fn settings(cx: &Context, regex: Regex) -> Result<Settings<'_>> {
         inverts: args.has("v"),
         report,
         binary,
+        is_bytewise: cx.process.is_bytewise(),
         most: args.number::<i128>("m", "max count")?.and_then(|most| most.try_into().ok()).unwrap_or(u64::MAX),
         before: before.filter(|_| report == Report::Lines).unwrap_or(0),
         after: after.filter(|_| report == Report::Lines).unwrap_or(0),

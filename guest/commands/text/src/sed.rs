@@ -54,7 +54,7 @@ async fn run(cx: &Context) -> Result {
         }
         source.add(names.remove(0), None);
     }
-    let script = source.parse(&cx.args)?;
+    let script = source.parse(&cx.args, cx.process.is_bytewise())?;
     if let Some(label) = &script.missing_label {
         cx.warn(format!("can't find label for jump to `{label}'")).await;
         cx.set_status(FATAL);

@@ -45,7 +45,13 @@ async fn run(cx: &Context) -> Result {
     let mut total = [0; 5];
     for name in &names {
         let counts = match cx.open(name) {
-            Ok(mut reader) => count(&mut reader, shown[1] || shown[2] || shown[4]).await?,
+            Ok(mut reader) => {
+                let mut counts = count(&mut reader, shown[1] || shown[2] || shown[4]).await?;
+                if cx.process.is_bytewise() {
+                    counts[2] = counts[3];
+                }
+                counts
+            }
             Err(errno) => {
                 cx.fail(format!("{name}: {errno}")).await;
                 if errno != Errno::IsDirectory {

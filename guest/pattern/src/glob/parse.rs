@@ -27,13 +27,14 @@ pub(super) fn parse(mut rest: &[u8], options: GlobOptions, depth: usize) -> Vec<
                 parts.push(if *byte == b'*' { Part::Star } else { Part::Any });
                 rest = tail;
             }
-            b'[' if let Some((set, after)) = bracket(tail, options.ignore_case) => {
+            b'[' if let Some((set, after)) = bracket(tail, options) => {
                 parts.push(Part::Set(Box::new(set)));
                 rest = after;
             }
             _ => {
                 let text = if *byte == b'\\' && !tail.is_empty() { tail } else { rest };
                 let (found, length) = character::first(text);
+                let found = found.filter(|letter| letter.is_ascii() || !options.is_bytewise);
                 rest = &text[length..];
                 match (found.filter(|letter| options.ignore_case && letter.is_alphabetic()), parts.last_mut()) {
                     (Some(letter), _) => parts.push(Part::Set(Box::new(Set::of(letter).fold(true)))),
@@ -54,7 +55,7 @@ fn split_group(text: &[u8]) -> Option<(Vec<&[u8]>, &[u8])> {
         at += 1;
         match *text.get(at - 1)? {
             b'\\' => at += 1,
-            b'[' => at = bracket(&text[at..], false).map_or(at, |(_, after)| text.len() - after.len()),
+            b'[' => at = bracket(&text[at..], GlobOptions::default()).map_or(at, |(_, after)| text.len() - after.len()),
             b'(' => depth += 1,
             b')' if depth > 0 => depth -= 1,
             end @ (b'|' | b')') if depth == 0 => {
@@ -70,7 +71,7 @@ fn split_group(text: &[u8]) -> Option<(Vec<&[u8]>, &[u8])> {
 }
 
 /// The set that follows `[`, and the text after its `]`.
-fn bracket(text: &[u8], ignore_case: bool) -> Option<(Set, &[u8])> {
+fn bracket(text: &[u8], options: GlobOptions) -> Option<(Set, &[u8])> {
     let negated = matches!(text.first()?, b'!' | b'^');
     let start = &text[usize::from(negated)..];
     let (mut set, mut rest) = (Set::default(), start);
@@ -81,28 +82,28 @@ fn bracket(text: &[u8], ignore_case: bool) -> Option<(Set, &[u8])> {
             rest = after;
             continue;
         }
-        let low = member(&mut rest)?;
+        let low = member(&mut rest, options.is_bytewise)?;
         let high = match rest {
             [b'-', next, ..] if *next != b']' => {
                 rest = &rest[1..];
-                member(&mut rest)?
+                member(&mut rest, options.is_bytewise)?
             }
             _ => low,
         };
         set.add(low, high);
     }
-    let set = set.fold(ignore_case);
+    let set = set.fold(options.ignore_case).bytewise(options.is_bytewise);
     Some((if negated { set.negate() } else { set }, &rest[1..]))
 }
 
-fn member(rest: &mut &[u8]) -> Option<char> {
+fn member(rest: &mut &[u8], is_bytewise: bool) -> Option<char> {
     let (text, closing) = match *rest {
         [] => return None,
         [b'[', open @ (b'.' | b'='), _, close, b']', ..] if open == close => (&rest[2..], 2),
         [b'\\', text @ ..] => (text, 0),
         text => (text, 0),
     };
-    let (found, length) = character::first(text);
+    let (found, length) = character::first_of(text, is_bytewise);
     *rest = &text[length + closing..];
     Some(found.unwrap_or(char::REPLACEMENT_CHARACTER))
 }

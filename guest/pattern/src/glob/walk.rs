@@ -9,6 +9,7 @@ use crate::character;
 pub(super) struct Walk<'a> {
     pub text: &'a [u8],
     pub backward: bool,
+    pub is_bytewise: bool,
 }
 
 impl Walk<'_> {
@@ -40,7 +41,7 @@ impl Walk<'_> {
             let is_here = if self.backward { rest.ends_with(bytes) } else { rest.starts_with(bytes) };
             return is_here.then(|| at + bytes.len());
         }
-        let (found, length) = if self.backward { character::last(rest) } else { character::first(rest) };
+        let (found, length) = if self.backward { character::last_of(rest, self.is_bytewise) } else { character::first_of(rest, self.is_bytewise) };
         let is_member = match part {
             Part::Set(set) => found.map_or(set.is_negated(), |found| set.contains(found)),
             _ => true,

@@ -5,7 +5,7 @@ use std::cell::{OnceCell, RefCell};
 use regex_automata::meta::{Cache, Regex};
 use regex_automata::util::look::Look;
 use regex_automata::{Anchored, Input, MatchKind};
-use regex_syntax::hir::{self, Capture, Class, Hir, Repetition};
+use regex_syntax::hir::{self, Capture, Hir, Repetition};
 
 use super::Slot;
 use super::tree::{Node, UNBOUNDED};
@@ -26,7 +26,7 @@ fn translate(node: &Node) -> Option<Hir> {
     let children = || node.children().iter().map(translate).collect::<Option<Vec<_>>>();
     Some(match *node {
         Node::Bytes(ref bytes) => Hir::literal(bytes.as_slice()),
-        Node::Set(ref set) => Hir::class(Class::Unicode(set.to_class())),
+        Node::Set(ref set) => Hir::class(set.to_library_class()),
         Node::Look(look) => Hir::look(hir::Look::from_repr(Look::as_repr(look))?),
         Node::Group(index, ref body) => {
             Hir::capture(Capture { index: index as u32, name: None, sub: Box::new(translate(body)?) })

@@ -10,6 +10,7 @@ use super::{Slot, span};
 use crate::character;
 
 const STEPS_PER_POLL: usize = 32 * 1024;
+const SKIPPED_BYTES_PER_STEP: usize = 8;
 
 /// The allowance is used up, or the run must end.
 pub(super) struct GaveUp;
@@ -25,6 +26,7 @@ enum Frame {
         next: usize,
         at: usize,
         floor: usize,
+        is_bytewise: bool,
     },
     Restore(usize, Slot),
 }
@@ -39,6 +41,9 @@ struct Scratch {
 
 pub(super) struct Backtracker {
     program: Program,
+    /// For each byte, whether a match may begin with it, unless one can be empty.
+    first_bytes: Option<[bool; 256]>,
+    is_bytewise: bool,
     scratch: RefCell<Scratch>,
 }
 
@@ -55,11 +60,13 @@ struct Search<'a> {
     text: &'a [u8],
     scratch: &'a mut Scratch,
     is_limited: bool,
+    is_bytewise: bool,
 }
 
 impl Backtracker {
-    pub fn new(program: Program) -> Self {
-        Self { program, scratch: RefCell::default() }
+    pub fn new(program: Program, is_bytewise: bool) -> Self {
+        let first_bytes = program.first_bytes.map(|bits| std::array::from_fn(|byte| byte > 127 || bits >> byte & 1 == 1));
+        Self { program, first_bytes, is_bytewise, scratch: RefCell::default() }
     }
 
     /// Fills `slots` from the first match. Steps are taken from `allowance`; without one, the search polls.
@@ -74,11 +81,12 @@ impl Backtracker {
         let scratch = &mut *self.scratch.borrow_mut();
         scratch.stack.clear();
         scratch.slots.clear();
-        scratch.slots.resize(self.program.slots, None);
+        // A loop of pushes is quicker than a call to the host's `memset`.
+        (0..self.program.slots).for_each(|_| scratch.slots.push(None));
         scratch.steps_left = allowance.map_or(scratch.steps_left, Cell::get);
         let instructions = &self.program.instructions;
-        let mut search = Search { instructions, text, scratch, is_limited: allowance.is_some() };
-        let found = search.scan(from, self.program.first_bytes, if longest { Goal::Longest } else { Goal::First });
+        let mut search = Search { instructions, text, scratch, is_limited: allowance.is_some(), is_bytewise: self.is_bytewise };
+        let found = search.scan(from, self.first_bytes.as_ref(), if longest { Goal::Longest } else { Goal::First });
         if let Some(allowance) = allowance {
             allowance.set(scratch.steps_left);
         }
@@ -100,25 +108,26 @@ impl Search<'_> {
         Ok(())
     }
 
-    fn scan(&mut self, mut start: usize, first_bytes: Option<u128>, goal: Goal) -> Result<bool, GaveUp> {
+    fn scan(&mut self, mut start: usize, first_bytes: Option<&[bool; 256]>, goal: Goal) -> Result<bool, GaveUp> {
+        let is_anchored = matches!(self.instructions[0], Instruction::Look(Look::Start));
         while start <= self.text.len() {
-            self.spend(1)?;
-            let may_start = first_bytes
-                .is_none_or(|bits| self.text.get(start).is_some_and(|&byte| byte > 127 || bits >> byte & 1 == 1));
-            if may_start {
-                self.scratch.slots[0] = NonMaxUsize::new(start);
-                if let Some(end) = self.attempt(0, start, goal)? {
-                    // A `\K` in look-around must not move the start out of what was matched.
-                    self.scratch.slots[0] =
-                        self.scratch.slots[0].and_then(|at| NonMaxUsize::new(at.get().clamp(start, end)));
-                    self.scratch.slots[1] = NonMaxUsize::new(end);
-                    return Ok(true);
-                }
+            if let Some(table) = first_bytes.filter(|_| !is_anchored) {
+                let found = self.text[start..].iter().position(|&byte| table[usize::from(byte)]);
+                self.spend(found.unwrap_or(self.text.len() - start) / SKIPPED_BYTES_PER_STEP)?;
+                let Some(skipped) = found else { break };
+                start += skipped;
             }
-            if matches!(self.instructions[0], Instruction::Look(Look::Start)) {
+            self.scratch.slots[0] = NonMaxUsize::new(start);
+            if let Some(end) = self.attempt(0, start, goal)? {
+                // A `\K` in look-around must not move the start out of what was matched.
+                self.scratch.slots[0] = self.scratch.slots[0].and_then(|at| NonMaxUsize::new(at.get().clamp(start, end)));
+                self.scratch.slots[1] = NonMaxUsize::new(end);
+                return Ok(true);
+            }
+            if is_anchored {
                 break;
             }
-            start += crate::character_length(&self.text[start..]);
+            start += character::first_of(&self.text[start..], self.is_bytewise).1.max(1);
         }
         Ok(false)
     }
@@ -166,10 +175,10 @@ impl Search<'_> {
             match self.scratch.stack.pop()? {
                 Frame::Restore(slot, value) => self.scratch.slots[slot] = value,
                 Frame::Resume { next, at } => return Some((next, at)),
-                Frame::Shorten { next, at, floor } => {
-                    let at = at - character::last(&self.text[floor..at]).1;
+                Frame::Shorten { next, at, floor, is_bytewise } => {
+                    let at = at - character::last_of(&self.text[floor..at], is_bytewise).1;
                     if at > floor {
-                        self.scratch.stack.push(Frame::Shorten { next, at, floor });
+                        self.scratch.stack.push(Frame::Shorten { next, at, floor, is_bytewise });
                     }
                     return Some((next, at));
                 }
@@ -197,7 +206,7 @@ impl Search<'_> {
                 }
                 self.spend(count as usize / 2)?;
                 if count > min {
-                    self.scratch.stack.push(Frame::Shorten { next: *next, at: end, floor });
+                    self.scratch.stack.push(Frame::Shorten { next: *next, at: end, floor, is_bytewise: set.is_bytewise() });
                 }
                 return Ok((count >= min).then_some(end));
             }
@@ -245,7 +254,7 @@ impl Search<'_> {
             if start == 0 {
                 break;
             }
-            start -= character::last(&self.text[..start]).1;
+            start -= character::last_of(&self.text[..start], self.is_bytewise).1;
         }
         Ok(false)
     }

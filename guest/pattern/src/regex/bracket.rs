@@ -97,6 +97,10 @@ impl Parser<'_> {
             }
             _ => self.take_character(),
         };
-        Ok(found.map_or_else(Member::Byte, Member::Character))
+        Ok(match found {
+            Ok(member) => Member::Character(member),
+            Err(byte) if self.options.is_bytewise => Member::Character(byte.into()),
+            Err(byte) => Member::Byte(byte),
+        })
     }
 }

@@ -54,6 +54,7 @@ pub(super) fn parse(patterns: &[&[u8]], options: Options) -> Result<(Node, usize
     let tree = Node::choice(choices);
     let (before, after) = match options.extent {
         Extent::Any => return Ok((tree, groups)),
+        Extent::Word if options.is_bytewise => (Look::WordStartHalfAscii, Look::WordEndHalfAscii),
         Extent::Word => (Look::WordStartHalfUnicode, Look::WordEndHalfUnicode),
         Extent::Whole if options.newlines == Newlines::Separate => (Look::StartLF, Look::EndLF),
         Extent::Whole => (Look::Start, Look::End),
@@ -86,7 +87,7 @@ impl Parser<'_> {
 
     /// Takes a character, or a byte that is not UTF-8.
     pub fn take_character(&mut self) -> Result<char, u8> {
-        let (found, length) = character::first(self.rest);
+        let (found, length) = character::first_of(self.rest, self.options.is_bytewise);
         let byte = self.rest.first().copied().unwrap_or_default();
         self.rest = &self.rest[length..];
         found.ok_or(byte)
@@ -104,8 +105,9 @@ impl Parser<'_> {
     pub fn literal(&self, found: Result<char, u8>) -> Node {
         match found {
             Ok('\n') if self.options.newlines == Newlines::Separate => Node::set(Set::default()),
+            Ok(high @ '\u{80}'..='\u{ff}') if self.options.is_bytewise => Node::Bytes(vec![high as u8]),
             Ok(letter) if self.switches.ignore_case && (letter.is_lowercase() || letter.is_uppercase()) => {
-                Node::set(Set::of(letter).fold(true))
+                self.set(Set::of(letter).fold(true))
             }
             Ok(other) => Node::Bytes(other.to_string().into_bytes()),
             Err(byte) => Node::Bytes(vec![byte]),
@@ -118,6 +120,7 @@ impl Parser<'_> {
     }
 
     pub fn set(&self, set: Set) -> Node {
+        let set = set.bytewise(self.options.is_bytewise);
         Node::set(match self.options.newlines {
             Newlines::Separate => set.without_newline(),
             Newlines::Excluded | Newlines::Anchor if set.is_negated() => set.without_newline(),
@@ -266,7 +269,8 @@ impl Parser<'_> {
     }
 
     fn posix_escape(&mut self) -> Result<Node, Error> {
-        let is_awk = self.options.flavor == Flavor::Awk;
+        let (is_awk, is_bytewise) = (self.options.flavor == Flavor::Awk, self.options.is_bytewise);
+        let word_edge = |unicode, ascii| Node::Look(if is_bytewise { ascii } else { unicode });
         if self.rest.is_empty() {
             return Err(Error("Trailing backslash"));
         }
@@ -279,11 +283,11 @@ impl Parser<'_> {
                 set.add_named(if matches!(letter, 'w' | 'W') { b"word" } else { b"space" }, false);
                 self.set(if letter.is_uppercase() { set.negate() } else { set })
             }
-            Ok('b') => Node::Look(Look::WordUnicode),
-            Ok('y') if is_awk => Node::Look(Look::WordUnicode),
-            Ok('B') => Node::Look(Look::WordUnicodeNegate),
-            Ok('<') => Node::Look(Look::WordStartUnicode),
-            Ok('>') => Node::Look(Look::WordEndUnicode),
+            Ok('b') => word_edge(Look::WordUnicode, Look::WordAscii),
+            Ok('y') if is_awk => word_edge(Look::WordUnicode, Look::WordAscii),
+            Ok('B') => word_edge(Look::WordUnicodeNegate, Look::WordAsciiNegate),
+            Ok('<') => word_edge(Look::WordStartUnicode, Look::WordStartAscii),
+            Ok('>') => word_edge(Look::WordEndUnicode, Look::WordEndAscii),
             Ok('`') => self.edge(true, false),
             Ok('\'') => self.edge(false, false),
             Ok(digit @ '1'..='9') if !is_awk => {

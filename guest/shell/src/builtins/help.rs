@@ -114,7 +114,7 @@ pub async fn compgen(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
     names.retain(|name| name.starts_with(&word));
     if let Some(filter) = flags.value(b'X') {
         let kept = filter.strip_prefix(b"!");
-        let glob = Glob::new(kept.unwrap_or(filter), GlobOptions { extglob: true, ignore_case: false });
+        let glob = Glob::new(kept.unwrap_or(filter), GlobOptions { extglob: true, ..GlobOptions::default() });
         names.retain(|name| glob.is_match(name) == kept.is_some());
     }
     for name in &names {

@@ -1,7 +1,6 @@
 //! `echo` and `printf`.
 
 use bstr::{BString, ByteSlice};
-use jiff::Timestamp;
 use sandkeep_command::time;
 
 use super::decimal::Decimal;
@@ -37,12 +36,11 @@ pub fn echo(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
 }
 
 /// Formats a time, or the present, as `strftime` does, in the zone that an exported `TZ` names.
-pub fn format_time(shell: &Interpreter, format: &[u8], instant: Option<Timestamp>) -> Vec<u8> {
+pub fn format_time(shell: &Interpreter, format: &[u8], seconds: Option<i64>) -> Option<Vec<u8>> {
     let setting = shell.variables.get("TZ").filter(|variable| variable.attributes.has(Attributes::EXPORTED));
     let zone = time::local_zone(setting.and_then(|variable| variable.value.first()?.to_str().ok()));
-    let instant =
-        instant.unwrap_or_else(|| Timestamp::from_millisecond(sandkeep_runtime::now_ms()).unwrap_or_default());
-    time::format(if format.is_empty() { b"%X" } else { format }, &instant.to_zoned(zone), time::Dialect::C)
+    let moment = time::Moment::at(seconds.unwrap_or_else(|| sandkeep_runtime::now_ms().div_euclid(1000)), 0, zone)?;
+    Some(time::format(if format.is_empty() { b"%X" } else { format }, &moment, time::Dialect::C))
 }
 
 pub fn printf(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
@@ -187,10 +185,10 @@ impl<'a> Printer<'a> {
                 let seconds = (!self.arguments.is_empty())
                     .then(|| self.integer() as i64)
                     .filter(|seconds| !matches!(seconds, -1 | -2));
-                let Ok(instant) = seconds.map(Timestamp::from_second).transpose() else {
-                    return self.shell.fail(1, "printf: the time is beyond the year 9999");
+                let Some(formatted) = format_time(self.shell, inner, seconds) else {
+                    return self.shell.fail(1, "printf: the time is out of range");
                 };
-                self.text(&format_time(self.shell, inner, instant), &layout);
+                self.text(&formatted, &layout);
                 rest = after;
             }
             b'd' | b'i' | b'o' | b'u' | b'x' | b'X' => self.print_integer(*letter, &layout),

@@ -181,7 +181,7 @@ pub async fn read(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
         None => None,
     };
     let mut line = Line::default();
-    let counts_bytes = limit.is_some() && shell.counts_bytes(&[0xff]);
+    let counts_bytes = limit.is_some() && shell.is_bytewise();
     let filled = line.fill(&stream, Some(delimiter).filter(|_| exact.is_none()), limit, flags.has(b'r'), counts_bytes);
     let timer = async {
         match timeout_ms {

@@ -44,6 +44,9 @@ async fn print_all(cx: &Context, environment: &Environment) -> Result {
 
 async fn env(cx: &Context) -> Result {
     let mut process = cx.process.clone();
+    if let Some(special) = cx.args.values("S").find_map(|text| text.chars().find(|next| "'\"\\$#".contains(*next))) {
+        bail!("-S splits at blanks only, and does not support {special}: give the arguments one by one");
+    }
     let split = cx.args.values("S").flat_map(|text| text.fields_with(char::is_whitespace)).map(BString::from);
     let mut words = split.chain(cx.args.operands.iter().cloned()).peekable();
     if words.next_if(|word| word == "-").is_some() || cx.args.has("i") {

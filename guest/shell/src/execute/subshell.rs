@@ -71,6 +71,13 @@ impl Interpreter {
                 Ok(Err(Flow::Break(_) | Flow::Continue(_))) => 0,
                 Err(signal) => 128 + signal,
             };
+            if let Err(signal) = ending
+                && signal != signals::KILL
+                && self.traps.contains_key(&signal)
+            {
+                (self.depth, self.is_tested) = (depth, false);
+                or(async { _ = control.killed().await }, async { _ = self.run_trap(signal).await }).await;
+            }
             if self.traps.contains_key(&signals::EXIT) && ending != Err(signals::KILL) {
                 (self.status, self.depth, self.is_tested, self.line) = (status_of(ending), depth, false, 1);
                 self.own.exit_status = Some(self.status);

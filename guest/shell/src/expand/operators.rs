@@ -65,7 +65,7 @@ fn replace(value: &[u8], glob: &Glob, scope: ReplaceScope, segments: &[Vec<u8>])
 impl Interpreter {
     async fn glob(&mut self, pattern: &[Part], extglob: bool) -> Result<Glob> {
         let pattern = self.expand_for(pattern, Context::Word, Purpose::Pattern).await?.pattern(Glob::escape_into);
-        Ok(Glob::new(&pattern, GlobOptions { extglob, ignore_case: false }))
+        Ok(Glob::new(&pattern, GlobOptions { extglob, ignore_case: false, is_bytewise: self.is_bytewise() }))
     }
 
     /// The pattern of `${name/…}`, whose anchor may come from an expansion.
@@ -76,7 +76,7 @@ impl Interpreter {
             (ReplaceScope::First, Some(([b'%', ..], Span::Expanded))) => (ReplaceScope::Suffix, 1),
             _ => (scope, 0),
         };
-        let options = GlobOptions { extglob: self.options.has(EXTGLOB), ignore_case: self.options.has(NOCASEMATCH) };
+        let options = GlobOptions { extglob: self.options.has(EXTGLOB), ignore_case: self.options.has(NOCASEMATCH), is_bytewise: self.is_bytewise() };
         Ok((Glob::new(&pieces.pattern(Glob::escape_into)[start..], options), scope))
     }
 

@@ -15,7 +15,7 @@ impl Interpreter {
             decoded.extend_from_slice(before);
             prompt = after;
             if let Some((format, rest)) = after.strip_prefix(b"D{").and_then(|inner| inner.split_once_str("}")) {
-                decoded.extend(format_time(self, format, None));
+                decoded.extend(format_time(self, format, None).unwrap_or_default());
                 prompt = rest;
             } else if matches!(after.first(), Some(b'a' | b'e' | b'n' | b'r' | b'\\' | b'0'..=b'7')) {
                 prompt = &after[escapes::decode_one(after, Dialect::Format, &mut decoded)..];
@@ -38,7 +38,7 @@ impl Interpreter {
 
     fn prompt_value(&self, letter: u8) -> Option<Vec<u8>> {
         let variable = |name| self.variables.value(name).map(|value| value.to_vec()).unwrap_or_default();
-        let time = |format: &str| format_time(self, format.as_bytes(), None);
+        let time = |format: &str| format_time(self, format.as_bytes(), None).unwrap_or_default();
         let last_name =
             |path: &[u8]| path.rsplit_str("/").next().filter(|name| !name.is_empty()).unwrap_or(path).to_vec();
         Some(match letter {

@@ -128,6 +128,11 @@ impl Launcher for Children {
             }
         })
     }
+
+    fn interrupt(&self, signal: u8) -> bool {
+        let shell = self.job.as_ref().and_then(|job| job.successor.take());
+        shell.filter(|shell| shell.status.get().is_none()).map(|shell| shell.interrupt(signal)).is_some()
+    }
 }
 
 async fn report(process: &Process, (status, message): (u8, String)) -> u8 {
@@ -149,9 +154,13 @@ impl Children {
         for _ in 0..=MAX_INTERPRETERS {
             match program {
                 Program::Command(command) => {
-                    // Of the commands that launch others, only `env` is replaced by what it launches.
-                    process.launcher =
-                        Rc::new(Self { job: self.job.clone().filter(|_| command.name == "env"), ..self.clone() });
+                    // `env` is replaced by what it launches, and `timeout` sends it signals of its own.
+                    let job = match command.name {
+                        "env" => self.job.clone(),
+                        "timeout" => Some(Rc::default()),
+                        _ => None,
+                    };
+                    process.launcher = Rc::new(Self { job, ..self.clone() });
                     return command.run(argv.split_off(1), process).await;
                 }
                 Program::Builtin(builtin) => {

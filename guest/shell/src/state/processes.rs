@@ -128,6 +128,12 @@ impl Control {
         }
     }
 
+    /// Ends the process even if it traps the signal. The trap still runs first.
+    pub fn interrupt(&self, signal: u8) {
+        self.fatal.set(Some(signal));
+        self.waker.take().into_iter().for_each(Waker::wake);
+    }
+
     /// Waits for a signal that ends the process.
     pub async fn killed(&self) -> u8 {
         poll_fn(|context| {

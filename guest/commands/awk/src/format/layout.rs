@@ -19,6 +19,12 @@ pub struct Layout {
 
 /// `magnitude` times ten to the power of `decimals`, exactly rounded with ties to even, if integers can do that.
 fn scaled(magnitude: f64, decimals: usize) -> Option<u64> {
+    // The product of two doubles is off by far less than a millionth here, which matters only beside a tie.
+    let estimate = magnitude * POWERS_OF_TEN.get(decimals)?;
+    let fraction = estimate - f64::from(estimate as i32);
+    if estimate < 1e9 && (fraction - 0.5).abs() > 1e-6 {
+        return Some(estimate as u64 + u64::from(fraction > 0.5));
+    }
     let shift = 1075u64.checked_sub(magnitude.to_bits() >> 52).filter(|shift| (1..120).contains(shift))?;
     let significand = magnitude.to_bits() & ((1 << 52) - 1) | 1 << 52;
     let product = u128::from(significand) * u128::from(*POWERS_OF_TEN.get(decimals)? as u64);
@@ -27,15 +33,18 @@ fn scaled(magnitude: f64, decimals: usize) -> Option<u64> {
 
 impl Layout {
     /// Writes `prefix` and `body`, which is `length` characters long, in the width.
+    #[inline]
     pub fn pad(self, prefix: &str, body: &[u8], length: usize, output: &mut Vec<u8>) {
         let padding = self.width.saturating_sub(prefix.len() + length);
         let fill = |byte, wanted: bool, output: &mut Vec<u8>| {
             if wanted && padding > 0 {
-                output.resize(output.len() + padding, byte);
+                bytes::fill(output, byte, padding);
             }
         };
         fill(b' ', !self.left && !self.zeros, output);
-        bytes::extend(output, prefix.as_bytes());
+        if !prefix.is_empty() {
+            bytes::extend(output, prefix.as_bytes());
+        }
         fill(b'0', !self.left && self.zeros, output);
         bytes::extend(output, body);
         fill(b' ', self.left, output);

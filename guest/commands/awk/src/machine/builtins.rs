@@ -80,7 +80,7 @@ impl Machine<'_> {
                 Some(array) => array.borrow().count().into(),
                 None => {
                     let (text, encoding) = self.measured_text(arguments);
-                    encoding.count(&text).into()
+                    text.count(encoding).into()
                 }
             },
             Builtin::Substring => self.substring(arguments),
@@ -88,13 +88,15 @@ impl Machine<'_> {
             Builtin::ToLower | Builtin::ToUpper => {
                 let text = self.text_at(arguments, 0);
                 self.charge(text.len());
-                Value::String(self.modes.encoding.change_case(&text, builtin == Builtin::ToUpper).into())
+                Value::String(text.in_case(builtin == Builtin::ToUpper, self.modes.encoding))
             }
             Builtin::Format => {
-                let mut output = Vec::new();
+                let mut output = std::mem::take(&mut self.scratch);
+                output.clear();
                 self.formatter().write(&self.text_at(arguments, 0), &self.stack[arguments.first + 1..], &mut output)?;
                 self.charge(output.len());
-                Value::String(output.into())
+                self.scratch = output;
+                Value::String(self.scratch[..].into())
             }
             Builtin::IsArray => self.stack[arguments.first].as_array().is_some().into(),
             Builtin::TypeOf => self.stack[arguments.first].type_name().into(),
@@ -147,19 +149,16 @@ impl Machine<'_> {
     }
 
     /// The first argument, and the simplest encoding in which to count its characters.
-    fn measured_text(&mut self, arguments: Arguments) -> (Text, Encoding) {
+    fn measured_text(&self, arguments: Arguments) -> (Text, Encoding) {
         let text = self.text_at(arguments, 0);
         let encoding = self.modes.encoding.narrowed(&text);
-        if encoding == Encoding::Utf8 {
-            self.charge(text.len());
-        }
         (text, encoding)
     }
 
     fn substring(&mut self, arguments: Arguments) -> Value {
         let (text, encoding) = self.measured_text(arguments);
         let skipped = (self.number_at(arguments, 1).unwrap_or(1.0) as usize).saturating_sub(1);
-        let rest = &text[encoding.offset(&text, skipped)..];
+        let rest = &text[text.offset(skipped, encoding)..];
         let length = encoding.offset(rest, self.number_at(arguments, 2).map_or(usize::MAX, |length| length as usize));
         self.charge(length);
         Value::String(rest[..length].into())

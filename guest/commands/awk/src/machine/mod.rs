@@ -91,6 +91,8 @@ pub struct Machine<'a> {
     random: builtins::Random,
     /// Space for building a string, kept so that it need not be allocated each time.
     scratch: Vec<u8>,
+    /// The same, for the parts that `split` finds.
+    parts: crate::splitter::Fields,
 }
 
 impl<'a> Machine<'a> {
@@ -123,6 +125,7 @@ impl<'a> Machine<'a> {
             outputs: output::Outputs::new(cx),
             random: builtins::Random::new(1.0),
             scratch: Vec::new(),
+            parts: Default::default(),
         };
         machine.initialise_variables(operands);
         machine

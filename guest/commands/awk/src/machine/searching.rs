@@ -12,7 +12,7 @@ use crate::bytecode::{Target, slot};
 use crate::bytes;
 use crate::fault::{Result, fail};
 use crate::patterns::matches;
-use crate::splitter::{Fields, Splitter, unquote};
+use crate::splitter::{Splitter, unquote};
 use crate::text::check_length;
 use crate::value::Value;
 
@@ -89,10 +89,20 @@ impl Machine<'_> {
         let place = self.place(target)?;
         let (replacement, source, subject) = (self.pop_text(), self.pop_text(), self.load(&place)?);
         let (regex, text) = (self.patterns.get_at(self.counter, &source)?, self.text(&subject));
-        let spans = matches(&regex, &text).take(if all { usize::MAX } else { 1 });
-        let count = rewrite(&text, spans, &mut self.scratch, |span, output| expand(&replacement, &text[span], output))?;
-        self.charge(text.len() + self.scratch.len());
+        let mut spans = matches(&regex, &text).take(if all { usize::MAX } else { 1 }).peekable();
+        let is_plain = !replacement.iter().any(|byte| matches!(byte, b'&' | b'\\'));
+        let count = match spans.peek() {
+            None => 0,
+            Some(_) if is_plain => rewrite(&text, spans, &mut self.scratch, |_, output| {
+                check_length(output.len() + replacement.len()).map(|()| bytes::extend(output, &replacement))
+            })?,
+            Some(_) => {
+                rewrite(&text, spans, &mut self.scratch, |span, output| expand(&replacement, &text[span], output))?
+            }
+        };
+        self.charge(text.len());
         if count > 0 {
+            self.charge(self.scratch.len());
             let changed = self.scratch[..].into();
             self.store(
                 &place,
@@ -158,8 +168,8 @@ impl Machine<'_> {
             _ if is_regex && !source.is_empty() => Splitter::Separator(self.patterns.get(&source)?),
             _ => Splitter::separator(&source, false, self.modes.encoding, &mut self.patterns)?,
         };
-        let (text, mut fields) =
-            (self.text_at(arguments, 0), Fields { spans: Vec::with_capacity(16), resume_at: Some(0) });
+        let (text, mut fields) = (self.text_at(arguments, 0), std::mem::take(&mut self.parts));
+        fields.reset();
         splitter.split(&text, &mut fields, usize::MAX);
         self.charge(text.len() + 8 * fields.spans.len());
         let Some(parts) = self.emptied_array_at(arguments, 1) else { fail!("split: second argument is not an array") };
@@ -181,6 +191,7 @@ impl Machine<'_> {
             let content = if let Splitter::Csv = splitter { unquote(part) } else { None };
             Value::Input(content.map_or_else(|| part.into(), Into::into))
         }));
-        Ok(fields.spans.len())
+        self.parts = fields;
+        Ok(self.parts.spans.len())
     }
 }

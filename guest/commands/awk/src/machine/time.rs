@@ -1,10 +1,9 @@
 //! `systime`, `strftime` and `mktime`.
 
 use bstr::ByteSlice;
-use jiff::civil::Date;
+use jiff::SignedDuration;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, Timestamp};
-use sandkeep_command::time::{self, Dialect};
+use sandkeep_command::time::{self, Dialect, Moment};
 
 use super::Machine;
 use super::builtins::Arguments;
@@ -15,6 +14,19 @@ use crate::value::Value;
 /// The seconds since 1970.
 pub(super) fn now() -> f64 {
     sandkeep_runtime::now_ms().div_euclid(1000) as f64
+}
+
+/// How many seconds later the clocks show the same time, if daylight saving is taken to be on or off as `is_saving` says.
+/// As in glibc, the offset is that of the nearest such season, and an hour apart where the zone has none.
+fn saving_correction(moment: &Moment, is_saving: bool) -> i32 {
+    let time = moment.near();
+    let weeks = (0..=52).flat_map(|week| [-week, week]);
+    let nearby = weeks.filter_map(|week| time.timestamp().checked_add(SignedDuration::from_hours(week * 7 * 24)).ok());
+    match nearby.map(|at| time.time_zone().to_offset_info(at)).find(|info| info.dst().is_dst() == is_saving) {
+        Some(season) => time.offset().seconds() - season.offset().seconds(),
+        None if is_saving => -3600,
+        None => 3600,
+    }
 }
 
 impl Machine<'_> {
@@ -32,22 +44,18 @@ impl Machine<'_> {
             _ => self.text_at(arguments, 0),
         };
         let seconds = self.number_at(arguments, 1).unwrap_or_else(now);
-        let Ok(instant) = Timestamp::from_second(seconds as i64) else {
-            fail!("strftime: {seconds} seconds is beyond the year 9999")
+        let Some(moment) = Moment::at(seconds as i64, 0, self.zone(arguments, 2)) else {
+            fail!("strftime: {seconds} seconds is out of range")
         };
-        Ok(Value::String(time::format(&*format, &instant.to_zoned(self.zone(arguments, 2)), Dialect::C).into()))
+        Ok(Value::String(time::format(&*format, &moment, Dialect::C).into()))
     }
 
     /// Values out of their range carry over, so that month 13 is January of the next year.
     pub(super) fn make_time(&self, arguments: Arguments) -> Option<f64> {
         let text = self.text_at(arguments, 0);
-        let numbers: Vec<i64> =
-            text.to_str_lossy().split_whitespace().map_while(|word| word.parse::<i32>().ok()).map(i64::from).collect();
-        let [year, month, day, hour, minute, second, ..] = numbers[..] else { return None };
-        let months = year * 12 + month - 1;
-        let first = Date::new(months.div_euclid(12).try_into().ok()?, months.rem_euclid(12) as i8 + 1, 1).ok()?;
-        let elapsed = SignedDuration::from_secs((((day - 1) * 24 + hour) * 60 + minute) * 60 + second);
-        let time = first.at(0, 0, 0, 0).checked_add(elapsed).ok()?;
-        Some(self.zone(arguments, 1).to_timestamp(time).ok()?.as_second() as f64)
+        let numbers: Vec<i32> = text.to_str_lossy().split_whitespace().map_while(|word| word.parse().ok()).collect();
+        let moment = Moment::from_fields(*numbers.first_chunk()?, self.zone(arguments, 1))?;
+        let correction = numbers.get(6).filter(|flag| **flag >= 0).map(|flag| saving_correction(&moment, *flag > 0));
+        Some((moment.seconds() + i64::from(correction.unwrap_or(0))) as f64)
     }
 }

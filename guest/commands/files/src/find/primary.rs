@@ -82,7 +82,7 @@ impl<'a> Parser<'a> {
             "-follow" => self.program.follow = Follow::Always,
             "-regextype" => self.regex_type = self.argument(word)?,
             "-daystart" => {
-                let midnight = self.program.clock.now().start_of_day().map_err(|error| error.to_string())?;
+                let midnight = self.program.clock.now().near().start_of_day().map_err(|error| error.to_string())?;
                 self.origin_ms = midnight.timestamp().as_millisecond() + DAY_MS;
             }
             "-xdev"
@@ -208,7 +208,7 @@ impl<'a> Parser<'a> {
                 let time = time::parse(text, &self.program.clock.now());
                 let time =
                     time.ok_or_else(|| format!("I cannot figure out how to interpret '{text}' as a date or time"))?;
-                Test::Changed(time.timestamp().as_millisecond(), i64::MAX)
+                Test::Changed(time.milliseconds(), i64::MAX)
             }
             "-newer" | "-anewer" | "-cnewer" | "-newermm" | "-newercm" | "-neweram" => {
                 Test::Changed(self.reference(text)?.metadata.modified_ms, i64::MAX)

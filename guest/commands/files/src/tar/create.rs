@@ -91,7 +91,7 @@ pub async fn run(cx: &Context, settings: &Settings) -> Result {
     let now = Clock::new(cx)?.now();
     let parse =
         |text: &bstr::BStr| time::parse(&text.to_str_lossy(), &now).ok_or_else(|| format!("Invalid date '{text}'"));
-    let fixed_seconds = args.value("mtime").map(parse).transpose()?.map(|time| time.timestamp().as_second());
+    let fixed_seconds = args.value("mtime").map(parse).transpose()?.map(|time| time.seconds());
     let (mut template, user, group) = (Header::new_gnu(), owner(cx, "owner"), owner(cx, "group"));
     template.set_uid(user.1);
     template.set_gid(group.1);

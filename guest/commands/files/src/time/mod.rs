@@ -5,9 +5,8 @@ mod tokens;
 
 use bstr::ByteVec;
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, Zoned};
 pub use phrase::parse;
-use sandkeep_command::time::{self, Dialect, zone};
+use sandkeep_command::time::{self, Dialect, Moment, zone};
 use sandkeep_command::{Context, Result, choose};
 
 /// The format that shows all that is known of a file's time.
@@ -17,7 +16,7 @@ pub const FULL_ISO: &str = "%Y-%m-%d %H:%M:%S.%N %z";
 const RECENT_MS: i64 = 15_778_476_000;
 
 /// Formats a time as `date` does.
-pub fn format(pattern: &str, time: &Zoned) -> String {
+pub fn format(pattern: &str, time: &Moment) -> String {
     time::format(pattern, time, Dialect::Date).into_string_lossy()
 }
 
@@ -38,13 +37,13 @@ impl Clock {
         Self { zone: TimeZone::UTC, now_ms: sandkeep_runtime::now_ms() }
     }
 
-    pub fn now(&self) -> Zoned {
+    pub fn now(&self) -> Moment {
         self.at(self.now_ms)
     }
 
-    pub fn at(&self, time_ms: i64) -> Zoned {
-        let nearest = if time_ms < 0 { Timestamp::MIN } else { Timestamp::MAX };
-        Timestamp::from_millisecond(time_ms).unwrap_or(nearest).to_zoned(self.zone.clone())
+    pub fn at(&self, time_ms: i64) -> Moment {
+        let nanoseconds = time_ms.rem_euclid(1000) as i32 * 1_000_000;
+        Moment::at(time_ms.div_euclid(1000), nanoseconds, self.zone.clone()).expect("its year has at most nine digits")
     }
 
     pub fn format(&self, pattern: &str, time_ms: i64) -> String {

@@ -2,7 +2,8 @@
 
 use jiff::civil::{Date, Time};
 use jiff::tz::{AmbiguousOffset, Offset, TimeZone};
-use jiff::{SignedDuration, Span, Timestamp, Zoned};
+use jiff::{SignedDuration, Span, Timestamp};
+use sandkeep_command::time::{CYCLE_YEARS, Moment};
 
 use super::tokens::Token::{self, DayShift, Direction, Mark, Meridian, Month, Ordinal, Plain, Signed, Weekday, Zone};
 use super::tokens::{Number, Unit, tokens};
@@ -24,22 +25,23 @@ struct Phrase {
 }
 
 /// Reads a phrase, with `now` as the present and its zone as the local one.
-pub fn parse(text: &str, now: &Zoned) -> Option<Zoned> {
+pub fn parse(text: &str, now: &Moment) -> Option<Moment> {
+    let local = now.near().time_zone().clone();
     let (text, base) = match text.trim_start().strip_prefix("TZ=\"").and_then(|rest| rest.split_once('"')) {
-        Some((name, rest)) => (rest, now.with_time_zone(super::zone(name)?)),
+        Some((name, rest)) => (rest, Moment::at(now.seconds(), now.near().subsec_nanosecond(), super::zone(name)?)?),
         None => (text, now.clone()),
     };
-    let time = match &tokens(text.get(..text.len().min(MAX_PHRASE_BYTES)).filter(|head| *head == text)?)?[..] {
-        [Mark('@'), Plain(seconds) | Signed(seconds)] => Timestamp::new(seconds.value, seconds.nanoseconds).ok()?,
+    match &tokens(text.get(..text.len().min(MAX_PHRASE_BYTES)).filter(|head| *head == text)?)?[..] {
+        [Mark('@'), Plain(seconds) | Signed(seconds)] => Moment::at(seconds.value, seconds.nanoseconds, local),
         mut rest => {
             let mut phrase = Phrase::default();
             while !rest.is_empty() {
                 rest = phrase.item(rest)?;
             }
-            phrase.resolve(&base)?
+            let (start, cycles) = phrase.resolve(&base)?;
+            Moment::after(start, cycles, phrase.duration, local)
         }
-    };
-    Some(time.to_zoned(now.time_zone().clone()))
+    }
 }
 
 /// Fills a slot, which a phrase may do only once.
@@ -171,13 +173,17 @@ impl Phrase {
         Some(rest)
     }
 
-    fn resolve(&self, now: &Zoned) -> Option<Timestamp> {
+    /// The time before `duration` is added, less some cycles of the calendar, and their number.
+    fn resolve(&self, present: &Moment) -> Option<(Timestamp, i64)> {
+        let now = present.near();
         let keeps_time = self.is_relative && self.month_and_day.is_none() && self.weekday.is_none();
         let time = self.time.unwrap_or(if keeps_time { now.time() } else { Time::midnight() });
         let year = match self.year {
             Some(Number { value, digits: 2, .. }) => value + if value < 69 { 2000 } else { 1900 },
-            year => year.map_or(now.year().into(), |year| year.value),
+            year => year.map_or(present.year(), |year| year.value),
         };
+        let cycles = Moment::cycles_in(year + self.months / 12 + self.days / 365);
+        let year = year - cycles * CYCLE_YEARS;
         let (month, day) = self.month_and_day.unwrap_or((now.month().into(), now.day().into()));
         let mut date = Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()?;
         let zone = match self.zone_minutes {
@@ -201,6 +207,6 @@ impl Phrase {
             true => now.timestamp(),
             false => zone.to_timestamp(date.to_datetime(time)).ok()?,
         };
-        start.checked_add(self.duration).ok()
+        Some((start, cycles))
     }
 }

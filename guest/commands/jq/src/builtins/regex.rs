@@ -8,6 +8,7 @@ use fancy_regex::{Regex, RegexBuilder};
 use jaq_core::box_iter::box_once;
 use jaq_core::{Ctx, ValX};
 
+use super::dialect::{Needs, translate};
 use super::{Builtin, Call, filter, function};
 use crate::language::Outputs::Many;
 use crate::machine::{Jq, Values, poll};
@@ -38,26 +39,12 @@ pub const BUILTINS: &[Builtin] = &[
 
 const MOST_CACHED: usize = 32;
 
-const SHORTHANDS: [&str; 6] = [r"\w", r"\W", r"\d", r"\D", r"\s", r"\S"];
-
-/// The POSIX classes that hold more than ASCII in Oniguruma.
-const CLASSES: [(&str, &str); 6] = [
-    ("[:alpha:]", r"\p{Alphabetic}"),
-    ("[:alnum:]", r"\p{Alphabetic}\d"),
-    ("[:upper:]", r"\p{Uppercase}"),
-    ("[:lower:]", r"\p{Lowercase}"),
-    ("[:space:]", r"\s"),
-    ("[:word:]", r"\w"),
-];
-
 /// All that decides how a pattern is compiled.
 #[derive(PartialEq)]
 struct Recipe {
     pattern: Text,
     flags: Text,
-    /// Whether `$` must also match before a line break at the end, which takes the slower engine.
-    before_last_break: bool,
-    unicode_classes: bool,
+    needs: Needs,
 }
 
 /// The patterns that a run of jq has compiled lately.
@@ -85,57 +72,13 @@ impl Recipe {
         if !self.flags.chars().all(|flag| "gimnpsx".contains(flag)) {
             return fail(format_args!("{} is not a valid modifier string", &*self.flags));
         }
-        let mut builder = RegexBuilder::new(&self.translate());
+        let mut builder = RegexBuilder::new(&translate(&self.pattern, self.needs)?);
         builder
             .oniguruma_mode(true)
             .case_insensitive(self.flags.contains('i'))
             .ignore_whitespace(self.flags.contains('x'));
         builder.dot_matches_new_line(self.flags.contains(['m', 'p'])).find_not_empty(self.flags.contains('n'));
         builder.build().or_else(failure)
-    }
-
-    /// The pattern, with what fancy-regex would read in another way spelled out.
-    fn translate(&self) -> String {
-        let (mut translated, mut rest, mut in_class) = (String::new(), &*self.pattern, false);
-        while let Some(character) = rest.chars().next() {
-            if let Some(quoted) = rest.strip_prefix(r"\Q") {
-                let literal;
-                (literal, rest) = quoted.split_once(r"\E").unwrap_or((quoted, ""));
-                translated.push_str(&fancy_regex::escape(literal));
-                continue;
-            }
-            let (length, replacement) = match character {
-                '\\' => (rest.ceil_char_boundary(2), None),
-                '[' if in_class => match rest.strip_prefix("[:").and_then(|name| name.find(":]")) {
-                    Some(length) => {
-                        let class = CLASSES.iter().find(|class| self.unicode_classes && rest.starts_with(class.0));
-                        (length + "[::]".len(), class.map(|class| class.1))
-                    }
-                    None => (1, Some(r"\[")),
-                },
-                '[' => {
-                    in_class = true;
-                    (["[^]", "[]"].iter().find(|start| rest.starts_with(**start)).map_or(1, |start| start.len()), None)
-                }
-                ']' => {
-                    in_class = false;
-                    (1, None)
-                }
-                // A hyphen beside a class such as `\w` stands for itself, and there are no operators on sets.
-                '-' if in_class
-                    && SHORTHANDS.iter().any(|class| translated.ends_with(class) || rest[1..].starts_with(class)) =>
-                {
-                    (1, Some(r"\-"))
-                }
-                '&' if in_class => (1, Some(r"\&")),
-                '~' if in_class => (1, Some(r"\~")),
-                '$' if !in_class && self.before_last_break => (1, Some(r"(?:$|(?=\n\z))")),
-                _ => (character.len_utf8(), None),
-            };
-            translated.push_str(replacement.unwrap_or(&rest[..length]));
-            rest = &rest[length..];
-        }
-        translated
     }
 }
 
@@ -173,7 +116,8 @@ impl Search {
         let is_global = flags.contains('g');
         let before_last_break = subject.ends_with('\n') && pattern.contains('$');
         let unicode_classes = pattern.contains("[:") && !subject.is_ascii();
-        let regex = arguments.data().regexes.get(Recipe { pattern, flags, before_last_break, unicode_classes })?;
+        let needs = Needs { before_last_break, unicode_classes };
+        let regex = arguments.data().regexes.get(Recipe { pattern, flags, needs })?;
         Ok(Self { regex, subject, is_global, next: Some(0), counted: (0, 0) })
     }
 

@@ -14,7 +14,7 @@ pub struct Function<'s> {
     /// What the filter calls it.
     pub name: &'s str,
     /// What jaq calls it. A filter's own functions have `#` and a number added, so that they hide no builtin from the
-    /// terms that are built here. For the parameter `$name`, which can be called as `name`, this is the variable.
+    /// terms that are built here. For a parameter `$name` that is not known to be called, this is the variable.
     pub target: &'s str,
     /// Its parameters. Those that begin with `$` take values.
     pub parameters: Vec<&'s str>,
@@ -47,6 +47,24 @@ impl<'s> Parser<'s> {
 
     /// `def name(parameters): body;`, which stays in scope. Gives the facts of its body too.
     pub fn definition(&mut self) -> Parsed<(Def<&'s str>, Facts)> {
+        let (start, outer) = (self.token, self.functions.len());
+        let parsed = self.definition_as_known()?;
+        let is_called = |name: &&str| name.strip_prefix('$').is_some_and(|name| self.is_called_value(name));
+        if !parsed.0.args.iter().any(is_called) {
+            return Ok(parsed);
+        }
+        self.token = start;
+        self.functions.truncate(outer);
+        self.definition_as_known()
+    }
+
+    fn is_called_value(&self, name: &str) -> bool {
+        self.called_values.contains(&name.as_ptr().addr())
+    }
+
+    /// To jq, `def f($a): body` is `def f(a): a as $a | body`, where `a` gives all of the argument's outputs anew. That is
+    /// slower than jaq's own value parameters, so it is built only once the body is known to call `a`.
+    fn definition_as_known(&mut self) -> Parsed<(Def<&'s str>, Facts)> {
         self.expect("def")?;
         if KEYWORDS.contains(&self.token.text) {
             return self.unexpected("a name");
@@ -61,12 +79,20 @@ impl<'s> Parser<'s> {
             outputs: Outputs::Many,
             loops: Some(false),
         });
-        let mut args = Vec::new();
+        let (mut args, mut bindings) = (Vec::new(), Vec::new());
         while self.accept(if args.is_empty() { "(" } else { ";" }) {
             let (name, target, outputs) = if self.token.kind == Kind::Variable {
                 let variable = self.advance().text;
                 self.bound.push((variable, None));
-                (&variable[1..], variable, Outputs::One)
+                let name = &variable[1..];
+                // Later parameters follow suit, so that the first stays the outermost loop.
+                if self.is_called_value(name) || !bindings.is_empty() {
+                    let target = self.unique_name(name);
+                    bindings.push((target, variable));
+                    (name, target, Outputs::Many)
+                } else {
+                    (name, variable, Outputs::One)
+                }
             } else {
                 let name = self.expect_kind(Kind::Word, "a parameter")?.text;
                 (name, self.unique_name(name), Outputs::Many)
@@ -79,7 +105,12 @@ impl<'s> Parser<'s> {
         }
         self.functions[position].parameters.clone_from(&args);
         self.expect(":")?;
-        let body = self.enclosed(";")?;
+        let mut body = self.enclosed(";")?;
+        for (filter, variable) in bindings.into_iter().rev() {
+            let values = self.builder.call(filter, Vec::new(), Outputs::Many);
+            let bound = self.builder.bind(values, variable, body);
+            body = self.bounded(bound)?;
+        }
         self.functions.truncate(position + 1);
         self.bound.truncate(outer_bound);
         let facts = body.facts;
@@ -143,6 +174,7 @@ impl<'s> Parser<'s> {
 
     fn call_function(&mut self, function: &Function<'s>, arguments: Vec<Node<'s>>) -> Node<'s> {
         if function.target.starts_with('$') {
+            self.called_values.insert(function.name.as_ptr().addr());
             return Node::variable(function.target);
         }
         let values = arguments.iter().zip(&function.parameters).filter(|(_, name)| name.starts_with('$'));

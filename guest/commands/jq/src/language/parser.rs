@@ -1,5 +1,7 @@
 //! The parser's state and errors, and the grammar of pipes and operators.
 
+use std::collections::BTreeSet;
+
 use jaq_core::load::Arena;
 use jaq_core::load::parse::{BinaryOp, Def};
 use jaq_core::ops::{Cmp, Math};
@@ -39,6 +41,8 @@ pub struct Parser<'s> {
     pub imported: Vec<Def<&'s str>>,
     /// How many functions have been named.
     pub named: usize,
+    /// The addresses in the source of the names of the `$`-parameters that are also called as filters.
+    pub called_values: BTreeSet<usize>,
     nesting: usize,
 }
 
@@ -101,6 +105,7 @@ impl<'s> Parser<'s> {
             bound: Vec::new(),
             imported: Vec::new(),
             named: 0,
+            called_values: BTreeSet::new(),
             nesting: 0,
         }
     }

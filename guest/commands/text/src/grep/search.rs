@@ -6,7 +6,7 @@ use std::ops::Range;
 use bstr::{BStr, ByteSlice};
 use memchr::{memchr, memrchr};
 use sandkeep_command::{Context, Reader, Result};
-use sandkeep_pattern::{Regex, character_length};
+use sandkeep_pattern::Regex;
 
 use crate::lines;
 
@@ -32,6 +32,8 @@ pub struct Settings<'a> {
     pub inverts: bool,
     pub report: Report,
     pub binary: Binary,
+    /// Whether every byte is a character, so that only a NUL makes a file binary.
+    pub is_bytewise: bool,
     pub most: u64,
     pub before: usize,
     pub after: usize,
@@ -258,7 +260,7 @@ impl<'a> Search<'a> {
             from = found.end;
             let part = &line[found.clone()];
             if part.is_empty() {
-                from += character_length(&line[from..]);
+                from += settings.regex.step_length(&line[from..]);
             } else if !settings.only_matching {
                 self.cx.out.push(&line[std::mem::replace(&mut done, from)..found.start]);
                 self.paint("01;31", part);
@@ -278,7 +280,7 @@ impl<'a> Search<'a> {
     /// Prints what goes before `text`, unless that is binary and must be withheld.
     #[inline]
     fn print_head(&mut self, position: Position, text: &[u8], mark: &[u8]) -> bool {
-        if self.settings.binary != Binary::Text && !text.is_ascii() && !text.is_utf8() {
+        if self.settings.binary != Binary::Text && !self.settings.is_bytewise && !text.is_ascii() && !text.is_utf8() {
             self.has_withheld = true;
             return false;
         }

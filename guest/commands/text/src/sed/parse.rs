@@ -25,6 +25,7 @@ pub struct Source {
 struct Parser<'a> {
     rest: &'a [u8],
     args: &'a Args,
+    is_bytewise: bool,
     script: Script,
     open_blocks: Vec<usize>,
     labels: BTreeMap<&'a [u8], usize>,
@@ -38,10 +39,10 @@ impl Source {
         self.parts.push((self.text.len() - text.len(), file));
     }
 
-    pub fn parse(&self, args: &Args) -> Result<Script> {
+    pub fn parse(&self, args: &Args, is_bytewise: bool) -> Result<Script> {
         let script = Script { is_quiet: self.text == b"#n" || self.text.starts_with(b"#n\n"), ..Script::default() };
         let (open_blocks, labels, branches) = Default::default();
-        let mut parser = Parser { rest: &self.text, args, script, open_blocks, labels, branches };
+        let mut parser = Parser { rest: &self.text, args, is_bytewise, script, open_blocks, labels, branches };
         parser
             .commands()
             .map_err(|message| format!("{}: {message}", self.place(self.text.len() - parser.rest.len())))?;
@@ -197,7 +198,7 @@ impl<'a> Parser<'a> {
             (true, false) => Newlines::Anchor,
             (true, true) => Newlines::Excluded,
         };
-        let options = Options { newlines, ..flavor.ignoring_case(ignore_case) };
+        let options = Options { newlines, is_bytewise: self.is_bytewise, ..flavor.ignoring_case(ignore_case) };
         Ok(Some(Regex::new(&unescape(pattern, true), options).map_err(|error| error.0)?))
     }
 

@@ -58,7 +58,7 @@ impl Substitution {
         while regex.captures_into(text, from, self.last_group, captures)
             && let Some(found) = captures.get(0)
         {
-            from = found.end + if found.is_empty() { character_length(&text[found.end..]) } else { 0 };
+            from = found.end + if found.is_empty() { regex.step_length(&text[found.end..]) } else { 0 };
             // An empty match right after another does not count.
             if previous_end.replace(found.end) == Some(found.end) {
                 continue;
