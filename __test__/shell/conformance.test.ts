@@ -18,19 +18,24 @@ describe.each(tables)('%s', (table) => {
   }
 })
 
-test.for([
-  { name: 'shell-agent', percent: 99 },
-  { name: 'jq-manual', percent: 97 },
-])('$percent% of the steps of the corpus $name pass', { timeout: 300_000 }, async ({ name, percent }, { skip }) => {
-  const corpus = loadCorpus(name)
-  if (!corpus) return skip(`the corpus ${name} is absent; see CONTRIBUTING.md`)
-  const failed: string[] = []
-  let [passed, total] = [0, 0]
-  for (const item of corpus) {
-    const index = firstFailure(item, await runCase(createSandbox, item))
-    total += item.steps.length
-    passed += index === -1 ? item.steps.length : index
-    if (index !== -1) failed.push(`${item.id}, step ${index + 1}`)
-  }
-  expect((100 * passed) / total, failed.join('\n')).toBeGreaterThanOrEqual(percent)
-})
+/** The first step that fails in each case that has one. */
+const KNOWN_FAILURES = {
+  // The script has a malformed `[[ ]]`. bash 5.2 stops there with the last command's status, and we with status 2.
+  'shell-agent': ['agent/config_ini_merge/809ada62, step 5'],
+  'jq-manual': [],
+}
+
+test.for(Object.entries(KNOWN_FAILURES))(
+  'the corpus %s fails only where it is known to',
+  { timeout: 300_000 },
+  async ([name, known], { skip }) => {
+    const corpus = loadCorpus(name)
+    if (!corpus) return skip(`the corpus ${name} is absent; see CONTRIBUTING.md`)
+    const failed: string[] = []
+    for (const item of corpus) {
+      const index = firstFailure(item, await runCase(createSandbox, item))
+      if (index !== -1) failed.push(`${item.id}, step ${index + 1}`)
+    }
+    expect(failed).toEqual(known)
+  },
+)
