@@ -23,4 +23,4 @@ mod set;
 
 pub use character::character_length;
 pub use glob::{Glob, GlobOptions};
-pub use regex::{Captures, Error, Extent, Flavor, Newlines, Options, Regex};
+pub use regex::{Captures, Error, Extent, Flavor, Newlines, Options, Regex, RustSyntax};

@@ -14,6 +14,7 @@ mod parse;
 mod perl;
 mod program;
 mod run;
+mod rust;
 mod tree;
 
 use std::cell::{Cell, OnceCell, RefCell};
@@ -27,6 +28,7 @@ use self::automaton::Automaton;
 use self::backtrack::{Backtracker, GaveUp};
 use self::program::Program;
 use self::run::Run;
+pub use self::rust::RustSyntax;
 use self::tree::Node;
 
 /// The backtracker's steps that cost about as much as building an automaton.
@@ -51,8 +53,10 @@ pub enum Flavor {
     SedExtended,
     /// Extended as gawk reads it: string escapes work, also in brackets, and `\y` is a word's edge.
     Awk,
-    /// Perl's, in which the first alternative that matches wins. In all the others the longest match does.
+    /// Perl's, in which the first alternative that matches wins. In those above the longest match does.
     Perl,
+    /// That of Rust's `regex` crate, in which the first wins too.
+    Rust,
     /// A plain string.
     Fixed,
 }
@@ -203,7 +207,7 @@ impl Regex {
         if let Node::Bytes(bytes) = &tree {
             return Ok(using(Engine::Literal(Box::new(Finder::new(bytes).into_owned()))));
         }
-        let longest = options.flavor != Flavor::Perl && tree.may_match_short();
+        let longest = !matches!(options.flavor, Flavor::Perl | Flavor::Rust) && tree.may_match_short();
         let backtracker = Backtracker::new(Program::compile(&tree, groups)?, options.is_bytewise);
         let allowance = Cell::new(BACKTRACKING_ALLOWANCE);
         let run = Run::of(&tree);

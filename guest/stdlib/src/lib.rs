@@ -17,6 +17,7 @@ mod files;
 mod hashes;
 mod tables;
 mod urls;
+mod yaml;
 
 /// A built-in module, which the engine evaluates on first use.
 pub struct Module {
@@ -55,6 +56,7 @@ pub const MODULES: &[Module] = &[
     module!("events", "events.js"),
     module!("fs", "fs/index.js", globals: &["fs"]),
     module!("fs/promises", "fs/promises.js"),
+    module!("js-yaml", "yaml/js-yaml.js"),
     module!("os", "os.js"),
     module!("path", "path.js"),
     Module::new("path/posix", "module.exports = require('path')"),
@@ -69,6 +71,7 @@ pub const MODULES: &[Module] = &[
     module!("url", "url.js", natives: urls::natives, globals: &["URL", "URLSearchParams"]),
     module!("util", "util/index.js"),
     module!("util/types", "util/types.js"),
+    module!("yaml", "yaml/yaml.js"),
     module!("zlib", "zlib.js", natives: compression::natives),
     module!("internal/bytes", "bytes.js", natives: bytes::natives),
     module!("internal/crypto/primitives", "crypto/primitives.js", natives: hashes::natives),
@@ -98,6 +101,7 @@ pub const MODULES: &[Module] = &[
     module!("internal/stream/writable", "stream/writable.js"),
     module!("internal/util/difference", "util/difference.js"),
     module!("internal/util/equality", "util/equality.js"),
+    module!("internal/yaml", "yaml/core.js", natives: yaml::natives),
     module!("internal/web/blob", "web/blob.js", globals: &["Blob"]),
     module!("internal/web/clone", "web/clone.js", globals: &["structuredClone"]),
     module!("internal/web/encoding", "web/encoding.js", globals: &["TextDecoder", "TextEncoder"]),

@@ -128,8 +128,7 @@ async fn check(cx: &Context, algorithm: &str, list: &str) -> Result {
             let counts = !line.is_empty() && !line.starts_with('#');
             malformed += u64::from(counts);
             if counts && cx.args.has("w") {
-                cx.warn(format!("{list}: {number}: improperly formatted {} checksum line", tag(algorithm)))
-                    .await;
+                cx.warn(format!("{list}: {number}: improperly formatted {} checksum line", tag(algorithm))).await;
             }
             continue;
         };

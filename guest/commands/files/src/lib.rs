@@ -44,6 +44,7 @@ mod truncate;
 mod uuidgen;
 mod walk;
 mod wildcards;
+mod zip;
 
 use sandkeep_command::Command;
 
@@ -105,4 +106,6 @@ pub const COMMANDS: &[Command] = &[
     tree::TREE,
     truncate::TRUNCATE,
     uuidgen::UUIDGEN,
+    zip::UNZIP,
+    zip::ZIP,
 ];

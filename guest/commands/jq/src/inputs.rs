@@ -94,6 +94,16 @@ impl Inputs {
         }
     }
 
+    /// No inputs, for `yq`, which reads its own.
+    pub fn none(process: Process, out: Writer) -> Self {
+        Self { waiting: VecDeque::new(), ..Self::new(&Options::default(), process, out) }
+    }
+
+    /// Sets what `input_filename` gives.
+    pub fn set_file_name(&mut self, name: &str) {
+        self.name = Some(name.into());
+    }
+
     /// `input_filename`
     pub fn file_name(&self) -> Value {
         self.name.clone().unwrap_or_default()

@@ -1,4 +1,4 @@
-//! The jq command.
+//! The commands jq and yq.
 //!
 //! `jaq-core` compiles and runs filters. All that it leaves to its user follows jq 1.8: the values (`value`), their
 //! text (`json`) and the builtins (`builtins`). `language` turns a filter into jaq's terms, and `machine` joins the two.
@@ -13,6 +13,7 @@ mod machine;
 mod options;
 mod run;
 mod value;
+mod yq;
 
 use sandkeep_command::{Command, Syntax};
 
@@ -23,7 +24,7 @@ const JQ: Command =
         .failure_status(2);
 
 /// Every command of this crate.
-pub const COMMANDS: &[Command] = &[JQ];
+pub const COMMANDS: &[Command] = &[JQ, yq::YQ];
 
 /// Parses the builtins that are written in jq, which the first run would otherwise do.
 pub fn prepare() {

@@ -57,6 +57,12 @@ pub fn poll<'a>() -> ValX<'a, (), Value> {
 }
 
 impl Machine {
+    /// A machine that has not run yet.
+    pub fn new(program: Program, finder: ModuleFinder, inputs: Inputs) -> Self {
+        let (diagnostics, regexes, stack_base) = Default::default();
+        Self { program, finder, inputs: RefCell::new(inputs), diagnostics, regexes, stack_base }
+    }
+
     /// Runs the program on one input.
     pub fn run(&self, input: Value) -> Values<'_> {
         self.stack_base.set(stack_position());

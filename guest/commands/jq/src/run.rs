@@ -1,14 +1,12 @@
 //! Runs the filter on each input, and prints what it gives.
 
-use std::cell::RefCell;
-
 use bstr::ByteSlice;
 use jaq_core::Exn;
 use sandkeep_command::{CHUNK_BYTES, Context, Error, Result, bail};
 
 use crate::inputs::Inputs;
 use crate::json::Printer;
-use crate::language::{ModuleFinder, Program};
+use crate::language::{Language, ModuleFinder, Program};
 use crate::machine::Machine;
 use crate::options::{Options, read_file};
 use crate::value::{Value, fail};
@@ -35,7 +33,7 @@ pub async fn run(cx: &Context) -> Result {
         (filter, false) => filter.clone().map_or(b".".into(), Vec::from),
     };
     let finder = ModuleFinder { process: cx.process.clone(), folders: options.library_folders.clone(), origin };
-    let program = match Program::compile(&source.to_str_lossy(), &options.variables(), &finder) {
+    let program = match Program::compile(&source.to_str_lossy(), &options.variables(), &finder, Language::Jq) {
         Ok(program) => program,
         Err(message) => {
             cx.warn(format!("error: {message}\njq: 1 compile error")).await;
@@ -47,14 +45,7 @@ pub async fn run(cx: &Context) -> Result {
     if program.reads_inputs {
         inputs.drain_pipes().await?;
     }
-    let machine = Machine {
-        program,
-        finder,
-        inputs: RefCell::new(inputs),
-        diagnostics: RefCell::default(),
-        regexes: Default::default(),
-        stack_base: Default::default(),
-    };
+    let machine = Machine::new(program, finder, inputs);
     let status = if options.exit_status { STATUS_NO_OUTPUT } else { 0 };
     let mut session = Session { cx, options, machine };
     cx.set_status(status);

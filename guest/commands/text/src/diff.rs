@@ -275,7 +275,7 @@ impl Comparison<'_> {
         };
         let zone = time::local_zone(self.cx.process.variable("TZ").as_deref());
         let modified = time::Moment::at(time_ms.div_euclid(1000), time_ms.rem_euclid(1000) as i32 * 1_000_000, zone)
-.expect("its year has at most nine digits");
+            .expect("its year has at most nine digits");
         let quote = if name.contains(&b' ') { "\"" } else { "" };
         format!("{quote}{name}{quote}\t{}", time::format("%F %T.%N %z", &modified, time::Dialect::Date).as_bstr())
     }

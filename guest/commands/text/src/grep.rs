@@ -1,14 +1,16 @@
 //! `grep`, `egrep` and `fgrep`.
 
 mod files;
-mod search;
+mod print;
+pub mod search;
 
 use bstr::ByteSlice;
 use sandkeep_command::{Command, Context, Flag, Result, bail, choose};
 use sandkeep_pattern::{Extent, Flavor, Newlines, Options, Regex};
 
 use self::files::Files;
-use self::search::{Binary, Report, Search, Settings};
+use self::print::{FilePrinter, Layout};
+use self::search::{Binary, Outcome, Report, Search, Settings};
 use crate::{lines, operands};
 
 const USAGE: &str = "[OPTION]... PATTERNS [FILE]...";
@@ -72,7 +74,7 @@ pub const FGREP: Command =
 
 async fn run(cx: &Context, flavor: Flavor) -> Result {
     let (regex, names, is_hopeless) = compile(cx, flavor).await?;
-    let settings = settings(cx, regex)?;
+    let (settings, layout) = settings(cx, regex)?;
     if (settings.most == 0 || is_hopeless) && settings.report != Report::FilesWithout {
         cx.set_status(1);
         return Ok(());
@@ -87,8 +89,12 @@ async fn run(cx: &Context, flavor: Flavor) -> Result {
             continue;
         }
         let is_named = naming.unwrap_or(is_nested || names.len() > 1);
-        let search = Search::new(cx, &settings, name.as_bstr(), is_named, &mut has_printed);
-        has_selected |= search.run(&mut reader).await?;
+        let (out, settings, layout, has_printed) = (&cx.out, &settings, &layout, &mut has_printed);
+        let mut printer =
+            FilePrinter { out, settings, layout, name: name.as_bstr(), is_named, has_printed, has_withheld: false };
+        let outcome = Search::new(settings, &mut printer).run(out, &mut reader).await?;
+        has_selected |= outcome.count > 0;
+        summarise(cx, &printer, outcome).await?;
         if has_selected && settings.report == Report::Nothing {
             cx.set_status(0);
             return Ok(());
@@ -98,6 +104,25 @@ async fn run(cx: &Context, flavor: Flavor) -> Result {
         cx.set_status(1);
     }
     Ok(())
+}
+
+/// Prints what is said of a file as a whole.
+async fn summarise(cx: &Context, printer: &FilePrinter<'_>, Outcome { count, has_withheld, .. }: Outcome) -> Result {
+    match printer.settings.report {
+        Report::Count => {
+            if printer.is_named {
+                printer.print_name(b":");
+            }
+            cx.out.push(format!("{count}\n"));
+        }
+        Report::FilesWith if count > 0 => printer.print_name(b"\n"),
+        Report::FilesWithout if count == 0 => printer.print_name(b"\n"),
+        _ if (has_withheld || printer.has_withheld) && printer.settings.binary == Binary::Announce => {
+            cx.warn(format!("{}: binary file matches", printer.name)).await;
+        }
+        _ => {}
+    }
+    cx.out.drain().await
 }
 
 /// Gives the patterns as one, the operands that name files, and whether it is plain that no line can be selected.
@@ -137,7 +162,7 @@ async fn compile(cx: &Context, default: Flavor) -> Result<(Regex, &[bstr::BStrin
     Ok((Regex::any_of(&patterns, options).map_err(|error| error.0)?, names, is_hopeless))
 }
 
-fn settings(cx: &Context, regex: Regex) -> Result<Settings<'_>> {
+fn settings(cx: &Context, regex: Regex) -> Result<(Settings, Layout<'_>)> {
     let args = &cx.args;
     let context = |flag| operands::count(cx, flag, "context length argument", 0);
     let (before, after) = (context("B")?.or(context("C")?), context("A")?.or(context("C")?));
@@ -161,21 +186,25 @@ fn settings(cx: &Context, regex: Regex) -> Result<Settings<'_>> {
         choose("--color", when, &["never", "no", "none", "auto", "tty", "if-tty", "always", "yes", "force"])
     });
     let has_separator = (before.is_some() || after.is_some()) && !args.has("no-group-separator");
-    Ok(Settings {
+    let settings = Settings {
         regex,
         end: lines::terminator(cx),
         inverts: args.has("v"),
         report,
         binary,
-        is_bytewise: cx.process.is_bytewise(),
         most: args.number::<i128>("m", "max count")?.and_then(|most| most.try_into().ok()).unwrap_or(u64::MAX),
         before: before.filter(|_| report == Report::Lines).unwrap_or(0),
         after: after.filter(|_| report == Report::Lines).unwrap_or(0),
+        numbers: args.has("n"),
+        spans_lines: false,
+    };
+    let layout = Layout {
         separator: has_separator.then(|| args.value("group-separator").map_or(&b"--"[..], |text| text)),
         only_matching: args.has("o"),
-        numbers: args.has("n"),
         offsets: args.has("b"),
         ends_names_with_nul: args.has("Z"),
         colors: matches!(when.transpose()?, Some("always" | "yes" | "force")),
-    })
+        is_bytewise: cx.process.is_bytewise(),
+    };
+    Ok((settings, layout))
 }

@@ -27,6 +27,7 @@ mod operands;
 mod paste;
 mod patch;
 mod reverse;
+mod rg;
 mod sed;
 mod selection;
 mod seq;
@@ -74,6 +75,7 @@ pub const COMMANDS: &[Command] = &[
     patch::PATCH,
     reverse::TAC,
     reverse::REV,
+    rg::RG,
     sed::SED,
     seq::SEQ,
     shuf::SHUF,

@@ -41,7 +41,11 @@ impl Walk<'_> {
             let is_here = if self.backward { rest.ends_with(bytes) } else { rest.starts_with(bytes) };
             return is_here.then(|| at + bytes.len());
         }
-        let (found, length) = if self.backward { character::last_of(rest, self.is_bytewise) } else { character::first_of(rest, self.is_bytewise) };
+        let (found, length) = if self.backward {
+            character::last_of(rest, self.is_bytewise)
+        } else {
+            character::first_of(rest, self.is_bytewise)
+        };
         let is_member = match part {
             Part::Set(set) => found.map_or(set.is_negated(), |found| set.contains(found)),
             _ => true,

@@ -65,7 +65,8 @@ struct Search<'a> {
 
 impl Backtracker {
     pub fn new(program: Program, is_bytewise: bool) -> Self {
-        let first_bytes = program.first_bytes.map(|bits| std::array::from_fn(|byte| byte > 127 || bits >> byte & 1 == 1));
+        let first_bytes =
+            program.first_bytes.map(|bits| std::array::from_fn(|byte| byte > 127 || bits >> byte & 1 == 1));
         Self { program, first_bytes, is_bytewise, scratch: RefCell::default() }
     }
 
@@ -85,7 +86,8 @@ impl Backtracker {
         (0..self.program.slots).for_each(|_| scratch.slots.push(None));
         scratch.steps_left = allowance.map_or(scratch.steps_left, Cell::get);
         let instructions = &self.program.instructions;
-        let mut search = Search { instructions, text, scratch, is_limited: allowance.is_some(), is_bytewise: self.is_bytewise };
+        let mut search =
+            Search { instructions, text, scratch, is_limited: allowance.is_some(), is_bytewise: self.is_bytewise };
         let found = search.scan(from, self.first_bytes.as_ref(), if longest { Goal::Longest } else { Goal::First });
         if let Some(allowance) = allowance {
             allowance.set(scratch.steps_left);
@@ -120,7 +122,8 @@ impl Search<'_> {
             self.scratch.slots[0] = NonMaxUsize::new(start);
             if let Some(end) = self.attempt(0, start, goal)? {
                 // A `\K` in look-around must not move the start out of what was matched.
-                self.scratch.slots[0] = self.scratch.slots[0].and_then(|at| NonMaxUsize::new(at.get().clamp(start, end)));
+                self.scratch.slots[0] =
+                    self.scratch.slots[0].and_then(|at| NonMaxUsize::new(at.get().clamp(start, end)));
                 self.scratch.slots[1] = NonMaxUsize::new(end);
                 return Ok(true);
             }
@@ -206,7 +209,12 @@ impl Search<'_> {
                 }
                 self.spend(count as usize / 2)?;
                 if count > min {
-                    self.scratch.stack.push(Frame::Shorten { next: *next, at: end, floor, is_bytewise: set.is_bytewise() });
+                    self.scratch.stack.push(Frame::Shorten {
+                        next: *next,
+                        at: end,
+                        floor,
+                        is_bytewise: set.is_bytewise(),
+                    });
                 }
                 return Ok((count >= min).then_some(end));
             }

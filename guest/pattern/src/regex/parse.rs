@@ -48,7 +48,11 @@ pub(super) fn parse(patterns: &[&[u8]], options: Options) -> Result<(Node, usize
         let (names, open_groups) = (Vec::new(), Vec::new());
         let mut parser =
             Parser { rest, options, switches, groups, earlier_groups: groups, names, open_groups, depth: 0 };
-        choices.push(if options.flavor == Flavor::Fixed { parser.fixed() } else { parser.choice()? });
+        choices.push(match options.flavor {
+            Flavor::Fixed => parser.fixed(),
+            Flavor::Rust => parser.rust()?,
+            _ => parser.choice()?,
+        });
         groups = parser.groups;
     }
     let tree = Node::choice(choices);

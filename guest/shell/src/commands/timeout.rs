@@ -47,7 +47,11 @@ async fn run(cx: &Context) -> Result {
         None => signals::TERM,
     };
     let timer = |duration_ms| async move {
-        if duration_ms == 0 { std::future::pending().await } else { sandkeep_runtime::sleep(duration_ms).await }
+        if duration_ms == 0 {
+            std::future::pending().await
+        } else {
+            sandkeep_runtime::sleep(duration_ms).await
+        }
         None
     };
     let mut command = pin!(async { Some(cx.launch(cx.args.operands[1..].to_vec()).await) });

@@ -83,7 +83,8 @@ impl Interpreter {
 
     fn match_regex(&mut self, subject: &[u8], pattern: &[u8]) -> u8 {
         let options = Flavor::Extended.ignoring_case(self.options.has(NOCASEMATCH));
-        let regex = match Regex::new(pattern, sandkeep_pattern::Options { is_bytewise: self.is_bytewise(), ..options }) {
+        let regex = match Regex::new(pattern, sandkeep_pattern::Options { is_bytewise: self.is_bytewise(), ..options })
+        {
             Ok(regex) => regex,
             Err(error) => {
                 self.complain(format_args!("[[: invalid regular expression `{}': {}", pattern.as_bstr(), error.0));

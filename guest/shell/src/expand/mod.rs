@@ -133,7 +133,8 @@ impl Interpreter {
         let pieces = self.expand_for(&word.parts, Context::Word, Purpose::Pattern).await?;
         let extglob = always_extended || self.options.has(EXTGLOB) || pieces.has_literal_group();
         let pattern = pieces.pattern(Glob::escape_into);
-        let options = GlobOptions { extglob, ignore_case: self.options.has(NOCASEMATCH), is_bytewise: self.is_bytewise() };
+        let options =
+            GlobOptions { extglob, ignore_case: self.options.has(NOCASEMATCH), is_bytewise: self.is_bytewise() };
         Ok((Glob::new(&pattern, options), pattern))
     }
 

@@ -76,7 +76,11 @@ impl Interpreter {
             (ReplaceScope::First, Some(([b'%', ..], Span::Expanded))) => (ReplaceScope::Suffix, 1),
             _ => (scope, 0),
         };
-        let options = GlobOptions { extglob: self.options.has(EXTGLOB), ignore_case: self.options.has(NOCASEMATCH), is_bytewise: self.is_bytewise() };
+        let options = GlobOptions {
+            extglob: self.options.has(EXTGLOB),
+            ignore_case: self.options.has(NOCASEMATCH),
+            is_bytewise: self.is_bytewise(),
+        };
         Ok((Glob::new(&pieces.pattern(Glob::escape_into)[start..], options), scope))
     }
 

@@ -25,7 +25,11 @@ impl Interpreter {
         has_group: bool,
         fields: &mut Vec<BString>,
     ) -> Result {
-        let options = GlobOptions { extglob: has_group || self.options.has(EXTGLOB), ignore_case: false, is_bytewise: self.is_bytewise() };
+        let options = GlobOptions {
+            extglob: has_group || self.options.has(EXTGLOB),
+            ignore_case: false,
+            is_bytewise: self.is_bytewise(),
+        };
         let components: Vec<&[u8]> = pattern.split_str("/").collect();
         if components.iter().all(|component| Glob::new(component, options).literal().is_some()) {
             fields.push(word);

@@ -5,7 +5,7 @@ use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::{Builtin, function, unary};
-use crate::value::{Outcome, Value, fail};
+use crate::value::{Outcome, Value, fail, write_number};
 
 pub const BUILTINS: &[Builtin] = &[function("format", "$", |call| unary(call, format))];
 
@@ -44,6 +44,9 @@ fn format(input: Value, name: Value) -> Outcome {
 }
 
 fn escape(out: &mut String, text: &str, escapes: Escapes) {
+    if !text.bytes().any(|byte| matches!(byte, 0..=b'\r' | b'"' | b'&' | b'\'' | b'<' | b'>' | b'\\')) {
+        return out.push_str(text);
+    }
     for character in text.chars() {
         match escapes.iter().find(|escape| escape.0 == character) {
             Some((_, escaped)) => out.push_str(escaped),
@@ -65,7 +68,7 @@ fn row(input: &Value, name: &str) -> Outcome {
         None if is_shell => std::slice::from_ref(input),
         None => return input.refuse(&format!("cannot be {name}-formatted, only array")),
     };
-    let mut row = String::new();
+    let (mut row, mut digits) = (String::with_capacity(16 * cells.len().min(64)), Vec::new());
     for (at, cell) in cells.iter().enumerate() {
         row.extend((at > 0).then_some(separator));
         match cell {
@@ -78,6 +81,11 @@ fn row(input: &Value, name: &str) -> Outcome {
             Value::Array(_) | Value::Object(_) => return cell.refuse("is not valid in a csv row"),
             Value::Null if !is_shell => {}
             Value::Number(number) if number.is_nan() && !is_shell => {}
+            Value::Number(number) => {
+                digits.clear();
+                write_number(&mut digits, *number);
+                row.extend(digits.iter().map(|&digit| char::from(digit)));
+            }
             _ => row.push_str(&cell.to_string()),
         }
     }

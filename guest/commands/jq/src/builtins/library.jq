@@ -114,3 +114,15 @@ def todateiso8601: strftime("%Y-%m-%dT%H:%M:%SZ");
 def fromdateiso8601: strptime("%Y-%m-%dT%H:%M:%SZ") | mktime;
 def todate: todateiso8601;
 def fromdate: fromdateiso8601;
+
+# What `yq` has besides, there without the prefix
+
+def _yq_upcase: ascii_upcase;
+def _yq_downcase: ascii_downcase;
+def _yq_to_number: tonumber;
+def _yq_to_string: tostring;
+def _yq_to_json: tojson;
+def _yq_from_json: fromjson;
+def _yq_explode(target): .;
+def _yq_with(target; update): target |= update;
+def _yq_sort_keys(target): target |= if type == "object" then to_entries | sort_by(.key) | from_entries end;

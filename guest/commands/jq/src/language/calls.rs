@@ -2,6 +2,7 @@
 
 use jaq_core::load::parse::{BinaryOp, Def};
 
+use super::Language;
 use super::lexer::{KEYWORDS, Kind, Token};
 use super::node::{Facts, Form, Node, Outputs, Term};
 use super::parser::{Parsed, Parser};
@@ -133,6 +134,9 @@ impl<'s> Parser<'s> {
     /// `name` or `name(arguments)`
     pub fn call(&mut self) -> Parsed<Node<'s>> {
         let token = self.advance();
+        if self.language == Language::Yq && matches!(token.text, "env" | "strenv") && self.accept("(") {
+            return self.environment_variable(token);
+        }
         let mut arguments = Vec::new();
         while self.accept(if arguments.is_empty() { "(" } else { ";" }) {
             arguments.push(self.pipe()?);
@@ -161,6 +165,11 @@ impl<'s> Parser<'s> {
         if let Some(function) = self.library.find(name, arity) {
             return Ok(self.call_function(function, arguments));
         }
+        if self.language == Language::Yq
+            && let Some(function) = self.library.find(&format!("_yq_{name}"), arity)
+        {
+            return Ok(self.call_function(function, arguments));
+        }
         let Some(native) = builtins::find(name, arity) else {
             return self.error(token, &format!("{name}/{arity} is not defined"));
         };
@@ -170,6 +179,18 @@ impl<'s> Parser<'s> {
             arguments.reverse();
         }
         Ok(self.builder.call(name, arguments, outputs))
+    }
+
+    /// `yq`'s `strenv(NAME)`, and `env(NAME)`, which reads a number, a boolean, an array or an object as one.
+    fn environment_variable(&mut self, function: Token<'s>) -> Parsed<Node<'s>> {
+        let name = self.expect_kind(Kind::Word, "the name of a variable")?;
+        self.expect(")")?;
+        let Some(text) = self.finder.and_then(|finder| finder.process.variable(name.text)) else {
+            return self.error(name, &format!("the variable {} is not exported", name.text));
+        };
+        let parsed = crate::json::parse_one(text.as_bytes()).ok();
+        let is_exact = |value: &Value| function.text == "env" && (value.is_container() || value.to_string() == text);
+        Ok(Node::constant(parsed.filter(is_exact).unwrap_or_else(|| text.as_str().into())))
     }
 
     fn call_function(&mut self, function: &Function<'s>, arguments: Vec<Node<'s>>) -> Node<'s> {

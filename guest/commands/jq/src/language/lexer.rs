@@ -58,6 +58,23 @@ impl<'s> Token<'s> {
         Self { kind, text: &rest[..length], start: source.len() - rest.len() }
     }
 
+    /// The token as `yq` reads it, where a field goes on through hyphens and may be XML's `+@name` or `+content`.
+    pub fn widened(self, source: &'s str) -> Self {
+        let rest = &source[self.start..];
+        let mut length = match self.kind {
+            Kind::Field => self.text.len(),
+            _ if rest.starts_with(".+@") => 3 + name_length(&rest.as_bytes()[3..]),
+            _ if rest.starts_with(".+content") => ".+content".len(),
+            _ => return self,
+        };
+        while let [b'-', name @ ..] = &rest.as_bytes()[length..]
+            && name_length(name) > 0
+        {
+            length += 1 + name_length(name);
+        }
+        Self { kind: Kind::Field, text: &rest[..length], ..self }
+    }
+
     /// Where the token ends.
     pub fn end(&self) -> usize {
         self.start + self.text.len()

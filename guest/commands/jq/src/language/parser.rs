@@ -10,7 +10,7 @@ use super::calls::Function;
 use super::constants::Constants;
 use super::lexer::{Kind, Token};
 use super::node::{Builder, Facts, Node, Outputs, Term};
-use super::{Library, ModuleFinder};
+use super::{Language, Library, ModuleFinder};
 use crate::value::{Object, Value};
 
 /// How deeply brackets and the like may nest.
@@ -28,6 +28,7 @@ pub struct Parser<'s> {
     /// The name of the source, for messages.
     pub file: &'s str,
     pub token: Token<'s>,
+    pub language: Language,
     pub builder: Builder<'s>,
     pub library: &'s Library,
     /// The variables from the command line.
@@ -97,6 +98,7 @@ impl<'s> Parser<'s> {
             source,
             file: "<top-level>",
             token: Token::at(source, 0),
+            language: Language::Jq,
             builder: Builder { arena, constants: Constants::default() },
             library,
             variables: None,
@@ -110,9 +112,15 @@ impl<'s> Parser<'s> {
         }
     }
 
+    /// The first token at or after `position`.
+    pub fn token_at(&self, position: usize) -> Token<'s> {
+        let token = Token::at(self.source, position);
+        if self.language == Language::Yq { token.widened(self.source) } else { token }
+    }
+
     /// Moves past the current token, and gives it.
     pub fn advance(&mut self) -> Token<'s> {
-        let next = Token::at(self.source, self.token.end());
+        let next = self.token_at(self.token.end());
         std::mem::replace(&mut self.token, next)
     }
 

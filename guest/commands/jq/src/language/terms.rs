@@ -174,7 +174,7 @@ impl<'s> Parser<'s> {
             if !text.is_empty() || (is_end && parts.is_empty()) {
                 parts.push(Node::constant(std::mem::take(&mut text)));
             }
-            self.token = Token::at(source, position + usize::from(!is_end));
+            self.token = self.token_at(position + usize::from(!is_end));
             if is_end {
                 return Ok(self.concatenation(parts));
             }

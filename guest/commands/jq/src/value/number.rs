@@ -133,8 +133,9 @@ pub fn write_number(out: &mut Vec<u8>, number: f64) {
         out.push(b'-');
     }
     let magnitude = number.abs().min(f64::MAX);
-    if magnitude < 1e15 && magnitude.fract() == 0.0 {
-        _ = write!(out, "{}", magnitude as u64);
+    if magnitude < 1e15 && magnitude == magnitude as i64 as f64 {
+        // Pushes are quicker than a call to the host's `memcpy`.
+        itoa::Buffer::new().format(magnitude as i64).bytes().for_each(|digit| out.push(digit));
     } else if (1e-4..1e15).contains(&magnitude) {
         _ = write!(out, "{magnitude}");
     } else if let Some(decimal) = Decimal::parse(&format!("{magnitude:e}")) {

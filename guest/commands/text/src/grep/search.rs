@@ -3,9 +3,8 @@
 use std::collections::VecDeque;
 use std::ops::Range;
 
-use bstr::{BStr, ByteSlice};
 use memchr::{memchr, memrchr};
-use sandkeep_command::{Context, Reader, Result};
+use sandkeep_command::{Reader, Result, Writer};
 use sandkeep_pattern::Regex;
 
 use crate::lines;
@@ -26,39 +25,56 @@ pub enum Binary {
     Skip,
 }
 
-pub struct Settings<'a> {
+/// Which lines are selected.
+pub struct Settings {
     pub regex: Regex,
     pub end: u8,
     pub inverts: bool,
     pub report: Report,
     pub binary: Binary,
-    /// Whether every byte is a character, so that only a NUL makes a file binary.
-    pub is_bytewise: bool,
     pub most: u64,
     pub before: usize,
     pub after: usize,
-    pub separator: Option<&'a [u8]>,
-    pub only_matching: bool,
     pub numbers: bool,
-    pub offsets: bool,
-    pub ends_names_with_nul: bool,
-    pub colors: bool,
+    /// Whether a match may span lines. The file is then read whole, and the lines of a match are selected as one.
+    pub spans_lines: bool,
 }
 
 /// Where a line starts.
 #[derive(Clone, Copy)]
-struct Position {
-    number: u64,
-    offset: u64,
+pub struct Position {
+    pub number: u64,
+    pub offset: u64,
+}
+
+/// A line to print, with its terminator.
+pub struct Line<'a> {
+    pub position: Position,
+    pub text: &'a [u8],
+    /// Whether it is selected, and not context.
+    pub is_selected: bool,
+    /// Whether the line before it was printed.
+    pub follows: bool,
+}
+
+/// What lays lines out: `grep`'s way or `rg`'s.
+pub trait Printer {
+    fn print(&mut self, line: Line);
+}
+
+/// What a search found.
+pub struct Outcome {
+    /// How many lines were selected.
+    pub count: u64,
+    /// Where the first NUL was seen, if that was minded.
+    pub nul_offset: Option<u64>,
+    /// Whether a selected line was not printed because of it.
+    pub has_withheld: bool,
 }
 
 pub struct Search<'a> {
-    cx: &'a Context,
-    settings: &'a Settings<'a>,
-    name: &'a BStr,
-    is_named: bool,
-    /// Whether any file has had a line printed.
-    has_printed: &'a mut bool,
+    settings: &'a Settings,
+    printer: &'a mut dyn Printer,
     /// The next line. Its number is kept up only if it is shown.
     position: Position,
     /// The offset after the line last selected.
@@ -69,24 +85,15 @@ pub struct Search<'a> {
     after_left: usize,
     count: u64,
     most: u64,
-    has_nul: bool,
+    nul_offset: Option<u64>,
     has_withheld: bool,
 }
 
 impl<'a> Search<'a> {
-    pub fn new(
-        cx: &'a Context,
-        settings: &'a Settings<'a>,
-        name: &'a BStr,
-        is_named: bool,
-        has_printed: &'a mut bool,
-    ) -> Self {
+    pub fn new(settings: &'a Settings, printer: &'a mut dyn Printer) -> Self {
         Self {
-            cx,
             settings,
-            name,
-            is_named,
-            has_printed,
+            printer,
             position: Position { number: 1, offset: 0 },
             selected_to: 0,
             printed_to: None,
@@ -98,52 +105,40 @@ impl<'a> Search<'a> {
             } else {
                 settings.most.min(1)
             },
-            has_nul: false,
+            nul_offset: None,
             has_withheld: false,
         }
     }
 
-    /// Searches and reports, and says whether a line was selected.
-    pub async fn run(mut self, reader: &mut Reader) -> Result<bool> {
-        let &Settings { end, binary, report, .. } = self.settings;
+    /// Searches, while the printer writes to `out`.
+    pub async fn run(mut self, out: &Writer, reader: &mut Reader) -> Result<Outcome> {
+        let &Settings { end, binary, report, spans_lines, .. } = self.settings;
         let minds_nul = end != 0 && (binary == Binary::Skip || binary == Binary::Announce && report == Report::Lines);
+        while spans_lines && reader.read_more().await? {}
         let mut unused = Vec::new();
         while !self.is_done()
-            && let Some(block) = reader.lines(end).await?
+            && let Some(block) = if spans_lines { reader.chunk().await? } else { reader.lines(end).await? }
         {
-            self.has_nul |= minds_nul && memchr(0, block).is_some();
-            if self.has_nul && binary == Binary::Skip {
+            let start = self.position.offset;
+            if minds_nul && self.nul_offset.is_none() {
+                self.nul_offset = memchr(0, block).map(|index| start + index as u64);
+            }
+            if self.nul_offset.is_some() && binary == Binary::Skip {
                 self.count = 0;
                 break;
             }
-            let start = self.position.offset;
             self.search_block(block);
             if self.is_done() && report == Report::Lines {
                 unused = block[self.selected_to.saturating_sub(start) as usize..].to_vec();
             }
-            self.cx.out.drain().await?;
+            out.drain().await?;
         }
         if !unused.is_empty() {
             // What follows the last line that `-m` allows is left to the next command.
             unused.extend_from_slice(reader.consume(reader.buffered().len()));
             reader.stream().unread(unused, 0);
         }
-        match report {
-            Report::Count => {
-                if self.is_named {
-                    self.print_name(b":");
-                }
-                self.cx.out.push(format!("{}\n", self.count));
-            }
-            Report::FilesWith if self.count > 0 => self.print_name(b"\n"),
-            Report::FilesWithout if self.count == 0 => self.print_name(b"\n"),
-            _ if self.has_withheld && binary == Binary::Announce => {
-                self.cx.warn(format!("{}: binary file matches", self.name)).await;
-            }
-            _ => {}
-        }
-        self.cx.out.drain().await?;
-        Ok(self.count > 0)
+        Ok(Outcome { count: self.count, nul_offset: self.nul_offset, has_withheld: self.has_withheld })
     }
 
     fn is_done(&self) -> bool {
@@ -166,7 +161,12 @@ impl<'a> Search<'a> {
             let found = self.next_match(block, from).unwrap_or(block.len()..block.len());
             self.take(&block[from..found.start], inverts);
             from = found.end;
-            self.take(&block[found], !inverts);
+            if self.settings.spans_lines && !inverts && !found.is_empty() && self.count < self.most {
+                self.select(&block[found.clone()]);
+                self.pass(&block[found]);
+            } else {
+                self.take(&block[found], !inverts);
+            }
         }
     }
 
@@ -180,9 +180,31 @@ impl<'a> Search<'a> {
                 regex.is_match(lines::trim(line, 0)).then_some(from - line.len()..from)
             });
         }
+        if self.settings.spans_lines {
+            return self.next_spanning_match(block, from);
+        }
         let at = regex.earliest_end(lines::trim(block, b'\n'), from)?;
         let start = memrchr(b'\n', &block[from..at]).map_or(from, |index| from + index + 1);
         Some(start..memchr(b'\n', &block[at..]).map_or(block.len(), |length| at + length + 1))
+    }
+
+    /// The lines of the next match, and of the matches that begin on those lines.
+    fn next_spanning_match(&self, block: &[u8], from: usize) -> Option<Range<usize>> {
+        let regex = &self.settings.regex;
+        let mut found =
+            regex.find_at(block, from).filter(|found| found.start < block.len() || !block.ends_with(b"\n"))?;
+        let start = memrchr(b'\n', &block[from..found.start]).map_or(from, |index| from + index + 1);
+        let mut end = start;
+        loop {
+            let last = found.end - usize::from(!found.is_empty());
+            if last >= end {
+                end = memchr(b'\n', &block[last..]).map_or(block.len(), |length| last + length + 1);
+            }
+            match regex.find_at(block, last + 1) {
+                Some(next) if next.start < end && sandkeep_runtime::poll().is_ok() => found = next,
+                _ => return Some(start..end),
+            }
+        }
     }
 
     /// Deals with lines that are all selected, or all not.
@@ -227,7 +249,7 @@ impl<'a> Search<'a> {
     fn select(&mut self, line: &[u8]) {
         self.selected_to = self.position.offset + line.len() as u64;
         self.count += 1;
-        if self.has_nul {
+        if self.nul_offset.is_some() {
             (self.has_withheld, self.most, self.after_left) = (true, 0, 0);
         } else if self.settings.report == Report::Lines {
             while let Some((position, line)) = self.earlier.pop_front() {
@@ -238,78 +260,9 @@ impl<'a> Search<'a> {
         }
     }
 
-    fn print(&mut self, position: Position, line: &[u8], is_selected: bool) {
-        let settings = self.settings;
-        if let Some(separator) = settings.separator {
-            let follows = self.printed_to.replace(position.offset + line.len() as u64) == Some(position.offset);
-            if std::mem::replace(self.has_printed, true) && !follows {
-                self.paint("36", separator);
-                self.cx.out.push("\n");
-            }
-        }
-        let (line, mark) = (lines::trim(line, settings.end), if is_selected { b":" } else { b"-" });
-        if !settings.only_matching && !self.print_head(position, line, mark) {
-            return;
-        }
-        let (mut from, mut done) = (0, 0);
-        while (settings.only_matching || settings.colors)
-            && is_selected != settings.inverts
-            && sandkeep_runtime::poll().is_ok()
-            && let Some(found) = settings.regex.find_at(line, from)
-        {
-            from = found.end;
-            let part = &line[found.clone()];
-            if part.is_empty() {
-                from += settings.regex.step_length(&line[from..]);
-            } else if !settings.only_matching {
-                self.cx.out.push(&line[std::mem::replace(&mut done, from)..found.start]);
-                self.paint("01;31", part);
-            } else if self.print_head(Position { offset: position.offset + found.start as u64, ..position }, part, mark)
-            {
-                self.paint("01;31", part);
-                self.cx.out.push([settings.end]);
-            }
-        }
-        if !settings.only_matching {
-            let mut out = self.cx.out.buffer();
-            out.extend_from_slice(&line[done..]);
-            out.push(settings.end);
-        }
-    }
-
-    /// Prints what goes before `text`, unless that is binary and must be withheld.
     #[inline]
-    fn print_head(&mut self, position: Position, text: &[u8], mark: &[u8]) -> bool {
-        if self.settings.binary != Binary::Text && !self.settings.is_bytewise && !text.is_ascii() && !text.is_utf8() {
-            self.has_withheld = true;
-            return false;
-        }
-        if self.is_named {
-            self.print_name(mark);
-        }
-        for (is_shown, value) in [(self.settings.numbers, position.number), (self.settings.offsets, position.offset)] {
-            if is_shown {
-                self.paint("32", value.to_string().as_bytes());
-                self.paint("36", mark);
-            }
-        }
-        true
-    }
-
-    fn print_name(&self, mark: &[u8]) {
-        self.paint("35", self.name);
-        match mark {
-            _ if self.settings.ends_names_with_nul => self.cx.out.push([0]),
-            b"\n" => self.cx.out.push(mark),
-            _ => self.paint("36", mark),
-        }
-    }
-
-    fn paint(&self, color: &str, text: &[u8]) {
-        if self.settings.colors {
-            self.cx.out.push([b"\x1b[", color.as_bytes(), b"m\x1b[K", text, b"\x1b[m\x1b[K"].concat());
-        } else {
-            self.cx.out.push(text);
-        }
+    fn print(&mut self, position: Position, text: &[u8], is_selected: bool) {
+        let follows = self.printed_to.replace(position.offset + text.len() as u64) == Some(position.offset);
+        self.printer.print(Line { position, text, is_selected, follows });
     }
 }
