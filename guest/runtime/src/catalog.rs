@@ -17,6 +17,9 @@ pub struct Entry {
     pub description: String,
     /// Its TypeScript signature, with its description and the rules in force.
     pub declaration: String,
+    /// A shorter declaration for a list of matches, if the whole one is long.
+    #[serde(default)]
+    pub brief: Option<String>,
     /// The JSON Schema of its input, where one is known.
     #[serde(default)]
     pub input_schema: Option<serde_json::Value>,

@@ -88,8 +88,14 @@ fn fetch_catalog_later<'js>(ctx: Ctx<'js>, callback: Function<'js>) -> Result<u3
 /// `[name, description, declaration]` of every tool, or of those that match a query. Nothing if they are not known yet.
 fn entries(ctx: Ctx, query: Option<String>) -> Result<Option<Vec<Vec<String>>>> {
     let row = |entry: &Entry| vec![entry.name.clone(), entry.description.clone(), entry.declaration.clone()];
+    let brief_row = |entry: &Entry| match &entry.brief {
+        Some(brief) => {
+            vec![entry.name.clone(), entry.description.lines().next().unwrap_or_default().into(), brief.clone()]
+        }
+        None => row(entry),
+    };
     Ok(Run::current(&ctx)?.catalog.get().map(|entries| match query {
-        Some(query) => catalog::search(entries, &query).into_iter().map(row).collect(),
+        Some(query) => catalog::search(entries, &query).into_iter().map(brief_row).collect(),
         None => entries.iter().map(row).collect(),
     }))
 }

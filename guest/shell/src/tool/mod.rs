@@ -119,7 +119,7 @@ async fn search(shell: &mut Interpreter, query: &str) -> Result<u8> {
     let entries = catalog::fetch(None).await.map_err(|error| failure(shell, error))?;
     let found = catalog::search(&entries, query);
     let (shown, others) = found.split_at(found.len().min(SEARCH_RESULTS));
-    shown.iter().for_each(|entry| shell.print_line(entry.declaration.trim_end()));
+    shown.iter().for_each(|entry| shell.print_line(entry.brief.as_ref().unwrap_or(&entry.declaration).trim_end()));
     if !others.is_empty() {
         shell.print_line(format!("// {} more match less well; add words, or see `tool --list`", others.len()));
     }
