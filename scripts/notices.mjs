@@ -52,6 +52,13 @@ function linkedCrates(name, target) {
   return packages.filter((crate) => crate.source && linked.has(`${crate.name} v${crate.version}`))
 }
 
+/** The published crate that has QuickJS, whose source `guest/quickjs` patches. */
+function quickjsCrate() {
+  const manifest = ['--manifest-path', 'guest/quickjs/upstream/Cargo.toml']
+  const { packages } = JSON.parse(cargo('metadata', '--format-version', '1', ...manifest))
+  return packages.find((crate) => crate.name === 'rquickjs-sys')
+}
+
 /** A crate's licence as an SPDX expression. Throws unless a package under MIT can carry it. */
 export function checkedLicence({ name, license }) {
   const expression = license?.replaceAll(/\s*\/\s*/g, ' OR ')
@@ -99,6 +106,7 @@ const standardNotices = (title, license, holders) =>
 /** The text of a platform package's notices. Each licence text appears once, under all that it covers. */
 export function thirdPartyNotices(platform) {
   const crates = [
+    quickjsCrate(),
     ...linkedCrates('sandkeep-guest', GUEST_TARGET),
     ...linkedCrates('sandkeep-node', platforms[platform].triple),
   ]

@@ -89,7 +89,7 @@ test.each([
   ['require("node:https")', 'There is no network here: call a tool'],
   ['require("child_process")', "await shell('…')"],
   ['require("papaparse")', 'csv.parse'],
-  ['require("left-pad")', 'There are no npm packages here. The built-in modules are assert'],
+  ['require("left-pad")', 'npm packages cannot be installed. The built-in modules are assert'],
   ['require("internal/tools")', 'Cannot find module'],
   ['require("lib.js")', "write './lib.js'"],
   ['path.join("a")', "const path = require('path')"],

@@ -1,7 +1,7 @@
 // One tool as the model reads it: a TypeScript signature under a comment.
 
 import { shorten } from '../gate/failure'
-import { scriptName } from '../gate/names'
+import { scriptName, startsWithGlobal } from '../gate/names'
 import { isPlainObject } from '../gate/plain-data'
 import type { NamedTool } from '../gate/registry'
 import type { Authority } from '../policy/authority'
@@ -45,7 +45,8 @@ function destructuredSchema(execute: NamedTool['tool']['execute']): SchemaNode |
 
 /** What a script writes to call a tool. */
 export function calleeOf({ name, isServed }: NamedTool): string {
-  return isServed ? `tools[${JSON.stringify(name)}]` : scriptName(name)
+  if (isServed) return `tools[${JSON.stringify(name)}]`
+  return startsWithGlobal(name) ? `tools.${scriptName(name)}` : scriptName(name)
 }
 
 /** The rules in force for a tool, a sentence each. */

@@ -2,7 +2,7 @@
 
 const JAVASCRIPT =
   'JavaScript or TypeScript: top-level await works; print with console.log or return a value. Most Node globals exist, ' +
-  'with modules such as fs, path, crypto and zlib, but no fetch, child_process or npm packages. ' +
+  'with modules such as fs, path, crypto and zlib, but no fetch or child_process; npm packages only from a node_modules. ' +
   'Read CSV with csv.parse(text), which gives an object for each row, and not by splitting on commas.'
 
 const JAVASCRIPT_EXAMPLE = [

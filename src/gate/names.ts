@@ -1,3 +1,7 @@
+import RESERVED_GLOBALS from '../../guest/js/reserved-globals.json'
+
+const GLOBALS = new Set<string>(RESERVED_GLOBALS)
+
 const RESERVED_WORDS = new Set(
   (
     'arguments await break case catch class const continue debugger default delete do else enum eval export extends ' +
@@ -49,6 +53,11 @@ export function scriptName(name: string): string {
   const spell = (segment: string, index: number): string =>
     index > 0 && isIdentifierName(segment) ? segment : toIdentifier(segment)
   return name.split(/[./]/).map(spell).join('.')
+}
+
+/** Whether a name begins as one of the scripts' own globals is spelled. Such a tool is reached only through `tools`. */
+export function startsWithGlobal(name: string): boolean {
+  return GLOBALS.has(toIdentifier(name.split(/[./]/, 1)[0] ?? ''))
 }
 
 function lettersOf(name: string): string {

@@ -1,10 +1,7 @@
-import RESERVED_GLOBALS from '../../guest/js/reserved-globals.json'
 import { invalidOption } from '../errors'
 import { assertTool, type Tool, type ToolFunction, type ToolHandler } from '../tool'
-import { identifierPath, isValidName, MAX_NAME_LENGTH } from './names'
+import { identifierPath, isValidName, MAX_NAME_LENGTH, startsWithGlobal } from './names'
 import type { Tools } from './options'
-
-const GLOBALS = new Set<string>(RESERVED_GLOBALS)
 
 /** A tool under the name that policy knows it by. */
 export interface NamedTool {
@@ -38,11 +35,6 @@ export class Registry {
     const path = identifierPath(name)
     const rival = this.#byPath.get(path)
     if (rival) throw invalidOption(`the tools "${rival.name}" and "${name}" collide: a script knows both as ${path}`)
-    const dot = path.indexOf('.')
-    const global = dot < 0 ? path : path.slice(0, dot)
-    if (GLOBALS.has(global)) {
-      throw invalidOption(`the tool "${name}" collides with the global ${global} that scripts have. Rename the tool`)
-    }
     const named = { name, tool: typeof definition === 'function' ? { execute: definition } : definition }
     this.#byPath.set(path, named)
     this.tools.push(named)
@@ -51,7 +43,7 @@ export class Registry {
   /** The globals through which scripts reach the handler's tools: the first segment of each pattern, where it is free. */
   globalsFor(handlerPatterns: readonly string[]): string[] {
     const roots = new Set(handlerPatterns.map((pattern) => pattern.split(/[./]/)[0] ?? ''))
-    return [...roots].filter((root) => root === identifierPath(root) && !GLOBALS.has(root) && !this.find(root))
+    return [...roots].filter((root) => root === identifierPath(root) && !startsWithGlobal(root) && !this.find(root))
   }
 
   /** The registered tool that a name means. */

@@ -2,7 +2,7 @@
 
 const { joinParts, piecesOf, resolvedName, table } = require('internal/intl/locales')
 const { Options, defined, unavailable } = require('internal/intl/options')
-const { zoneName, zoneOf } = require('internal/intl/zones')
+const { localZone, zoneName, zoneOf } = require('internal/intl/zones')
 
 /** The options by which templates are looked up, each with its values. Of one with a single value, only the presence counts. */
 const { CYCLES, DATE_FIELDS, STYLE_FIELDS, TIME_FIELDS } = table('dateFields')
@@ -103,7 +103,8 @@ class DateTimeFormat {
     const hourCycle = options.choice('hourCycle', CYCLES) ?? keyword
     this.#isCycleNamed = options.flag('hour12') === undefined
     this.#cycle = cycles[options.flag('hour12')] ?? hourCycle ?? cycles.usual
-    this.#zone = zoneOf(options.text('timeZone') ?? 'UTC')
+    const timeZone = options.text('timeZone')
+    this.#zone = timeZone === undefined ? localZone() : zoneOf(timeZone)
     const { required, defaults } = purpose instanceof Purpose ? purpose : { required: 'any', defaults: 'date' }
     this.#fields = readFields(options, required, defaults)
     this.#pieces = piecesOf(templateOf(this.#dates, this.#fields, this.#cycle))

@@ -61,21 +61,27 @@ const isPlain = (options) =>
 const isPrimitive = (value) =>
   value === undefined || typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value)
 
+/** Whether plain options have just these names and values, in this order. */
+function hasEntries(options, entries) {
+  let index = 0
+  for (const name in options) if (name !== entries[index++] || options[name] !== entries[index++]) return false
+  return index === entries.length
+}
+
 /** Remembers what `make` made of recent locales and options, since scripts call the methods in loops. */
 function remembering(make) {
   const made = new Map()
-  let usual
+  let usual, last
   return (locales, options) => {
     if (locales === undefined && options === undefined) return (usual ??= make())
-    if (!isPrimitive(locales) || !isPlain(options)) return make(locales, options)
-    let key = `${locales}`
-    for (const name in options) {
-      const value = options[name]
-      if (!isPrimitive(value)) return make(locales, options)
-      key += `\0${name}\0${typeof value}${value}`
-    }
+    if (!isPlain(options)) return make(locales, options)
+    if (last && locales === last.locales && hasEntries(options, last.entries)) return last.result
+    const entries = Object.entries(options ?? {}).flat()
+    if (!isPrimitive(locales) || !Object.values(options ?? {}).every(isPrimitive)) return make(locales, options)
+    const key = JSON.stringify([locales, entries])
     if (made.size > MOST_REMEMBERED) made.clear()
-    return made.get(key) ?? made.getOrInsert(key, make(locales, options))
+    last = { locales, entries, result: made.get(key) ?? made.getOrInsert(key, make(locales, options)) }
+    return last.result
   }
 }
 
@@ -85,12 +91,15 @@ const numberFormat = remembering(
 const comparison = remembering((locales, options) => new (homeOf('Collator').Collator)(locales, options).compare)
 
 function dateMethod(required, defaults) {
-  const dateFormat = remembering((locales, options) => {
+  function make(locales, options) {
     const { DateTimeFormat, Purpose } = homeOf('DateTimeFormat')
     return new DateTimeFormat(locales, options, new Purpose(required, defaults)).format
-  })
+  }
+  let dateFormat, zone
   return function (locales, options) {
     const time = Date.prototype.getTime.call(this)
+    const { TZ } = require('process').env
+    if (!dateFormat || TZ !== zone) [dateFormat, zone] = [remembering(make), TZ]
     return Number.isNaN(time) ? 'Invalid Date' : dateFormat(locales, options)(time)
   }
 }

@@ -28,6 +28,13 @@ function zoneOf(name) {
   })
 }
 
+/** The zone that `TZ` names. One that is a rule, such as `EST5`, has no id, and takes its offsets from `Date`. */
+function localZone() {
+  const name = require('process').env.TZ?.replace(/^:/, '') || 'UTC'
+  const offsetAt = (time) => new Date(time).getTimezoneOffset() * -60
+  return (/^[a-z]/i.test(name) && (zones.get(name.toLowerCase()) ?? findZone(name.toLowerCase()))) || { offsetAt }
+}
+
 function offsetName(forms, offset) {
   const size = Math.abs(offset)
   const [hours, minutes, seconds] = [Math.floor(size / 3600), Math.floor(size / 60) % 60, size % 60]
@@ -50,4 +57,4 @@ function zoneName(locale, zone, time, kind) {
   return name ?? offsetName(names[kind.startsWith('long') ? 'longOffset' : 'shortOffset'], offset)
 }
 
-module.exports = { zoneName, zoneOf }
+module.exports = { localZone, zoneName, zoneOf }

@@ -2,12 +2,14 @@
 
 mod json;
 mod messages;
+mod mistakes;
 mod stack;
 
 use rquickjs::{Ctx, Error, Exception, Object, Value};
 use sandkeep_runtime::protocol::ScriptError;
 
 pub use json::explain_json;
+pub use mistakes::add_advice;
 pub use stack::{capture_frames, format_stack, prepare_stack};
 
 use crate::realm::Realm;

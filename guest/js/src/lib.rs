@@ -4,6 +4,8 @@
 //! it waits for, and hands out events until its work has drained. The globals and modules that it sees are JavaScript
 //! files (`modules`), over a few Rust functions each (`natives`).
 
+mod collation;
+mod dates;
 mod errors;
 mod event_loop;
 mod json;

@@ -35,6 +35,7 @@ const ENGINE: &[Module] = &[
     module!("internal/shell", "shell.js", natives::shell, "shell"),
     module!("internal/tools", "tools.js", natives::tools, "tools"),
     module!("internal/discovery", "discovery.js", natives::discovery, "listTools", "searchTools", "describeTool"),
+    module!("internal/resolve", "resolve.js", natives::resolve),
     module!("internal/loader", "loader.js", natives::loader, "require", "module", "exports", "__filename", "__dirname"),
     module!("internal/console", "console.js", natives::stdio, "console"),
     module!("internal/process", "process.js", natives::process, "process", "performance"),
@@ -61,6 +62,7 @@ pub const PRELOADED: &[&str] = &[
     "internal/format",
     "internal/console",
     "internal/tools",
+    "internal/resolve",
     "internal/loader",
     "internal/process",
     "internal/state",
@@ -128,7 +130,8 @@ fn boot_natives<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
 }
 
 fn language_natives<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
-    native.set("random", quickjs::random_function(ctx)?)?;
+    native.set("random", quickjs::functions::random(ctx)?)?;
+    native.set("localeCompareOr", Function::new(ctx.clone(), quickjs::functions::locale_compare)?)?;
     native.set("sort", Function::new(ctx.clone(), sorting::sort)?)?;
     native.set("parseJson", Function::new(ctx.clone(), crate::json::parse)?)?;
     native.set("writeJson", Function::new(ctx.clone(), crate::json::stringify)?)?;

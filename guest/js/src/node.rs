@@ -7,7 +7,7 @@ use sandkeep_command::{Command, Context, Error, Syntax, bail};
 use crate::event_loop::{Ending, EventLoop};
 use crate::realm::Realm;
 use crate::run::{Kept, Run};
-use crate::{errors, natives};
+use crate::{errors, natives, source};
 
 /// Node's status for a top-level `await` that nothing can settle.
 const UNSETTLED_STATUS: u8 = 13;
@@ -26,7 +26,13 @@ pub const NODE: Command =
         ("--input-type=TYPE", "module or commonjs; both forms always work"),
         ("--experimental-strip-types", "TypeScript always works"),
         ("--experimental-transform-types", "TypeScript always works"),
+        ("--experimental-sqlite", "node:sqlite always works"),
+        ("--enable-source-maps", "positions are always those of the file as written"),
+        ("--max-old-space-size=MIB", "the sandbox's own limit applies instead"),
         ("--no-warnings", "there are none"),
+        ("--no-deprecation", "there are no warnings"),
+        ("--trace-warnings", "there are none"),
+        ("--disable-warning=CODE", "there are none"),
     ]);
 
 /// The program's name, its source, and `process.argv` after `node`.
@@ -37,22 +43,17 @@ async fn program(cx: &Context) -> sandkeep_command::Result<(String, String, Vec<
     }
     let (name, source) = match arguments.first() {
         Some(_) if cx.args.has("p") => return Ok(("[eval]".into(), arguments.remove(0), arguments)),
+        Some(file) if cx.process.device(file).is_some() => (file.clone(), cx.read_all(file).await?),
         Some(file) if file != "-" => {
             let wanted = cx.path(file);
-            let Some(path) = natives::find_file(&wanted) else { bail!("Cannot find module '{wanted}'") };
+            let found = natives::find_file(&wanted).or_else(|| natives::find_file(&format!("{wanted}/index")));
+            let Some(path) = found else { bail!("Cannot find module '{wanted}'") };
             arguments[0].clone_from(&path);
             (path.clone(), cx.read_all(path).await?)
         }
         _ => ("[stdin]".into(), cx.read_all("-").await?),
     };
     Ok((name, source.to_str_lossy().into_owned(), arguments))
-}
-
-/// Whether a program may read standard input without being able to wait, by itself or in a file that it loads.
-fn may_read_synchronously(source: &str) -> bool {
-    let has_any = |signs: &[&str]| signs.iter().any(|sign| source.contains(sign));
-    has_any(&["Sync(0", "/dev/stdin", "/dev/fd/0", "stdin.fd"])
-        || (has_any(&["readFileSync", "readSync", "'./", "\"./", "'../", "\"../"]) && !has_any(&["stdin"]))
 }
 
 fn print(ctx: &Ctx, value: Kept) -> Result<()> {
@@ -65,7 +66,7 @@ async fn run(cx: &Context) -> sandkeep_command::Result {
     }
     let (name, source, arguments) = program(cx).await?;
     let stdin = cx.process.descriptors.get(0);
-    if stdin.is_pipe() && may_read_synchronously(&source) {
+    if stdin.is_pipe() && source::may_read_synchronously(&source) {
         stdin.unread(cx.read_all("-").await?, 0);
     }
     let realm = Realm::new().map_err(|_| Error::Stopped)?;

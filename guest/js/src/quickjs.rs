@@ -3,8 +3,9 @@
 #![allow(unsafe_code, reason = "these are foreign functions")]
 
 pub mod data;
+pub mod functions;
 
-use std::ffi::{CStr, CString, c_char, c_int, c_void};
+use std::ffi::{CStr, CString, c_char, c_void};
 use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
@@ -252,6 +253,9 @@ impl<'a> Borrowed<'a> {
         // SAFETY: the arguments are alive, and the call only borrows them. Its result is ours, and is freed once.
         unsafe {
             let result = qjs::JS_Call(ctx, compare.as_raw(), qjs::JS_UNDEFINED, 2, arguments.as_mut_ptr());
+            if qjs::JS_VALUE_GET_TAG(result) == qjs::JS_TAG_INT {
+                return Ok(qjs::JS_VALUE_GET_INT(result) < 0);
+            }
             // An exception, too, fails to convert.
             let status = qjs::JS_ToFloat64(ctx, &mut order, result);
             qjs::JS_FreeValue(ctx, result);
@@ -266,16 +270,6 @@ impl<'a> Borrowed<'a> {
         let status = unsafe { qjs::JS_SetPropertyUint32(ctx, array.as_raw(), index, qjs::JS_DupValue(ctx, self.0)) };
         if status < 0 { Err(Error::Exception) } else { Ok(()) }
     }
-}
-
-/// A replacement for `Math.random`, as cheap to call as the engine's own.
-pub fn random_function<'js>(ctx: &Ctx<'js>) -> Result<Value<'js>> {
-    extern "C" fn random(_: *mut qjs::JSContext, _: qjs::JSValue, _: c_int, _: *mut qjs::JSValue) -> qjs::JSValue {
-        qjs::JS_NewFloat64(crate::random::next())
-    }
-    let kind = qjs::JSCFunctionEnum_JS_CFUNC_generic;
-    // SAFETY: `random` has the signature of its kind, and the result is ours.
-    unsafe { own(ctx, qjs::JS_NewCFunction2(raw(ctx), Some(random), c"random".as_ptr(), 0, kind, 0)) }
 }
 
 /// Sends every `import()` to [`crate::natives::import_dynamically`].

@@ -49,6 +49,7 @@ pub struct Realm {
 impl Realm {
     /// Makes a realm with all its globals.
     pub fn new() -> Result<Rc<Self>> {
+        quickjs::functions::serve_dates();
         let runtime = Runtime::new()?;
         runtime.set_interrupt_handler(Some(Box::new(|| {
             let realm = Self::current();

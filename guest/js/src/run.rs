@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::rc::Rc;
 use std::task::Waker;
 
+use jiff::tz::TimeZone;
 use rquickjs::{Ctx, Exception, Function, Object, Persistent, Result, Value};
 use sandkeep_command::Process;
 use sandkeep_runtime::Task;
@@ -66,6 +67,8 @@ pub struct Run {
     pub catalog: OnceCell<Vec<Entry>>,
     /// The last thrown value that was no error, and so has no stack, with its script and position.
     pub thrown: RefCell<Option<(Kept, String, Position)>>,
+    /// The zone of `Date`, once one has needed it.
+    pub zone: RefCell<Option<TimeZone>>,
     operations: RefCell<BTreeMap<u32, Operation>>,
     alive: Cell<usize>,
     inbox: Rc<Inbox>,
@@ -84,6 +87,7 @@ impl Run {
             exit_code: Cell::new(None),
             catalog: OnceCell::new(),
             thrown: RefCell::default(),
+            zone: RefCell::default(),
             operations: RefCell::default(),
             alive: Cell::new(0),
             inbox: Rc::default(),

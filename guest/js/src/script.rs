@@ -40,10 +40,17 @@ fn encode<'js>(ctx: &Ctx<'js>, value: Value<'js>, is_implicit: bool) -> Result<S
 
 /// Runs a script in the sandbox's realm.
 pub async fn run(source: String, process: Process) -> Outcome {
+    let mut outcome = run_source(&source, process).await;
+    if let Some(error) = &mut outcome.error {
+        errors::add_advice(error, &source);
+    }
+    outcome
+}
+
+async fn run_source(source: &str, process: Process) -> Outcome {
     let realm = Realm::main();
     let name = format!("script-{}", realm.runs.get() + 1);
-    let prepared = source::prepare(&name, &source, Mode::Script, &mut realm.names.borrow_mut());
-    drop(source);
+    let prepared = source::prepare(&name, source, Mode::Script, &mut realm.names.borrow_mut());
     let Prepared { script, mentions, has_implicit_value, has_functions, .. } = match prepared {
         Ok(prepared) => prepared,
         Err(error) => return failure(errors::from_syntax_error(error)),

@@ -4,12 +4,14 @@
 //! [`Script`] maps a position back through all of them.
 
 mod fence;
+mod input;
 mod nesting;
 mod reshape;
 mod script;
 mod shape;
 mod sites;
 mod survey;
+mod tool_calls;
 mod typescript;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -21,8 +23,10 @@ use oxc::diagnostics::OxcDiagnostic;
 use oxc::parser::{ParseOptions, Parser};
 use oxc::span::SourceType;
 
+pub use input::may_read_synchronously;
 pub use script::{Position, Script};
 pub use sites::{Site, SiteKind};
+pub use tool_calls::keyword_advice;
 
 use script::Text;
 use survey::Survey;
@@ -36,6 +40,8 @@ pub enum Mode {
     Expression,
     /// A CommonJS or ES module.
     File,
+    /// A JavaScript file of a package, in which `a < b > (c)` is never a call with a type.
+    Package,
     /// A module whose last expression is its value, for `node -p`.
     Printed,
 }
@@ -45,6 +51,8 @@ pub enum Mode {
 pub struct Names {
     /// The globals that built-in modules rely on. A script that declares one gets a variable of its own.
     pub reserved: BTreeSet<String>,
+    /// The top-level names that scripts have declared or assigned to.
+    pub declared: BTreeSet<String>,
     /// The reserved names that earlier scripts have declared.
     pub shadowed: BTreeSet<String>,
     /// The functions and classes that close over top-level names alone, by [`fingerprint`].
@@ -139,7 +147,7 @@ fn prepare_code(name: &str, source: String, mode: Mode, names: &mut Names) -> Re
     nesting::check(written).map_err(in_source)?;
 
     let mut program = parse(&allocator, written, SourceType::mjs()).ok();
-    if program.is_none() || typescript::may_have_type_arguments(written) {
+    if program.is_none() || (mode != Mode::Package && typescript::may_have_type_arguments(written)) {
         script.stripped = match typescript::strip(&allocator, written, program.is_some()) {
             Ok(stripped) => stripped,
             Err(_) if program.is_some() => None,
@@ -153,6 +161,9 @@ fn prepare_code(name: &str, source: String, mode: Mode, names: &mut Names) -> Re
     };
     let program = &*allocator.alloc(program);
     let survey = Survey::of(program).map_err(in_javascript)?;
+    if mode != Mode::Package {
+        tool_calls::refuse_keywords(&survey).map_err(in_javascript)?;
+    }
     let enums = script.stripped.as_ref().map_or(&[][..], |stripped| &stripped.enums);
     let reshaped = reshape::reshape(program, &survey, mode, enums, names).map_err(in_javascript)?;
     let mentions = survey.references.keys().map(|&name| name.to_owned()).collect();

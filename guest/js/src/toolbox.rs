@@ -78,6 +78,15 @@ impl Toolbox {
         self.names.iter().filter_map(|name| segments(name).next()).map(identifier)
     }
 
+    /// The tool that a line of code calls by its bare name, although a global has that name's first part.
+    pub fn called_without_prefix(&self, line: &str, is_reserved: impl Fn(&str) -> bool) -> Option<String> {
+        let hidden = self.names.iter().filter(|name| segments(name).next().is_some_and(&is_reserved));
+        hidden.map(|name| segments(name).map(identifier).collect::<Vec<_>>().join(".")).find(|path| {
+            let is_bare = |index: usize| !line[..index].ends_with(|last| last == '.' || is_identifier_part(last));
+            line.match_indices(&format!("{path}(")).any(|(index, _)| is_bare(index))
+        })
+    }
+
     /// How to call the tools that `missing` may have been meant as, the nearest first.
     pub fn nearest(&self, missing: &str, is_reserved: impl Fn(&str) -> bool) -> Vec<String> {
         let simplify = |name: &str| name.chars().filter(|it| it.is_alphanumeric()).collect::<String>().to_lowercase();

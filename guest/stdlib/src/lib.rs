@@ -102,6 +102,7 @@ pub const MODULES: &[Module] = &[
     module!("internal/util/difference", "util/difference.js"),
     module!("internal/util/equality", "util/equality.js"),
     module!("internal/yaml", "yaml/core.js", natives: yaml::natives),
+    module!("internal/util/parse-args", "util/parse-args.js"),
     module!("internal/web/blob", "web/blob.js", globals: &["Blob"]),
     module!("internal/web/clone", "web/clone.js", globals: &["structuredClone"]),
     module!("internal/web/encoding", "web/encoding.js", globals: &["TextDecoder", "TextEncoder"]),

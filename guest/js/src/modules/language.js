@@ -10,12 +10,26 @@ delete globalThis.Atomics
 
 define(Math, 'random', native.random)
 
-// QuickJS does not keep the last match, and `undefined` would be a wrong answer.
-function refuseLastMatch() {
-  throw new TypeError('RegExp.$1 and the like are not supported. Use the result of match() or exec()')
-}
-for (const name of [...'123456789&'].map((last) => `$${last}`).concat('lastMatch', 'leftContext', 'rightContext')) {
-  defineProperty(RegExp, name, { get: refuseLastMatch, configurable: true })
+define(String.prototype, 'localeCompare', native.localeCompareOr(String.prototype.localeCompare))
+
+// V8 scales by the largest value and sums with Kahan's correction, where QuickJS rounds after each value.
+define(Math, 'hypot', function hypot(_first, _second) {
+  const sizes = Array.from(arguments, (value) => Math.abs(value))
+  if (sizes.includes(Infinity)) return Infinity
+  const largest = sizes.reduce((most, size) => Math.max(most, size), 0)
+  let [sum, excess] = [0, 0]
+  for (const size of sizes) {
+    const term = (size / largest) * (size / largest) - excess
+    excess = sum + term - sum - term
+    sum += term
+  }
+  return largest === 0 ? 0 : Math.sqrt(sum) * largest
+})
+
+function zoneNameAt(date) {
+  if (!require('process').env.TZ) return 'Coordinated Universal Time'
+  const { localZone, zoneName } = require('internal/intl/zones')
+  return zoneName('en', localZone(), date.getTime(), 'long')
 }
 
 for (const name of ['toString', 'toTimeString']) {
@@ -23,7 +37,7 @@ for (const name of ['toString', 'toTimeString']) {
   const named = {
     [name]() {
       const text = apply(original, this, [])
-      return text === 'Invalid Date' ? text : `${text} (Coordinated Universal Time)`
+      return text === 'Invalid Date' ? text : `${text} (${zoneNameAt(this)})`
     },
   }
   define(Date.prototype, name, named[name])
@@ -50,14 +64,10 @@ exports.getFrames = getFrames
 
 const { sort, toSorted } = Array.prototype
 const { isArray } = Array
-const { toString: sourceOf } = Function.prototype
-const { toWellFormed } = String.prototype
-const LONG_ARRAY = 32
 const sorting = {
   sort(compare) {
-    if (typeof compare !== 'function' || !isArray(this)) return apply(sort, this, [compare])
-    const source = this.length < LONG_ARRAY ? '' : apply(toWellFormed, apply(sourceOf, compare, []), [])
-    return native.sort(this, compare, source) ? this : apply(sort, this, [compare])
+    const isSorted = typeof compare === 'function' && isArray(this) && native.sort(this, compare)
+    return isSorted ? this : apply(sort, this, [compare])
   },
   toSorted(compare) {
     return typeof compare === 'function' && isArray(this) ? [...this].sort(compare) : apply(toSorted, this, [compare])

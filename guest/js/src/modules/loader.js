@@ -1,44 +1,35 @@
 'use strict'
 // `require` and `import`, for scripts. ES modules arrive reshaped into functions: see `source/reshape/modules.rs`.
 
-const { builtins, run } = native
-
-const NO_NETWORK = 'There is no network here: call a tool. listTools() shows them.'
-const NO_PROCESSES = "There are no processes here. Use: const { stdout, stderr, exitCode } = await shell('…')"
-const INSTEAD = [
-  [/^(child_process|execa|shelljs|zx)$/, NO_PROCESSES],
-  [/^(https?2?|net|tls|dns|dgram|axios|node-fetch|undici|got|request|ws|superagent)(\/|$)/, NO_NETWORK],
-  [/^(csv-|papaparse$|fast-csv$)/, 'Use the global csv: csv.parse(text) and csv.stringify(rows).'],
-  [/^(moment|dayjs|date-fns|luxon)/, 'Use Date and Intl.DateTimeFormat, which knows the time zones.'],
-  [/^(lodash|underscore|ramda)/, 'Use built-ins such as Object.groupBy, toSorted, Set and structuredClone.'],
-  [/^(uuid|nanoid)$/, 'Use crypto.randomUUID().'],
-]
+const { run } = native
+const {
+  IMPORT,
+  REQUIRE,
+  absolute,
+  builtinName,
+  builtins,
+  parentOf,
+  readJson,
+  resolve,
+  withCode,
+} = require('internal/resolve')
 
 const cwd = () => require('process').cwd()
-const directoryOf = (file) => (file?.startsWith('/') ? file.slice(0, file.lastIndexOf('/')) || '/' : cwd())
-const absolute = (directory, path) => (path.startsWith('/') ? path : `${directory.replace(/\/$/, '')}/${path}`)
-const withCode = (error, code) => Object.assign(error, { code })
+const directoryOf = (file) => (file?.startsWith('/') ? parentOf(file) : cwd())
+const isInPackage = (path) => path.includes('/node_modules/')
 
-function builtinName(specifier) {
-  const name = specifier.replace(/^node:/, '')
-  return builtins.includes(name) ? name : undefined
-}
+/** The records of packages' files. They last from run to run, so that a value still belongs to its package's class. */
+const packaged = new Map()
 
-/** The name of a built-in module, or the absolute path of a file. */
-function resolve(specifier, directory, code) {
-  if (typeof specifier !== 'string')
-    throw withCode(new TypeError('A module is named by a string'), 'ERR_INVALID_ARG_TYPE')
-  const path = specifier.startsWith('file://') ? decodeURIComponent(specifier.slice('file://'.length)) : specifier
-  const isFile = /^(\.\.?(\/|$)|\/)/.test(path)
-  const found = isFile ? native.findFile(absolute(directory, path)) : builtinName(path)
-  if (found !== undefined) return found
-  let advice = `There is no such file from ${directory}.`
-  if (!isFile) {
-    advice = INSTEAD.find(([pattern]) => pattern.test(path.replace(/^node:/, '')))?.[1]
-    if (native.findFile(absolute(directory, path))) advice ??= `For the file, write './${path}'.`
-    advice ??= `There are no npm packages here. The built-in modules are ${builtins.toSorted().join(', ')}.`
+/** The records that hold a file. All packages are loaded again once a file has changed, or was left half loaded. */
+function recordsFor(path) {
+  if (!isInPackage(path)) return (run().modules ??= new Map())
+  if (!run().hasCheckedPackages) {
+    const isCurrent = (record) => record.module.loaded && record.version === native.versionOf(record.path)
+    if (!packaged.values().every(isCurrent)) packaged.clear()
+    run().hasCheckedPackages = true
   }
-  throw withCode(new Error(`Cannot find module '${specifier}'. ${advice}`), code)
+  return packaged
 }
 
 /** Runs a module's code, and gives what that returns. */
@@ -47,22 +38,31 @@ function evaluate(record, source, prints) {
   const { wrapper, isModule } = native.compile(path, source, prints)
   if (isModule) module.exports = record.namespace = { __proto__: null }
   if (isModule) Object.defineProperty(record.namespace, Symbol.toStringTag, { value: 'Module' })
-  const body = wrapper(createLinker(record), module.exports, createRequire(path), module, path, directoryOf(path))
+  // A package can test for these, to find out what kind of module it is.
+  const commonJs =
+    isModule && isInPackage(path) ? [] : [module.exports, module.require, module, path, directoryOf(path)]
+  const body = wrapper(createLinker(record), ...commonJs)
   return record.checksOnly ? undefined : body.call(isModule ? undefined : module.exports)
 }
 
-const createRecord = (path, importer) => ({ path, importer, module: { id: path, filename: path, exports: {} } })
+function createRecord(path, importer) {
+  const module = { id: path, filename: path, loaded: false, exports: {} }
+  Object.defineProperty(module, 'require', { value: createRequire(path), writable: true })
+  return { path, importer, module, version: isInPackage(path) && native.versionOf(path) }
+}
 
-/** The record of a module, which is evaluated unless this run has done so. It is `pending` while that awaits. */
+/** The record of a module, which is evaluated unless that has been done. It is `pending` while that awaits. */
 function load(path, importer) {
   if (!path.startsWith('/')) return { module: { exports: require(path) } }
-  const records = (run().modules ??= new Map())
+  const records = recordsFor(path)
   if (records.has(path)) return records.get(path)
+  if (path.endsWith('.node'))
+    throw withCode(new Error(`${path} is a native addon, which cannot run here`), 'ERR_DLOPEN_FAILED')
   const record = createRecord(path, importer)
   records.set(path, record)
   try {
-    if (path.endsWith('.json')) record.module.exports = parseJson(path)
-    else watch(record, evaluate(record, native.read(path), false))
+    if (path.endsWith('.json')) record.module.exports = readJson(path)
+    watch(record, path.endsWith('.json') ? undefined : evaluate(record, native.read(path), false))
   } catch (error) {
     records.delete(path)
     throw error
@@ -70,23 +70,35 @@ function load(path, importer) {
   return record
 }
 
-function parseJson(path) {
-  try {
-    return JSON.parse(native.read(path))
-  } catch (error) {
-    error.message = `${path}: ${error.message}`
-    throw error
+function finish(record) {
+  const { namespace } = record
+  // As in Node, a namespace lists its names in order.
+  for (const name of Object.keys(namespace ?? {}).toSorted()) {
+    const descriptor = Object.getOwnPropertyDescriptor(namespace, name)
+    delete namespace[name]
+    Object.defineProperty(namespace, name, descriptor)
   }
+  record.module.loaded = true
+  record.pending = undefined
 }
 
 /** A module that has not really waited has ended by the time that its function returns. */
 function watch(record, result) {
-  if (!(result instanceof Promise)) return
-  const [state, reason] = native.promiseState(result)
-  if (state === 'pending') record.pending = result.then(() => (record.pending = undefined))
-  if (state !== 'rejected') return
-  result.catch(() => {})
-  throw reason
+  const [state, reason] = result instanceof Promise ? native.promiseState(result) : []
+  if (state === 'rejected') {
+    result.catch(() => {})
+    throw reason
+  }
+  if (state === 'pending') record.pending = result.then(() => finish(record))
+  else finish(record)
+}
+
+/** What `require` gives. Compiled code looks for `__esModule` before it trusts a default export. */
+function requiredValue(record) {
+  const { namespace } = record
+  if (!namespace || !('default' in namespace) || !record.module.loaded) return record.module.exports
+  const flag = { __esModule: { value: true, enumerable: true } }
+  return (record.required ??= Object.create(null, { ...flag, ...Object.getOwnPropertyDescriptors(namespace) }))
 }
 
 function namespaceOf(record) {
@@ -97,11 +109,11 @@ function namespaceOf(record) {
 }
 
 function createRequire(file) {
-  const path = file === undefined ? undefined : decodeURIComponent(String(file).replace(/^file:\/\//, ''))
-  const find = (specifier) => resolve(specifier, directoryOf(path), 'MODULE_NOT_FOUND')
+  const path = `${file}`.startsWith('file://') ? decodeURIComponent(`${file}`.slice('file://'.length)) : file
+  const find = (specifier) => resolve(specifier, directoryOf(path), REQUIRE)
   const required = function require(specifier) {
     const record = load(find(specifier))
-    if (!record.pending) return record.module.exports
+    if (!record.pending) return requiredValue(record)
     const message = `${specifier} has a top-level await. Load it with: await import('${specifier}')`
     throw withCode(new Error(message), 'ERR_REQUIRE_ASYNC_MODULE')
   }
@@ -114,7 +126,7 @@ function createLinker(record) {
   const found = new Map()
   function dependency(specifier) {
     if (found.has(specifier)) return found.get(specifier)
-    const loaded = load(resolve(specifier, directoryOf(record?.path), 'ERR_MODULE_NOT_FOUND'), record)
+    const loaded = load(resolve(specifier, directoryOf(record?.path), IMPORT), record)
     if (record) found.set(specifier, loaded)
     return loaded
   }
@@ -173,11 +185,12 @@ module.exports = {
   Module: { createRequire, builtinModules: [...builtins], isBuiltin: (name) => builtinName(name) !== undefined },
   scriptLinker: createLinker(),
   builtin: (specifier) => builtinName(specifier) && require(builtinName(specifier)),
+  hasMainFile: () => run().mainModule?.id.startsWith('/') ?? true,
   syntaxError: (message) => new SyntaxError(message),
   print: (value) => require('console').log(value),
 
   async importDynamically(specifier, referrer) {
-    const record = load(resolve(specifier, directoryOf(referrer), 'ERR_MODULE_NOT_FOUND'))
+    const record = load(resolve(specifier, directoryOf(referrer), IMPORT))
     await record.pending
     return namespaceOf(record)
   },
@@ -186,7 +199,7 @@ module.exports = {
   runMain(path, source, prints, checksOnly) {
     const record = { ...createRecord(path), checksOnly }
     run().mainModule = record.module
-    run().modules = new Map([[path, record]])
+    recordsFor(path).set(path, record)
     if (!path.startsWith('/')) {
       for (const name of builtins) if (!(name in globalThis)) require.defineLazily(name, () => require(name))
     }

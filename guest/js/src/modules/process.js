@@ -88,6 +88,20 @@ function output(name, fd) {
   }
 }
 
+/** `process.env`, which turns each value into a string, and tells `Date` of a change of `TZ`. */
+function environment(variables) {
+  const changed = (name) => {
+    if (name === 'TZ') native.setZone(`${variables.TZ ?? ''}`)
+    return true
+  }
+  changed('TZ')
+  return new Proxy(variables, {
+    __proto__: null,
+    set: (_, name, value) => Reflect.set(variables, name, `${value}`) && changed(name),
+    deleteProperty: (_, name) => delete variables[name] && changed(name),
+  })
+}
+
 /** When the clocks were first read. That cannot be known at build time. */
 let origin
 
@@ -127,10 +141,10 @@ const process = {
     return (run().stdin ??= require('internal/stdin-stream').create())
   },
   get env() {
-    return (run().env ??= native.environment())
+    return (run().env ??= environment(native.environment()))
   },
   set env(variables) {
-    run().env = variables
+    run().env = environment(variables)
   },
   get argv() {
     return (run().argv ??= [process.execPath, ...native.arguments()])

@@ -50,6 +50,17 @@ function settle() {
   }
 }
 
+/**
+ * The value of a variable that has a tool's name, for a call of `path`. The tool stands in for a value that has no such
+ * function, or has one only as an array or a string does, if the call `looksLikeTool`.
+ */
+function orTool(value, path, looksLikeTool) {
+  const [root, ...keys] = path.split('.')
+  const isData = typeof value === 'string' || Array.isArray(value) || value instanceof Map || value instanceof Set
+  const isOwn = typeof keys.reduce((owner, key) => owner?.[key], value) === 'function' && !(looksLikeTool && isData)
+  return isOwn ? value : require('internal/tools').at(root)
+}
+
 const linker = () => require('internal/loader').scriptLinker
 
 module.exports = {
@@ -58,6 +69,7 @@ module.exports = {
   define,
   keep,
   settle,
+  orTool,
   declare(name) {
     if (!hasOwn(globalThis, name)) define(name, undefined)
   },

@@ -11,7 +11,7 @@ use sandkeep_runtime::{Errno, monotonic_ms};
 use super::{define, run_state};
 use crate::realm::Realm;
 use crate::run::{Completion, Run, completion};
-use crate::{quickjs, streams};
+use crate::{dates, quickjs, streams};
 
 /// The version of Node whose behaviour this follows.
 pub const NODE_VERSION: &str = "24.0.0";
@@ -139,6 +139,7 @@ pub fn process<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
         "exit" => exit,
         "nextTick" => next_tick,
         "environment" => environment,
+        "setZone" => |ctx: Ctx, name: String| Run::current(&ctx).map(|run| dates::set_zone(&run, &name)),
         "directory" => directory,
         "cwd" => |ctx: Ctx| Run::current(&ctx).map(|run| run.process.cwd.to_string()),
         "arguments" => |ctx: Ctx| Run::current(&ctx).map(|run| run.arguments.clone()),

@@ -6,6 +6,7 @@
 //!
 //! The generated code calls `modules/scope.js` and `modules/loader.js`, as `$sandkeep`.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 
 use oxc::ast::ast::*;
@@ -15,7 +16,7 @@ use oxc::span::{GetSpan, Span};
 use super::script::Segment;
 use super::shape::{self, DEFAULT_EXPORT, Ending};
 use super::survey::Survey;
-use super::{Fault, Mode, Names, fingerprint};
+use super::{Fault, Mode, Names, fingerprint, tool_calls};
 
 mod modules;
 
@@ -34,7 +35,7 @@ struct Writer<'a> {
     /// The top-level names of a script that stay real variables.
     locals: BTreeSet<&'a str>,
     /// Replacements within statements, in order.
-    edits: Vec<(Span, &'static str)>,
+    edits: Vec<(Span, Cow<'static, str>)>,
     output: Reshaped,
 }
 
@@ -151,19 +152,33 @@ impl<'a> Writer<'a> {
         self.add(&self.source[start as usize..end as usize]);
     }
 
+    /// The edits within a part of the source.
+    fn edits_in(&self, span: Span) -> &[(Span, Cow<'static, str>)] {
+        let later = &self.edits[self.edits.partition_point(|(edited, _)| edited.end <= span.start)..];
+        &later[..later.partition_point(|(edited, _)| edited.end <= span.end)]
+    }
+
     /// Copies a part of the source, with its edits.
     fn copy(&mut self, span: Span) {
         let mut start = span.start;
-        for index in self.edits.partition_point(|(edited, _)| edited.end <= span.start)..self.edits.len() {
-            let (edited, replacement) = self.edits[index];
-            if edited.end > span.end {
-                break;
-            }
+        let edits = self.edits_in(span).to_vec();
+        for (edited, replacement) in edits {
             self.copy_exactly(start, edited.start);
-            self.add(replacement);
+            self.add(&replacement);
             start = edited.end;
         }
         self.copy_exactly(start, span.end);
+    }
+
+    /// The fingerprint of a function as QuickJS will have it.
+    fn fingerprint(&self, span: Span) -> u64 {
+        let (mut code, mut start) = (String::new(), span.start);
+        for (edited, replacement) in self.edits_in(span) {
+            code += Span::new(start, edited.start).source_text(self.source);
+            code += replacement;
+            start = edited.end;
+        }
+        fingerprint((code + Span::new(start, span.end).source_text(self.source)).as_bytes())
     }
 
     fn enclose(&mut self, before: &str, span: Span, after: &str) {
@@ -180,13 +195,14 @@ impl<'a> Writer<'a> {
     /// Arranges for a declaration to be copied as assignments.
     fn assign_instead(&mut self, variables: &VariableDeclaration, is_loop_head: bool) {
         let (Some(first), Some(last)) = (variables.declarations.first(), variables.declarations.last()) else { return };
-        self.edits.push((Span::new(variables.span.start, first.span.start), if is_loop_head { " " } else { "void(" }));
+        let opening = if is_loop_head { " " } else { "void(" };
+        self.edits.push((Span::new(variables.span.start, first.span.start), opening.into()));
         if !variables.kind.is_var() {
             let bare = variables.declarations.iter().filter(|declarator| declarator.init.is_none());
-            self.edits.extend(bare.map(|declarator| (Span::empty(declarator.span.end), "=void 0")));
+            self.edits.extend(bare.map(|declarator| (Span::empty(declarator.span.end), "=void 0".into())));
         }
         if !is_loop_head {
-            self.edits.push((Span::new(last.span.end, variables.span.end), ");"));
+            self.edits.push((Span::new(last.span.end, variables.span.end), ");".into()));
         }
     }
 
@@ -260,7 +276,7 @@ pub(super) fn reshape<'a>(
         source: program.source_text,
         is_script,
         locals: BTreeSet::new(),
-        edits: survey.import_metas.iter().map(|&span| (span, "$sandkeep.meta")).collect(),
+        edits: survey.import_metas.iter().map(|&span| (span, "$sandkeep.meta".into())).collect(),
         output: Reshaped::default(),
     };
     let is_var = |declares: &Declares| matches!(declares, Declares::Variables(variables) if variables.kind.is_var());
@@ -280,14 +296,20 @@ pub(super) fn reshape<'a>(
                 writer.assign_instead(variables, loop_heads.contains(&variables.span.start));
             }
         }
+        let declared = declarations.iter().flat_map(|declares| declares.names()).map(|binding| binding.name.as_str());
+        names.declared.extend(declared.chain(survey.assigned.iter().copied()).map(str::to_owned));
+        if mode == Mode::Script {
+            writer.edits.extend(tool_calls::edits_past_variables(program, survey, names));
+        }
         writer.edits.sort_by_key(|(span, _)| (span.start, span.end));
         writer.add("(function($sandkeep){");
         let is_inherited = |name: &String| survey.references.contains_key(&**name) && !writer.locals.contains(&**name);
         if names.shadowed.iter().any(is_inherited) {
             writer.add("with($sandkeep.shadows)");
         }
-        let source_of = |span: Span| span.source_text(program.source_text).as_bytes();
-        names.portable.extend(survey.portable.iter().map(|&(span, facts)| (fingerprint(source_of(span)), facts)));
+        for &(span, facts) in &survey.portable {
+            names.portable.insert(writer.fingerprint(span), facts);
+        }
     } else {
         writer.add("(function($sandkeep,exports,require,module,__filename,__dirname){");
         if modules::imported_names(program).next().is_some() {

@@ -8,6 +8,7 @@ use oxc::ast_visit::{Visit, walk};
 use oxc::semantic::{ScopeFlags, ScopeId};
 use oxc::span::{GetSpan, Span};
 
+use super::tool_calls::{self, NamedCall};
 use super::{Fault, Portable};
 
 /// Every pass over the tree recurses, and a chain like `a + b + …` nests without brackets.
@@ -22,6 +23,10 @@ pub struct Survey<'a> {
     pub assigned: BTreeSet<&'a str>,
     /// The `var` declarations outside functions, and whether each is in the head of a loop.
     pub vars: Vec<(&'a VariableDeclaration<'a>, bool)>,
+    /// The calls that could be those of a tool.
+    pub calls: Vec<NamedCall<'a>>,
+    /// Each keyword that is written as the name in a call is, with its offset.
+    pub keyword_calls: Vec<(&'static str, u32)>,
     /// Each `import.meta`.
     pub import_metas: Vec<Span>,
     /// The functions and classes that only top-level names are in scope of.
@@ -36,6 +41,8 @@ pub struct Survey<'a> {
     scopes: Vec<bool>,
     source: &'a str,
     loop_head: Option<Span>,
+    /// The operand of the last `await`.
+    awaited: Span,
     depth: u32,
     too_deep: Option<u32>,
 }
@@ -169,7 +176,32 @@ impl<'a> Visit<'a> for Survey<'a> {
 
     fn visit_await_expression(&mut self, it: &AwaitExpression<'a>) {
         self.has_top_level_await |= self.is_top_level();
+        self.awaited = it.argument.span();
         walk::walk_await_expression(self, it);
+    }
+
+    fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
+        let callee = self.alloc(&it.callee);
+        if let Some(root) = tool_calls::root_of(callee).filter(|_| !it.optional) {
+            let first = it.arguments.first().and_then(Argument::as_expression);
+            let looks_like_tool = self.awaited == it.span && !first.is_some_and(Expression::is_function);
+            self.calls.push(NamedCall { root, callee, looks_like_tool });
+        }
+        walk::walk_call_expression(self, it);
+    }
+
+    fn visit_unary_expression(&mut self, it: &UnaryExpression<'a>) {
+        if it.operator.is_keyword() && tool_calls::is_written_as_call(it, self.source, self.awaited == it.span) {
+            self.keyword_calls.push((it.operator.as_str(), it.span.start));
+        }
+        walk::walk_unary_expression(self, it);
+    }
+
+    fn visit_import_expression(&mut self, it: &ImportExpression<'a>) {
+        if matches!(it.source, Expression::ObjectExpression(_)) {
+            self.keyword_calls.push(("import", it.span.start));
+        }
+        walk::walk_import_expression(self, it);
     }
 
     fn visit_for_of_statement(&mut self, it: &ForOfStatement<'a>) {

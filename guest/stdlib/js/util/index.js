@@ -53,6 +53,7 @@ module.exports = {
   inspect,
   isArray: Array.isArray,
   isDeepStrictEqual,
+  parseArgs: (config) => require('internal/util/parse-args').parseArgs(config),
   promisify,
   stripVTControlCharacters: (text) => expectType(text, 'str', 'string').replace(CONTROL_SEQUENCES, ''),
   styleText,

@@ -1,0 +1,182 @@
+/* Two instructions for regular expressions, which test characters against a table and not one instruction at a time.
+
+   `search` skips to the next place at which a match can begin. It is followed by `search_next`, at which a failed
+   attempt resumes.
+
+   `repeat` is a greedy loop over one character, such as `\d+` or `[^,]*`. It is followed by that character's own
+   instruction, and by `give_back`, at which backtracking resumes. It leaves one state on the stack however far it gets. */
+
+/* A bit for each of the first 256 characters. */
+#define RE_TABLE_BYTES 32
+
+/* Operands, as offsets from the byte after the opcode. */
+#define RE_SEARCH_FLAGS 0
+#define RE_SEARCH_TABLE 1
+#define RE_SEARCH_BYTES (RE_SEARCH_TABLE + RE_TABLE_BYTES)
+#define RE_REPEAT_MIN 0
+#define RE_REPEAT_MAX 4
+#define RE_REPEAT_ATOM_BYTES 8
+#define RE_REPEAT_TABLE 12
+#define RE_REPEAT_BYTES (RE_REPEAT_TABLE + RE_TABLE_BYTES)
+
+/* Where else a match can begin than at a character of the table. */
+#define RE_BEGINS_AT_START 1
+#define RE_BEGINS_AT_END 2
+#define RE_BEGINS_AT_WIDE 4
+/* Unless this is set, the expression is anchored. */
+#define RE_BEGINS_LATER 8
+
+/* How many instructions are followed in search of the first characters. This also bounds the recursion. */
+#define RE_BEGINNING_STEPS 400
+
+static bool is_line_terminator(uint32_t c);
+
+static inline bool re_table_has(const uint8_t *table, uint32_t c)
+{
+    return table[c >> 3] >> (c & 7) & 1;
+}
+
+/* The length of an instruction that takes one character, or else 0. */
+static int re_atom_bytes(const uint8_t *atom)
+{
+    switch (*atom) {
+    case REOP_char: case REOP_char_i: case REOP_char32: case REOP_char32_i:
+    case REOP_dot: case REOP_any: case REOP_space: case REOP_not_space:
+        return reopcode_info[*atom].size;
+    case REOP_range: case REOP_range_i:
+        return 3 + 4 * get_u16(atom + 1);
+    case REOP_range32: case REOP_range32_i:
+        return 3 + 8 * get_u16(atom + 1);
+    default:
+        return 0;
+    }
+}
+
+static bool re_ranges_have(const uint8_t *ranges, int count, bool are_long, uint32_t c)
+{
+    int first = 0, last = count - 1;
+
+    while (first <= last) {
+        int middle = (first + last) / 2;
+        uint32_t low = are_long ? get_u32(ranges + 8 * middle) : get_u16(ranges + 4 * middle);
+        uint32_t high = are_long ? get_u32(ranges + 8 * middle + 4) : get_u16(ranges + 4 * middle + 2);
+        /* A short range that ends at 0xffff has no end. */
+        if (c < low)
+            last = middle - 1;
+        else if (c > high && (are_long || high != 0xffff))
+            first = middle + 1;
+        else
+            return true;
+    }
+    return false;
+}
+
+static bool re_atom_has(const uint8_t *atom, uint32_t c, bool is_unicode)
+{
+    if (*atom == REOP_char_i || *atom == REOP_char32_i || *atom == REOP_range_i || *atom == REOP_range32_i)
+        c = lre_canonicalize(c, is_unicode);
+    switch (*atom) {
+    case REOP_char: case REOP_char_i:
+        return c == get_u16(atom + 1);
+    case REOP_char32: case REOP_char32_i:
+        return c == get_u32(atom + 1);
+    case REOP_dot:
+        return !is_line_terminator(c);
+    case REOP_any:
+        return true;
+    case REOP_space: case REOP_not_space:
+        return !lre_is_space(c) == (*atom == REOP_not_space);
+    default:
+        return re_ranges_have(atom + 3, get_u16(atom + 1), *atom == REOP_range32 || *atom == REOP_range32_i, c);
+    }
+}
+
+static void re_table_add_range(uint8_t *table, uint32_t low, uint32_t high)
+{
+    for (uint32_t c = low; c <= high && c < 256; c++)
+        table[c >> 3] |= 1 << (c & 7);
+}
+
+static void re_table_add_atom(uint8_t *table, const uint8_t *atom, bool is_unicode)
+{
+    if (*atom == REOP_char) {
+        re_table_add_range(table, get_u16(atom + 1), get_u16(atom + 1));
+    } else if (*atom == REOP_range) {
+        for (const uint8_t *range = atom + 3; range < atom + re_atom_bytes(atom); range += 4)
+            re_table_add_range(table, get_u16(range), get_u16(range + 2));
+    } else {
+        for (uint32_t c = 0; c < 256; c++)
+            table[c >> 3] |= re_atom_has(atom, c, is_unicode) << (c & 7);
+    }
+}
+
+/* Makes the code from `start` on a `repeat`, if it takes one character. Says whether it did. */
+static bool re_emit_repeat(REParseState *s, int start, uint32_t min, uint32_t max)
+{
+    int atom_bytes = s->byte_code.size - start;
+    uint8_t *operands;
+
+    if (dbuf_error(&s->byte_code) || atom_bytes == 0 || re_atom_bytes(s->byte_code.buf + start) != atom_bytes ||
+        dbuf_insert(&s->byte_code, start, 1 + RE_REPEAT_BYTES))
+        return false;
+    s->byte_code.buf[start] = REOP_repeat;
+    operands = s->byte_code.buf + start + 1;
+    put_u32(operands + RE_REPEAT_MIN, min);
+    put_u32(operands + RE_REPEAT_MAX, max);
+    put_u32(operands + RE_REPEAT_ATOM_BYTES, atom_bytes);
+    memset(operands + RE_REPEAT_TABLE, 0, RE_TABLE_BYTES);
+    re_table_add_atom(operands + RE_REPEAT_TABLE, operands + RE_REPEAT_BYTES, s->is_unicode);
+    re_emit_op_u8(s, REOP_give_back, 0);
+    return true;
+}
+
+/* Adds to the operands of `search` all that the code at `pc` can begin with. Gives false if that is not known. */
+static bool re_add_beginnings(uint8_t *search, const uint8_t *pc, bool is_unicode, int *steps)
+{
+    while (--*steps > 0) {
+        const uint8_t *next = pc + reopcode_info[*pc].size, *atom = *pc == REOP_repeat ? next : pc;
+        if (re_atom_bytes(atom) > 0) {
+            re_table_add_atom(search + RE_SEARCH_TABLE, atom, is_unicode);
+            search[RE_SEARCH_FLAGS] |= RE_BEGINS_LATER;
+            if (*atom != REOP_char || get_u16(atom + 1) > 0xff)
+                search[RE_SEARCH_FLAGS] |= RE_BEGINS_AT_WIDE;
+            if (*pc != REOP_repeat || get_u32(pc + 1 + RE_REPEAT_MIN) > 0)
+                return true;
+            pc = atom + re_atom_bytes(atom);
+            continue;
+        }
+        switch (*pc) {
+        case REOP_line_start:
+            search[RE_SEARCH_FLAGS] |= RE_BEGINS_AT_START;
+            return true;
+        case REOP_split_goto_first: case REOP_split_next_first:
+            if (!re_add_beginnings(search, next, is_unicode, steps))
+                return false;
+            /* fall through */
+        case REOP_goto:
+        /* An assertion only takes places away, so it is passed over. */
+        case REOP_lookahead: case REOP_negative_lookahead:
+            pc = next + (int32_t)get_u32(pc + 1);
+            break;
+        case REOP_line_start_m: case REOP_line_end: case REOP_line_end_m:
+        case REOP_word_boundary: case REOP_word_boundary_i: case REOP_not_word_boundary: case REOP_not_word_boundary_i:
+        case REOP_save_start: case REOP_save_end: case REOP_save_reset:
+        case REOP_set_i32: case REOP_set_char_pos: case REOP_give_back:
+            pc = next;
+            break;
+        default:
+            return false;
+        }
+    }
+    return false;
+}
+
+/* Fills in the `search` with which a compiled expression starts. */
+static void re_finish_search(uint8_t *code, bool is_unicode)
+{
+    uint8_t *search = code + 1;
+    int steps = RE_BEGINNING_STEPS;
+
+    if (!re_add_beginnings(search, search + RE_SEARCH_BYTES + 1, is_unicode, &steps))
+        memset(search, 0xff, RE_SEARCH_BYTES);
+}
