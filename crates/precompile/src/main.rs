@@ -5,15 +5,13 @@
 //! On Linux `guest.small` is a second, compressed compilation for processes whose address space is capped; setting
 //! `SANDKEEP_QUICK_BUILD` leaves it empty.
 
-#![forbid(unsafe_code)]
-
 use std::path::Path;
 
 use sandkeep_engine::{Layout, Reservation, WASI};
 use sha2::{Digest, Sha256};
 use wasmparser::{DataKind, Operator, Parser, Payload};
 use wasmtime::{
-    Caller, Engine, Instance, Linker, Module, OptLevel, RegallocAlgorithm, Result, Store, bail, format_err,
+    Caller, Config, Engine, Instance, Linker, Module, OptLevel, RegallocAlgorithm, Result, Store, bail, format_err,
 };
 use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
 
@@ -39,8 +37,8 @@ fn fill(mut caller: Caller<'_, ()>, address: u32, bytes: &[u8]) -> Result<u32> {
     Ok(0)
 }
 
-/// Gives a module that starts where `initialize` ended. Meanwhile the clock and randomness read zero, so that the
-/// build is reproducible, and every other import traps.
+/// Gives a module that starts where `initialize` ended. Meanwhile the clock reads zero and randomness is fixed, so
+/// that the build is reproducible, and every other import traps.
 fn pre_initialize(wasm: &[u8]) -> Result<Vec<u8>> {
     let mut wizer = Wizer::new();
     wizer.init_func(INITIALIZE);
@@ -60,7 +58,7 @@ fn pre_initialize(wasm: &[u8]) -> Result<Vec<u8>> {
         fill(caller, time, &[0; 8])
     })?;
     linker.func_wrap(WASI, "random_get", |caller: Caller<'_, ()>, buffer: u32, length: u32| {
-        fill(caller, buffer, &vec![0; length as usize])
+        fill(caller, buffer, &sandkeep_precompile::fixed_randomness(length as usize))
     })?;
     linker.define_unknown_imports_as_traps(&module)?;
 
@@ -85,6 +83,15 @@ fn end_of_constants(wasm: &[u8]) -> Result<u32> {
     bail!("the guest does not have the usual data segments")
 }
 
+/// Without these extensions, `Math.floor` and many vector instructions are calls into the host.
+#[allow(unsafe_code, reason = "wasmtime has no safe setter for a CPU's features")]
+fn use_x86_64_v2(config: &mut Config) {
+    for feature in ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt"] {
+        // SAFETY: wasmtime refuses to load the code on a CPU that lacks one of them.
+        unsafe { config.cranelift_flag_enable(feature) };
+    }
+}
+
 fn main() -> Result<()> {
     let Ok([_, guest, triple, folder]) = <[String; 4]>::try_from(std::env::args().collect::<Vec<_>>()) else {
         bail!("usage: sandkeep-precompile GUEST.wasm TARGET-TRIPLE FOLDER");
@@ -97,6 +104,9 @@ fn main() -> Result<()> {
     let compile = |reservation| {
         let mut config = sandkeep_engine::config(reservation);
         config.target(&triple)?.native_unwind_info(triple.contains("windows"));
+        if triple.starts_with("x86_64") {
+            use_x86_64_v2(&mut config);
+        }
         Engine::new(&config)?.precompile_module(&initialized)
     };
     let compiled = compile(Reservation::Full)?;

@@ -1,9 +1,13 @@
 //! What typical scripts cost in WebAssembly instructions and in pages of memory. Neither depends on a clock.
 //!
-//! The figures are those of the guest that Debian's clang builds. After a change that is meant to move them, copy the new
-//! ones from the failure.
+//! `figures.txt` has each workload's name, its thousands of instructions and its pages, for the guest that Debian's clang
+//! builds. After a change that is meant to move them, run this with `SANDKEEP_UPDATE_COSTS=1`.
 
+mod growth;
 mod meter;
+
+use std::fmt::Write;
+use std::sync::LazyLock;
 
 use meter::Meter;
 use sandkeep_protocol::Language::{self, JavaScript, Shell};
@@ -17,6 +21,11 @@ const SIZE: u64 = 2000;
 /// How much more ten times the work may cost. Sorting needs the excess.
 const MAX_GROWTH: u64 = 14;
 
+const FIGURES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/costs/figures.txt");
+
+/// Shared, since compiling the guest takes longer than the tests do.
+static METER: LazyLock<Meter> = LazyLock::new(Meter::new);
+
 struct Workload {
     name: &'static str,
     language: Language,
@@ -24,8 +33,6 @@ struct Workload {
     source: &'static str,
     data: fn(u64) -> String,
     output: fn(u64) -> String,
-    thousand_instructions: u64,
-    pages: u64,
 }
 
 fn nothing(_: u64) -> String {
@@ -50,8 +57,6 @@ const WORKLOADS: &[Workload] = &[
         source: "return 1 + 1",
         data: nothing,
         output: |_| "2".into(),
-        thousand_instructions: 138,
-        pages: 40,
     },
     Workload {
         name: "calls in JavaScript",
@@ -59,8 +64,6 @@ const WORKLOADS: &[Workload] = &[
         source: "let n = 0; while (n < SIZE / 10) n = (await echo({ n })).n + 1; return n",
         data: nothing,
         output: |size| (size / 10).to_string(),
-        thousand_instructions: 16_790,
-        pages: 75,
     },
     Workload {
         name: "a large result",
@@ -68,8 +71,6 @@ const WORKLOADS: &[Workload] = &[
         source: "return (await data()).filter((each) => each.disputed).reduce((sum, each) => sum + each.amount, 0)",
         data: records,
         output: |size| (size / 2 * 3).to_string(),
-        thousand_instructions: 20_146,
-        pages: 176,
     },
     Workload {
         name: "to JSON and back",
@@ -77,8 +78,6 @@ const WORKLOADS: &[Workload] = &[
         source: "return JSON.parse(JSON.stringify(Array.from({ length: SIZE }, (_, id) => ({ id, tags: ['a'] })))).length",
         data: nothing,
         output: |size| size.to_string(),
-        thousand_instructions: 32_145,
-        pages: 178,
     },
     Workload {
         name: "sorting in JavaScript",
@@ -86,8 +85,6 @@ const WORKLOADS: &[Workload] = &[
         source: "return Array.from({ length: SIZE }, (_, i) => ({ n: (i * 7919) % SIZE })).sort((a, b) => a.n - b.n)[7].n",
         data: nothing,
         output: |_| "7".into(),
-        thousand_instructions: 25_147,
-        pages: 113,
     },
     Workload {
         name: "the smallest shell script",
@@ -95,8 +92,6 @@ const WORKLOADS: &[Workload] = &[
         source: "echo 2",
         data: nothing,
         output: |_| "2\n".into(),
-        thousand_instructions: 83,
-        pages: 14,
     },
     Workload {
         name: "calls in the shell",
@@ -104,8 +99,6 @@ const WORKLOADS: &[Workload] = &[
         source: "n=0; while [ $n -lt $((SIZE / 10)) ]; do x=$(tool echo --n $n); n=$((n + 1)); done; echo $x",
         data: nothing,
         output: |size| format!("{{\"n\":{}}}\n", size / 10 - 1),
-        thousand_instructions: 16_113,
-        pages: 21,
     },
     Workload {
         name: "awk",
@@ -113,8 +106,6 @@ const WORKLOADS: &[Workload] = &[
         source: "awk -F, '{ revenue[$3] += $5 * $6 } END { print revenue[\"product-7\"] }'",
         data: csv,
         output: |size| format!("{}\n", size / 200 * 3),
-        thousand_instructions: 5046,
-        pages: 60,
     },
     Workload {
         name: "jq",
@@ -122,8 +113,6 @@ const WORKLOADS: &[Workload] = &[
         source: "jq '[.[] | select(.disputed) | .amount] | add'",
         data: records,
         output: |size| format!("{}\n", size / 2 * 3),
-        thousand_instructions: 28_857,
-        pages: 134,
     },
     Workload {
         name: "grep",
@@ -131,8 +120,6 @@ const WORKLOADS: &[Workload] = &[
         source: "grep -c north",
         data: csv,
         output: |size| format!("{}\n", size / 2),
-        thousand_instructions: 865,
-        pages: 38,
     },
     Workload {
         name: "a pipeline",
@@ -140,25 +127,31 @@ const WORKLOADS: &[Workload] = &[
         source: "sed 's/product-//' | cut -d, -f3 | sort -n | uniq -c | wc -l",
         data: csv,
         output: |_| "200\n".into(),
-        thousand_instructions: 10_014,
-        pages: 87,
     },
 ];
 
+/// A workload's thousands of instructions and its pages, as they were last accepted.
+fn figures_of(figures: &str, name: &str) -> Option<[u64; 2]> {
+    let (instructions, pages) =
+        figures.lines().find_map(|line| line.strip_prefix(name)?.strip_prefix('\t'))?.split_once('\t')?;
+    Some([instructions.parse().ok()?, pages.parse().ok()?])
+}
+
 #[test]
 fn scripts_cost_no_more_than_they_did_and_grow_with_their_work() {
-    let meter = Meter::new();
-    let mut faults = Vec::new();
-    for Workload { name, language, source, data, output, thousand_instructions, pages } in WORKLOADS {
+    let updates = std::env::var_os("SANDKEEP_UPDATE_COSTS").is_some();
+    let accepted = std::fs::read_to_string(FIGURES).unwrap();
+    let (mut measured, mut faults) = (String::new(), Vec::new());
+    for Workload { name, language, source, data, output } in WORKLOADS {
         let [small, large] = [SIZE, 10 * SIZE].map(|size| {
-            let cost = meter.run(*language, &source.replace("SIZE", &size.to_string()), &data(size));
+            let cost = METER.run(*language, &source.replace("SIZE", &size.to_string()), &data(size));
             assert_eq!(cost.output, output(size), "{name}");
-            cost
+            [cost.instructions / 1000, cost.pages]
         });
-        for (unit, figure, small, large) in [
-            ("thousand instructions", thousand_instructions, small.instructions / 1000, large.instructions / 1000),
-            ("pages", pages, small.pages, large.pages),
-        ] {
+        writeln!(measured, "{name}\t{}\t{}", small[0], small[1]).unwrap();
+        let figures = if updates { small } else { figures_of(&accepted, name).unwrap_or_default() };
+        for (index, unit) in ["thousand instructions", "pages"].into_iter().enumerate() {
+            let (figure, small, large) = (figures[index], small[index], large[index]);
             // A few pages come and go with the layout of the heap.
             if small > figure + (figure * TOLERANCE / 100).max(4) {
                 faults.push(format!("{name} takes {small} {unit}, and took {figure}"));
@@ -167,6 +160,9 @@ fn scripts_cost_no_more_than_they_did_and_grow_with_their_work() {
                 faults.push(format!("{name} grows from {small} to {large} {unit}"));
             }
         }
+    }
+    if updates {
+        std::fs::write(FIGURES, measured).unwrap();
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }

@@ -73,7 +73,8 @@ fn link(module: &Module) -> wasmtime::Result<InstancePre<Host>> {
         0_u32
     })?;
     linker.func_wrap(WASI, "random_get", |mut guest: Guest, address: u32, length: u32| {
-        parts(&mut guest, address).0[..length as usize].fill(7);
+        let bytes = sandkeep_precompile::fixed_randomness(length as usize);
+        parts(&mut guest, address).0[..bytes.len()].copy_from_slice(&bytes);
         0_u32
     })?;
     linker.func_wrap("sandkeep", "should_stop", || 0_u32)?;

@@ -1,0 +1,10 @@
+//! What the precompiler shares with the cost tests, so that they measure the guest that is shipped.
+
+use sha2::{Digest, Sha256};
+
+/// The randomness that the guest gets while it initialises: the same in every build, and with no pattern.
+///
+/// QuickJS keys its hash tables with it. Under a key of zeros, all small numbers share a bucket of a `Map`.
+pub fn fixed_randomness(length: usize) -> Vec<u8> {
+    (0_u32..).flat_map(|block| Sha256::digest(block.to_le_bytes())).take(length).collect()
+}
