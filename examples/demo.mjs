@@ -10,7 +10,6 @@ const { csv, top } = salesCsv(50_000_000)
 
 const sandbox = createSandbox({
   files: { '/workspace/sales.csv': csv },
-  limits: { cpuMs: 60_000 },
   tools: {
     'catalog.getProduct': ({ id }) => setTimeout(50, { name: `Widget ${id.split('-')[1]}` }),
     'inventory.getStock': ({ id }) => setTimeout(50, { units: 10 * Number(id.split('-')[1]) }),

@@ -58,7 +58,28 @@ pub(crate) enum Halt {
     Fault(String),
 }
 
+/// The ways through a large file that take little memory and time.
+const FOR_LARGE_FILES: &str = "For a large file, use the shell's awk, grep, cut or sqlite3, which stream it and are several \
+    times faster than JavaScript. In JavaScript, take one row at a time with csv.rows or readline, and keep only totals.";
+
+/// A run that has read this much was probably slowed by its data, and not by an endless loop.
+const LARGE_INPUT_BYTES: u64 = 4 << 20;
+
 impl Halt {
+    /// The error of a run that had read `bytes_processed` by then.
+    pub fn explain_after(self, limits: &Limits, bytes_processed: u64) -> ScriptError {
+        let was_reading = matches!(self, Self::Cpu) && bytes_processed >= LARGE_INPUT_BYTES;
+        let mut error = self.explain(limits);
+        if was_reading {
+            error.message = format!(
+                "The script computed for more than {} ms (cpuMs), on {bytes_processed} bytes of input. {FOR_LARGE_FILES} \
+                 If that is still too slow, work through one part in each run: variables and files last.",
+                limits.cpu_ms
+            );
+        }
+        error
+    }
+
     pub fn explain(self, limits: &Limits) -> ScriptError {
         let Limits { cpu_ms, timeout_ms, memory_bytes, max_output_bytes, max_tool_calls, max_payload_bytes, .. } =
             limits;
@@ -72,9 +93,7 @@ impl Halt {
             Self::Timeout => ("TIMEOUT", format!("The run took more than {timeout_ms} ms (timeoutMs).")),
             Self::Memory => (
                 "MEMORY_LIMIT",
-                format!(
-                    "The script needed more than {memory_bytes} bytes of memory (memoryBytes). Stream the data, or keep it in files."
-                ),
+                format!("The script needed more than {memory_bytes} bytes of memory (memoryBytes). {FOR_LARGE_FILES}"),
             ),
             Self::ProcessMemory(most) => {
                 let limit = most.map_or("the system's limit".into(), |most| format!("{most} bytes (maxMemoryBytes)"));

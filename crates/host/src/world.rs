@@ -89,7 +89,7 @@ impl World {
     /// Ends the run for this reason, unless it has one already.
     pub fn halt(&mut self, halt: Halt) {
         let Some(run) = self.run.as_mut().filter(|run| run.halt.is_none()) else { return };
-        let error = run.halt.insert(halt.explain(&run.limits));
+        let error = run.halt.insert(halt.explain_after(&run.limits, run.bytes_processed));
         self.door.note(|| Entry::Halted { imports: self.imports, error: error.clone() });
         if self.door.playback.is_none() {
             self.meter.trap_at_ns = self.meter.cpu_ns.load(Relaxed).saturating_add(GRACE_NS);
