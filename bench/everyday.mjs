@@ -1,0 +1,58 @@
+// Everyday JavaScript in sandkeep and in quickjs-emscripten, interleaved, with every answer checked against Node's.
+//
+//   node bench/everyday.mjs [--only TEXT] [--rounds N]
+
+import assert from 'node:assert/strict'
+import { existsSync } from 'node:fs'
+import { cpus } from 'node:os'
+import { join } from 'node:path'
+import { parseArgs } from 'node:util'
+import { root, run } from '../scripts/programs.mjs'
+import { engines } from './engines.mjs'
+import { jobs } from './everyday-jobs.mjs'
+import { format, median } from './timing.mjs'
+
+const { values: flags } = parseArgs({
+  options: { only: { type: 'string', default: '' }, rounds: { type: 'string', default: '5' } },
+})
+
+if (!existsSync(join(root, 'bench/peers/node_modules')))
+  await run('npm', ['ci', '--prefix', 'bench/peers', '--ignore-scripts'])
+
+const names = ['sandkeep', 'quickjs-emscripten']
+const evaluators = await Promise.all(names.map((name) => engines.javascript[name]({ call: () => null })))
+
+/** The CPU time of all threads, in milliseconds. Other work on the machine moves it less than it does the clock. */
+async function cpuMs(evaluate, code, answer) {
+  const before = process.cpuUsage()
+  const value = await evaluate(code)
+  const { user, system } = process.cpuUsage(before)
+  assert.deepEqual(value, answer)
+  return (user + system) / 1000
+}
+
+const chosen = Object.entries(jobs)
+  .filter(([title]) => title.includes(flags.only))
+  .map(([title, code]) => ({ title, code, answer: new Function(code)(), times: names.map(() => []) }))
+
+// The first round is not counted: V8 optimises the peer's WebAssembly while it runs.
+for (let round = 0; round <= Number(flags.rounds); round++) {
+  for (const { code, answer, times } of chosen) {
+    for (const [index, evaluate] of evaluators.entries()) {
+      const time = await cpuMs(evaluate, code, answer)
+      if (round > 0) times[index].push(time)
+    }
+  }
+}
+
+const line = (cells) => console.log(`| ${cells.join(' | ')} |`)
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}. Medians of CPU time, in milliseconds.\n`)
+line(['Job', ...names, 'Ratio'])
+line(['---', '--:', '--:', '--:'])
+let logarithms = 0
+for (const { title, times } of chosen) {
+  const [ours, theirs] = times.map(median)
+  logarithms += Math.log(ours / theirs)
+  line([title, format(ours), format(theirs), (ours / theirs).toFixed(2)])
+}
+line(['Geometric mean', '', '', Math.exp(logarithms / chosen.length).toFixed(2)])
