@@ -1,19 +1,10 @@
 // The log when disks fill, processes die and writers meet.
 
 import { spawnSync } from 'node:child_process'
-import {
-  appendFileSync,
-  mkdirSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmdirSync,
-  utimesSync,
-  writeFileSync,
-} from 'node:fs'
+import { appendFileSync, mkdirSync, readdirSync, readFileSync, renameSync, rmdirSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { afterEach, beforeEach, describe, expect, test, vi } from 'vitest'
-import { createAuditLog, createSandbox, verifyAuditLog } from 'sandkeep'
+import { createAuditLog, createSandbox, restoreSandbox, verifyAuditLog } from 'sandkeep'
 import { approveAll, inProcess, key, root, temporaryFolder } from '../support/helpers'
 
 const linesOf = (path) => readFileSync(path, 'utf8').split(/(?<=\n)/)
@@ -54,7 +45,7 @@ describe('a log that cannot be written', () => {
     expect((await sandbox.run('await pay()')).status).toBe('ok')
     expect(eventsOf(path).flatMap(({ decision }) => decision ?? [])).toEqual(['deny', 'allow'])
     expect(await verifyAuditLog(path)).toMatchObject({ valid: true, lines: 7 })
-    expect(readdirSync(folder)).toEqual(['audit.jsonl'])
+    expect(readdirSync(folder)).toEqual(['audit.jsonl', 'audit.jsonl.lock'])
   })
 
   test('lets calls through if asked, and shows a gap until their events are in', async () => {
@@ -127,10 +118,14 @@ describe('after a crash', () => {
     expect(await verifyAuditLog(path)).toMatchObject({ valid: true, lines: 2 })
   })
 
-  test('a lock that was left behind stops nobody', async () => {
+  test('the lock of a process that was killed in its turn stops nobody', async () => {
     const { path, log } = newLog()
-    writeFileSync(`${path}.lock`, '')
-    utimesSync(`${path}.lock`, 1, 1)
+    const killedInTurn = `const fs = require('node:fs')
+      const log = require('sandkeep').createAuditLog(process.env.LOG)
+      fs.fstatSync = () => process.kill(process.pid, 'SIGKILL')
+      log({ type: 'file.write' })`
+    const options = { cwd: root, env: { ...process.env, LOG: path } }
+    expect(spawnSync(process.execPath, ['-e', killedInTurn], options).signal).toBe('SIGKILL')
     log(note('after'))
     expect(await verifyAuditLog(path)).toMatchObject({ valid: true, lines: 1 })
   })
@@ -197,6 +192,20 @@ test('metadata is on each event, from the sandbox, a delegate and the run, acros
   await child.run('1')
   expect(events.at(-1).metadata).toEqual({ tenant: 'a', agent: 2, user: 'nobody' })
   expect(() => createSandbox({ metadata: { user: { since: new Map() } } })).toThrow('metadata.user.since must be')
+})
+
+test('an abort, and a second resumption, are in the trail', async () => {
+  const events = []
+  const options = { tools: { pay: { needsApproval: true, execute: () => 1 } }, onEvent: (event) => events.push(event) }
+  const sandbox = createSandbox(options)
+  const paused = await sandbox.run('await pay({ cents: 5 })')
+  const copy = await restoreSandbox(await sandbox.snapshot({ key }), { ...options, key })
+  await sandbox.resume('abort')
+  await copy.resume(approveAll(paused))
+  expect(events.filter(({ type }) => type === 'call.approval' || type === 'run.refused')).toMatchObject([
+    { approved: false, aborted: true, input: { cents: 5 } },
+    { code: 'ALREADY_CLAIMED', callIds: [paused.pending[0].id] },
+  ])
 })
 
 describe('sandkeep audit', () => {

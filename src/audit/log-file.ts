@@ -12,13 +12,12 @@ import {
 } from 'node:fs'
 import { invalidOption } from '../errors'
 import { ENDING_LENGTH, gapEvent, hashAtEnd, lineFor, OPENING, START, type Hasher } from './chain'
-import { withLock } from './lock'
+import { Lock } from './lock'
 
 /** Enough of a log's start to tell it from the file that replaces it: the first event's time and sandbox are in it. */
 const IDENTITY_LENGTH = 256
 
 const SEARCH_CHUNK_BYTES = 65_536
-const MAX_ATTEMPTS = 3
 const NEWLINE = 0x0a
 
 /** How a file ends. */
@@ -78,34 +77,32 @@ export class LogFile {
   head = START
   readonly #hasher: Hasher
   /** A pipe or a terminal cannot be read back, and so has no lock and no tail. */
-  readonly #isFile: boolean
+  readonly #lock: Lock | undefined
   /** How the file started, and where it ended, when this writer last left it. */
   #known: { identity: Buffer; size: number } | undefined
 
   /** Creates the file if there is none. Throws if it cannot be written, or is not a log. */
   constructor(path: string, hasher: Hasher) {
     closeSync(openSync(path, 'a+', 0o600))
-    this.#isFile = statSync(path).isFile()
-    this.path = this.#isFile ? realpathSync(path) : path
+    const isFile = statSync(path).isFile()
+    this.path = isFile ? realpathSync(path) : path
+    this.#lock = isFile ? new Lock(`${this.path}.lock`) : undefined
     this.#hasher = hasher
     this.append([])
   }
 
   /** Adds a line for each event, which is JSON. If it throws, it has added none. */
   append(events: readonly string[]): void {
-    if (!this.#isFile) {
+    if (!this.#lock) {
       const { text, head } = this.#linesFor(events, this.head)
       appendFileSync(this.path, text)
       this.head = head
       return
     }
-    for (let attempt = 0; attempt < MAX_ATTEMPTS; attempt += 1) {
-      if (withLock(`${this.path}.lock`, (isStillHeld) => this.#tryAppend(events, isStillHeld))) return
-    }
-    throw new Error(`${this.path} is too slow to be written`)
+    this.#lock.hold(() => this.#appendLocked(events))
   }
 
-  #tryAppend(events: readonly string[], isStillHeld: () => boolean): boolean {
+  #appendLocked(events: readonly string[]): void {
     // Opened anew each time, so that a file that was rotated away is let go.
     const descriptor = openSync(this.path, 'a+', 0o600)
     try {
@@ -115,18 +112,16 @@ export class LogFile {
       const { text, head } = this.#linesFor(tornLines > 0 ? [gapEvent({ tornLines }), ...events] : events, previous)
       const isMidLine = size > 0 && readRange(descriptor, size - 1, size)[0] !== NEWLINE
       const bytes = Buffer.from(isMidLine ? `\n${text}` : text)
-      if (!isStillHeld()) return false
       try {
         appendFileSync(descriptor, bytes)
       } catch (error) {
         // A full disk takes a part. If that cannot be taken back, the next writer notes it as a gap.
-        if (isStillHeld()) ftruncateSync(descriptor, size)
+        ftruncateSync(descriptor, size)
         throw error
       }
       this.head = head
       const end = size + bytes.length
       if (end >= IDENTITY_LENGTH) this.#known = { identity: readRange(descriptor, 0, IDENTITY_LENGTH), size: end }
-      return true
     } finally {
       closeSync(descriptor)
     }
