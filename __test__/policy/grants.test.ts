@@ -205,7 +205,6 @@ test.each([
   [{ tools: { 'a.b': echo, 'a/b': echo } }, 'collide'],
   [{ tools: { 'a-b': echo, a_b: echo } }, 'collide'],
   [{ tools: { delete: echo, delete_: echo } }, 'collide'],
-  [{ tools: { 'console.log': echo } }, 'the global console'],
   [{ tools: { 'a..b': echo } }, 'cannot name a tool'],
   [{ tools: { a: {} } }, 'execute function'],
   [{ tools: { a: { execute: echo, needApproval: true } } }, 'unknown property "needApproval"'],

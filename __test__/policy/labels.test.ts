@@ -104,6 +104,17 @@ describe("a file's label", () => {
     expect(await sendOut(withPath(path, { mounts: { '/docs': temporaryFolder() } }))).toBe('ask')
   })
 
+  test('comes with an async mount, with inherited files, and with what a tool writes', async () => {
+    const source = { stat: () => undefined, readdir: () => [], readFile: () => '' }
+    expect(await sendOut(withPath('/docs/later', { mounts: { '/docs': source } }))).toBe('ask')
+    const parent = createSandbox({ tools, files: { '/inbox/a.eml': 'hello' } })
+    const child = parent.delegate({ inheritFiles: true, labels: { '/inbox': ['untrusted'] }, capabilities })
+    expect(await sendOut(child)).toBe('ask')
+    const download = (_, { fs }) => fs.writeFile('/inbox/a.eml', 'hello')
+    const sandbox = withPath('/inbox', { tools: { ...tools, 'crm.find': download } })
+    expect((await sandbox.run(`await crm.find({}); ${SEND}`)).status).toBe('paused')
+  })
+
   test('comes only once there is such a file, even in the middle of a run', async () => {
     const upload = () => sandbox.fs.writeFile('../inbox/a.eml', 'hello')
     const sandbox = withPath('/inbox', { files: { '/inbox2/a': '' }, tools: { ...tools, 'crm.find': upload } })

@@ -47,14 +47,25 @@ export interface CheckOptions {
 }
 
 /** Stands in for the run of a call that is only checked. */
-const REHEARSAL: Omit<GateRun, 'fs'> = {
-  id: 'check',
-  get signal() {
+class Rehearsal implements GateRun {
+  readonly id = 'check'
+  readonly ended = false
+  readonly context: unknown
+  readonly fs: SandboxFiles
+
+  constructor(context: unknown, fs: SandboxFiles) {
+    this.context = context
+    this.fs = fs
+  }
+
+  /** Made only if it is read, since that takes longer than a whole check. */
+  get signal(): AbortSignal {
     return new AbortController().signal
-  },
-  ended: false,
-  context: undefined,
-  withoutTimeout: (waiting) => waiting,
+  }
+
+  withoutTimeout<T>(waiting: Promise<T>): Promise<T> {
+    return waiting
+  }
 }
 
 /** The one way from a script to the application's tools. */
@@ -126,7 +137,7 @@ export class Gate {
 
   /** Judges a call as {@link dispatch} would, but asks nobody, spends nothing and runs no tool. */
   async check(name: string, input: unknown, context: unknown, fs: SandboxFiles): Promise<CheckResult> {
-    const verdict = await this.#rehearse(String(name), input, { ...REHEARSAL, context, fs })
+    const verdict = await this.#rehearse(String(name), input, new Rehearsal(context, fs))
     if (verdict.kind !== 'error') return { decision: verdict.kind }
     return { decision: 'deny', code: verdict.code, message: verdict.message }
   }
