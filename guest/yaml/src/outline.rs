@@ -58,7 +58,8 @@ impl Stream {
 
     fn offset(&self, marker: Marker) -> usize {
         let start = self.line_starts.get(marker.line().saturating_sub(1)).copied().unwrap_or(self.text.len());
-        self.text[start..].char_indices().nth(marker.col()).map_or(self.text.len(), |(length, _)| start + length)
+        let column = marker.col().saturating_sub(self.shifted_lines.contains(&marker.line()).into());
+        self.text[start..].char_indices().nth(column).map_or(self.text.len(), |(length, _)| start + length)
     }
 
     fn quoted_end(&self, start: usize) -> Option<usize> {

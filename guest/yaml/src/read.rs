@@ -1,5 +1,6 @@
 //! From text to trees.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::ops::Range;
@@ -60,6 +61,8 @@ pub struct Stream {
     /// The text, with LF for CRLF.
     pub(crate) text: String,
     pub(crate) line_starts: Vec<usize>,
+    /// The numbers of the lines that the parser got with one more space before them.
+    pub(crate) shifted_lines: BTreeSet<usize>,
     pub(crate) rules: Rules,
 }
 
@@ -97,19 +100,63 @@ struct Composer {
 pub fn read(text: &str, rules: Rules) -> Result<Stream, Error> {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
     let line_starts: Vec<_> = [0].into_iter().chain(text.match_indices(['\n', '\r']).map(|(at, _)| at + 1)).collect();
-    let aliased_values_left = MAX_ALIASED_VALUES + text.len();
-    let mut composer = Composer { rules, open: Vec::new(), anchors: BTreeMap::new(), aliased_values_left };
-    let (mut documents, mut start) = (Vec::<Document>::new(), 0);
-    for event in Parser::new_from_str(&text) {
-        let (event, span) = event.map_err(|failure| error(failure.marker(), failure.info()))?;
-        sandkeep_runtime::poll().map_err(|_| error(&span.start, "interrupted"))?;
-        if let (Event::DocumentStart(_), Some(previous)) = (&event, documents.last_mut()) {
-            start = line_starts.get(span.start.line() - 1).copied().unwrap_or(text.len());
-            previous.range.end = start;
+    let mut stream = Stream { documents: Vec::new(), text, line_starts, shifted_lines: BTreeSet::new(), rules };
+    stream.documents = match stream.compose() {
+        Err(failure) if failure.reason == "invalid indentation" => {
+            stream.shift_closing_brackets();
+            stream.compose()?
         }
-        documents.extend(composer.take(event, span)?.map(|root| Document { root, range: start..text.len() }));
+        composed => composed?,
+    };
+    Ok(stream)
+}
+
+impl Stream {
+    /// The text as the parser gets it.
+    fn shifted_text(&self) -> Cow<'_, str> {
+        if self.shifted_lines.is_empty() {
+            return Cow::Borrowed(&self.text);
+        }
+        let lines = self.text.split_inclusive(['\n', '\r']).zip(1..);
+        lines.flat_map(|(line, number)| [if self.shifted_lines.contains(&number) { " " } else { "" }, line]).collect()
     }
-    Ok(Stream { documents, text, line_starts, rules })
+
+    /// People put a closing bracket right below the key of its collection. Other readers take that, and the parser wants
+    /// it one column further in. In a block scalar a bracket is text, and stays where it is.
+    fn shift_closing_brackets(&mut self) {
+        let closes = |start: usize| self.text[start..].trim_start_matches(' ').starts_with([']', '}']);
+        self.shifted_lines =
+            self.line_starts.iter().zip(1..).filter(|line| closes(*line.0)).map(|line| line.1).collect();
+        let text = self.shifted_text().into_owned();
+        for (event, span) in
+            Parser::new_from_str(&text).map_while(|event| sandkeep_runtime::poll().ok().and(event.ok()))
+        {
+            if let Event::Scalar(_, ScalarStyle::Literal | ScalarStyle::Folded, ..) = event {
+                (span.start.line()..=span.end.line()).for_each(|number| _ = self.shifted_lines.remove(&number));
+            }
+        }
+    }
+
+    fn compose(&self) -> Result<Vec<Document>, Error> {
+        let (rules, length) = (self.rules, self.text.len());
+        let mut composer = Composer {
+            rules,
+            open: Vec::new(),
+            anchors: BTreeMap::new(),
+            aliased_values_left: MAX_ALIASED_VALUES + length,
+        };
+        let (mut documents, mut start, text) = (Vec::<Document>::new(), 0, self.shifted_text());
+        for event in Parser::new_from_str(&text) {
+            let (event, span) = event.map_err(|failure| error(failure.marker(), failure.info()))?;
+            sandkeep_runtime::poll().map_err(|_| error(&span.start, "interrupted"))?;
+            if let (Event::DocumentStart(_), Some(previous)) = (&event, documents.last_mut()) {
+                start = self.line_starts.get(span.start.line() - 1).copied().unwrap_or(length);
+                previous.range.end = start;
+            }
+            documents.extend(composer.take(event, span)?.map(|root| Document { root, range: start..length }));
+        }
+        Ok(documents)
+    }
 }
 
 impl Composer {

@@ -120,18 +120,21 @@ fn pair_entries<'a>(written: &'a [Entry], merged: &'a [Entry], new: &'a [Entry])
     steps
 }
 
-/// An item takes over the old one that it is, or else the one as far from the end if the rest is the same, or else the
+/// An item takes over the old one that it is or has the text of, or else the one as far from the end if the rest is the same, or else the
 /// one at its position.
 fn pair_items<'a>(old: &'a [Rc<Node>], new: &'a [Rc<Node>]) -> Vec<Step<'a>> {
     let mut free: BTreeMap<_, _> = old.iter().enumerate().map(|(at, item)| (Rc::as_ptr(item), at)).collect();
-    let mut positions: Vec<_> = new.iter().map(|item| free.remove(&Rc::as_ptr(item))).collect();
+    let scalars: BTreeMap<_, _> =
+        old.iter().rev().filter(|item| !item.text().is_empty()).map(|item| (item.text(), item)).collect();
+    let mut take = |item: &Rc<Node>| free.remove(&Rc::as_ptr(item));
+    let mut positions: Vec<_> = new.iter().map(|item| take(item).or_else(|| take(scalars.get(item.text())?))).collect();
     let shared_end = old.iter().rev().zip(new.iter().rev()).take_while(|(old, new)| old.is_same(new, true)).count();
     for (index, position) in positions.iter_mut().enumerate().filter(|(_, position)| position.is_none()) {
         let wanted = match new.len() - index {
             from_end if from_end <= shared_end => old.get(old.len() - from_end),
             _ => old[..old.len() - shared_end].get(index),
         };
-        *position = wanted.and_then(|item| free.remove(&Rc::as_ptr(item)));
+        *position = wanted.and_then(&mut take);
     }
     new.iter().zip(positions).map(|(value, at)| Step { key: None, value, old: at.map(|at| (at, &*old[at])) }).collect()
 }

@@ -99,6 +99,10 @@ impl Session<'_> {
                 if edited.is_empty() {
                     bail!("{name} is unchanged, since the filter gave no output");
                 }
+                // A file with no document may still have comments.
+                let is_blank = stream.as_ref().is_some_and(|stream| stream.documents.is_empty());
+                let comments = text.lines().filter(|_| is_blank && options.output == Format::Yaml);
+                let edited: String = comments.flat_map(|line| [line, "\n"]).chain([&*edited]).collect();
                 let edited = if text.contains("\r\n") { edited.replace('\n', "\r\n") } else { edited };
                 cx.process.write_file(&cx.path(name), edited.as_bytes()).map_err(|errno| about(errno.to_string()))?;
             }
@@ -123,7 +127,9 @@ impl Session<'_> {
             }
             (None, Format::Xml) => vec![xml::read(text)?],
             (None, Format::Toml) => vec![toml::read(text)?],
-            (None, Format::Csv | Format::Tsv) => vec![table::read(text, self.options.separator(format))?],
+            (None, Format::Csv | Format::Tsv) => {
+                vec![table::read(text, self.options.separator(format), self.options.types_cells)?]
+            }
             (None, Format::Json | Format::Yaml) => parse_all(text.into()).collect::<std::result::Result<_, _>>()?,
         };
         Ok(values.into_iter().map(|value| Input { value, document: None }).collect())

@@ -68,14 +68,22 @@ async fn patterns(cx: &Context, operands: &mut &[BString]) -> Result<Vec<BString
     Ok(patterns)
 }
 
-/// The patterns as one, and the names of its groups.
-fn compile(cx: &Context, patterns: &[BString]) -> Result<(Regex, Vec<(String, usize)>)> {
-    let (args, is_multiline) = (&cx.args, cx.args.has("U"));
+/// The patterns as one.
+struct Pattern {
+    regex: Regex,
+    /// The names of its groups, and their numbers.
+    names: Vec<(String, usize)>,
+    /// Whether `-U` was given and a match can hold a newline.
+    spans_lines: bool,
+}
+
+fn compile(cx: &Context, patterns: &[BString]) -> Result<Pattern> {
+    let args = &cx.args;
     let mut flavor = if args.has("P") { Flavor::Perl } else { Flavor::Rust };
     if is_on(cx, "F", "no-fixed-strings") {
         flavor = Flavor::Fixed;
     }
-    let (mut names, mut has_capital) = (Vec::new(), false);
+    let (mut names, mut has_capital, mut may_span) = (Vec::new(), false, args.has("multiline-dotall"));
     for pattern in patterns {
         let text = pattern.to_str_lossy();
         let syntax = match RustSyntax::of(&text) {
@@ -84,12 +92,14 @@ fn compile(cx: &Context, patterns: &[BString]) -> Result<(Regex, Vec<(String, us
             Err(_) if flavor == Flavor::Perl => RustSyntax::guessed(&text),
             Err(message) => bail!("{message}"),
         };
-        if syntax.has_newline && !is_multiline {
+        if syntax.has_newline && !args.has("U") {
             bail!("the literal \"\\n\" is not allowed in a regex; use -U to match across lines");
         }
         has_capital |= syntax.has_capital;
+        may_span |= syntax.has_newline || syntax.may_match_newline;
         names.extend(syntax.names);
     }
+    let is_multiline = args.has("U") && may_span;
     let options = Options {
         flavor,
         ignore_case: args
@@ -111,10 +121,10 @@ fn compile(cx: &Context, patterns: &[BString]) -> Result<(Regex, Vec<(String, us
     };
     let patterns: Vec<_> = patterns.iter().map(|pattern| [switches.as_bytes(), pattern].concat()).collect();
     let patterns: Vec<_> = patterns.iter().map(Vec::as_slice).collect();
-    Ok((Regex::any_of(&patterns, options).map_err(|error| error.0)?, names))
+    Ok(Pattern { regex: Regex::any_of(&patterns, options).map_err(|error| error.0)?, names, spans_lines: is_multiline })
 }
 
-fn settings(cx: &Context, regex: Regex, layout: &Layout) -> Result<Settings> {
+fn settings(cx: &Context, Pattern { regex, spans_lines, .. }: Pattern, layout: &Layout) -> Result<Settings> {
     let args = &cx.args;
     let report = match args.last_of(&["l", "files-without-match", "c", "count-matches"]).map(|given| given.name) {
         _ if args.has("q") => Report::Nothing,
@@ -138,7 +148,7 @@ fn settings(cx: &Context, regex: Regex, layout: &Layout) -> Result<Settings> {
         before: context("B")?,
         after: context("A")?,
         numbers: layout.numbers,
-        spans_lines: args.has("U"),
+        spans_lines,
     })
 }
 
@@ -170,9 +180,9 @@ async fn list(cx: &Context, walk: &mut Walk<'_>) -> Result<bool> {
 }
 
 async fn search(cx: &Context, patterns: &[BString], walk: &mut Walk<'_>) -> Result<bool> {
-    let (regex, names) = compile(cx, patterns)?;
-    let layout = Layout::new(cx, walk.has_many_files(), &names)?;
-    let mut settings = settings(cx, regex, &layout)?;
+    let pattern = compile(cx, patterns)?;
+    let layout = Layout::new(cx, walk.has_many_files(), &pattern)?;
+    let mut settings = settings(cx, pattern, &layout)?;
     let unrestricted = cx.args.flags.iter().filter(|given| given.name == "u").count();
     let (reads_binary, output) = (cx.args.has("binary") || unrestricted > 2, cx.process.descriptors.get(1));
     let (mut has_found, mut has_searched, mut has_printed) = (false, false, false);

@@ -21,6 +21,8 @@ pub struct RustSyntax {
     pub has_capital: bool,
     /// Whether it spells out a newline outside brackets.
     pub has_newline: bool,
+    /// Whether one of its classes may hold a newline.
+    pub may_match_newline: bool,
 }
 
 fn builder() -> ParserBuilder {
@@ -39,10 +41,14 @@ impl RustSyntax {
             let message = error.to_string();
             if message.ends_with("not supported") { message + "; -P has them" } else { message }
         })?;
-        let (mut facts, mut pending) = (Self::guessed(pattern), vec![&tree]);
+        let (mut facts, mut pending) = (Self { may_match_newline: false, ..Self::guessed(pattern) }, vec![&tree]);
         while let Some(node) = pending.pop() {
             match node.kind() {
                 HirKind::Literal(bytes) => facts.has_newline |= bytes.0.contains(&b'\n'),
+                HirKind::Class(Class::Unicode(class)) => {
+                    facts.may_match_newline |= class.iter().any(|range| (range.start()..=range.end()).contains(&'\n'));
+                }
+                HirKind::Class(Class::Bytes(_)) => facts.may_match_newline = true,
                 HirKind::Capture(group) => {
                     facts.names.extend(group.name.as_ref().map(|name| (name.to_string(), group.index as usize)))
                 }
@@ -55,7 +61,7 @@ impl RustSyntax {
 
     /// The facts of a plain string.
     pub fn literal(text: &str) -> Self {
-        Self { names: Vec::new(), has_capital: text.chars().any(char::is_uppercase), has_newline: text.contains('\n') }
+        Self { has_capital: text.chars().any(char::is_uppercase), has_newline: text.contains('\n'), ..Self::default() }
     }
 
     /// What can be told of a pattern without parsing it.
@@ -71,7 +77,7 @@ impl RustSyntax {
                 _ => next.len_utf8(),
             }..];
         }
-        Self { has_capital, ..Self::default() }
+        Self { has_capital, may_match_newline: true, ..Self::default() }
     }
 }
 

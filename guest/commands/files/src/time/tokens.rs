@@ -116,7 +116,7 @@ fn number(rest: &mut &str, sign: i32) -> Option<Number> {
         nanoseconds = format!("{:0<9.9}", take(rest, is_digit)).parse().ok()?;
     }
     // The bound keeps products with units from overflowing.
-    let value = digits.parse::<i64>().ok().filter(|value| *value < 1 << 40)?;
+    let value = digits.parse::<i64>().ok().filter(|value| *value < 1 << 46)?;
     Some(Number {
         value: value * i64::from(sign),
         is_negative: sign < 0,

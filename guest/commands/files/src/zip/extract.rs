@@ -86,6 +86,10 @@ impl<'a> Extractor<'a> {
 
     /// Writes a member's content to `target`. No more is unpacked than the member says that it holds.
     async fn copy(&mut self, member: &Member, target: &Stream) -> Result {
+        if !matches!(member.method, CompressionMethod::Stored | CompressionMethod::Deflated) {
+            self.worsen(STATUS_UNSUPPORTED);
+            bail!("its method is not supported: there is only storing and deflate, and no AES");
+        }
         let opened = match self.cx.args.value("P").filter(|_| member.is_encrypted) {
             Some(password) => self.archive.by_index_decrypt(member.index, password),
             None => self.archive.by_index(member.index),
@@ -95,9 +99,6 @@ impl<'a> Extractor<'a> {
                 ZipError::InvalidPassword => (STATUS_WRONG_PASSWORD, "incorrect password".into()),
                 _ if member.is_encrypted && !self.cx.args.has("P") => {
                     (STATUS_NO_PASSWORD, "it needs a password: give -P".into())
-                }
-                ZipError::CompressionMethodNotSupported(number) => {
-                    (STATUS_UNSUPPORTED, format!("method {number} is not supported, only storing and deflate"))
                 }
                 error => (STATUS_BAD_MEMBER, error.to_string()),
             };
@@ -186,6 +187,8 @@ impl<'a> Extractor<'a> {
         }
         // A file that is there is replaced only by one that is whole.
         let draft = if old.is_some() { join(&folder, &format!(".unzip-{:08x}", member.crc)) } else { path.clone() };
+        // A run that was stopped may have left one.
+        _ = fs::remove_file(&draft);
         let line = self.create(member, &draft, &shown).await?;
         if old.is_some() {
             fs::rename(&draft, &path)?;

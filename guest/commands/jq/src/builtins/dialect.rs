@@ -129,8 +129,8 @@ impl Translator<'_> {
                 }
                 self.rest = after;
             }
-            // A hyphen stands for itself beside a class such as `\w`, and as the end of a range.
-            '-' if self.out.ends_with('-')
+            // A hyphen stands for itself first in the brackets, beside a class such as `\w`, and as the end of a range.
+            '-' if ["-", "[", "[^"].iter().any(|before| self.out.ends_with(before))
                 || SHORTHANDS.iter().any(|class| self.out.ends_with(class) || self.rest.starts_with(class)) =>
             {
                 self.literal('-');

@@ -24,6 +24,7 @@ pub const FLAGS: &[Flag] = &[
     ("--argjson NAME JSON", "set $NAME to a value"),
     ("--from-file=FILE", "read the filter from FILE"),
     ("--csv-separator=CHARACTER", "what parts the cells of CSV (,)"),
+    ("--csv-auto-parse, --tsv-auto-parse[=false]", "with =false, every cell is text"),
     ("-M, --no-colors", "no effect"),
 ];
 
@@ -71,6 +72,8 @@ pub struct Options {
     pub is_output_chosen: bool,
     pub indent: usize,
     csv_separator: u8,
+    /// Whether cells can be numbers, booleans and null.
+    pub types_cells: bool,
     pub is_in_place: bool,
     pub slurps: bool,
     pub is_raw: bool,
@@ -150,6 +153,7 @@ impl Options {
                 Some(&[separator]) => separator,
                 Some(_) => bail!("--csv-separator takes one ASCII character"),
             },
+            types_cells: args.value("csv-auto-parse").is_none_or(|setting| setting != "false"),
             files,
             is_in_place: args.has("i"),
             slurps: args.has("s"),

@@ -5,6 +5,7 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use sandkeep_command::{Context, Result, Writer, choose};
 
+use super::Pattern;
 use super::flags::is_on;
 use crate::grep::search::{Line, Position, Printer, Settings};
 use crate::lines;
@@ -57,7 +58,7 @@ fn parse_replacement(mut text: &[u8], names: &[(String, usize)]) -> Vec<Piece> {
 }
 
 impl<'a> Layout<'a> {
-    pub fn new(cx: &'a Context, has_many_files: bool, group_names: &[(String, usize)]) -> Result<Self> {
+    pub fn new(cx: &'a Context, has_many_files: bool, pattern: &Pattern) -> Result<Self> {
         let args = &cx.args;
         let (repeats, only_matching) = (args.has("vimgrep"), args.has("o"));
         let columns = repeats || args.has("column");
@@ -66,7 +67,7 @@ impl<'a> Layout<'a> {
         let when = args.value("color").map(|when| choose("--color", when, &["never", "auto", "always", "ansi"]));
         Ok(Self {
             numbers: args.last_of(&["n", "N"]).map_or(columns, |given| given.name == "n"),
-            counts_matches: counting.is_some_and(|flag| flag != "c" || only_matching || args.has("U"))
+            counts_matches: counting.is_some_and(|flag| flag != "c" || only_matching || pattern.spans_lines)
                 && !args.has("v"),
             counts: counting.is_some(),
             is_named: args.last_of(&["H", "I"]).map_or(has_many_files || repeats, |given| given.name == "H"),
@@ -75,7 +76,7 @@ impl<'a> Layout<'a> {
             offsets: args.has("b"),
             only_matching,
             repeats,
-            replacement: args.value("r").map(|text| parse_replacement(text, group_names)),
+            replacement: args.value("r").map(|text| parse_replacement(text, &pattern.names)),
             separator: (has_context && !args.has("no-context-separator"))
                 .then(|| args.value("context-separator").map_or(&b"--"[..], |text| text)),
             max_columns: args.number("M", "number of columns")?.filter(|most| *most > 0).unwrap_or(usize::MAX),
@@ -101,7 +102,12 @@ pub struct FilePrinter<'a> {
 
 impl Printer for FilePrinter<'_> {
     fn print(&mut self, Line { position, text, is_selected, follows }: Line) {
-        let (layout, text) = (self.layout, lines::trim(text, b'\n'));
+        let (layout, settings) = (self.layout, self.settings);
+        // Under `-U` a match may take the last newline.
+        let text = if settings.spans_lines { text } else { lines::trim(text, b'\n') };
+        // The context after the last line that `-m` allows may match too.
+        let is_selected =
+            is_selected || (settings.most < u64::MAX && settings.regex.is_match(text) != settings.inverts);
         let has_matches = is_selected != self.settings.inverts;
         let needs_matches = layout.counts_matches
             || layout.columns
@@ -115,7 +121,11 @@ impl Printer for FilePrinter<'_> {
         }
         self.begin_group(follows);
         let replaced = layout.replacement.as_deref().map(|pieces| self.replace(text, pieces, &mut matches));
-        let (text, mark) = (replaced.as_deref().unwrap_or(text), if is_selected { ":" } else { "-" });
+        let (mut text, mark) = (replaced.as_deref().unwrap_or(text), if is_selected { ":" } else { "-" });
+        if settings.spans_lines {
+            text = lines::trim(text, b'\n');
+            matches.iter_mut().for_each(|found| *found = found.start.min(text.len())..found.end.min(text.len()));
+        }
         if !has_matches || !(layout.only_matching || layout.repeats) {
             return self.print_lines(text, 0..text.len(), position, &matches, mark);
         }
