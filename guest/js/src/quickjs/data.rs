@@ -177,6 +177,16 @@ impl<'a> Datum<'a> {
 
     /// An own property of an object that is no proxy, unless it is missing or has accessors.
     pub fn own_value(&self, key: &Key) -> Option<Self> {
+        self.describe(key).filter(|(_, flags)| flags & qjs::JS_PROP_GETSET == 0).map(|(value, _)| value)
+    }
+
+    /// Like [`Self::own_value`], but only for a property such as an assignment makes.
+    pub fn ordinary_value(&self, key: &Key) -> Option<Self> {
+        let is_ordinary = |flags: u32| flags & (qjs::JS_PROP_GETSET | qjs::JS_PROP_C_W_E) == qjs::JS_PROP_C_W_E;
+        self.describe(key).filter(|(_, flags)| is_ordinary(*flags)).map(|(value, _)| value)
+    }
+
+    fn describe(&self, key: &Key) -> Option<(Self, u32)> {
         let mut descriptor = MaybeUninit::uninit();
         // SAFETY: the descriptor is read only if the call has filled it, and then its three values are ours.
         let qjs::JSPropertyDescriptor { flags, value, getter, setter } = unsafe {
@@ -186,13 +196,21 @@ impl<'a> Datum<'a> {
             descriptor.assume_init()
         };
         let [value, ..] = [value, getter, setter].map(|value| Datum(self.0, value));
-        (flags as u32 & qjs::JS_PROP_GETSET == 0).then_some(value)
+        Some((value, flags as u32))
     }
 
     /// Shows `visit` each name that `Object.keys` lists of an object that is no proxy, until it gives `None`.
-    pub fn each_key(&self, mut visit: impl FnMut(&Key<'a>) -> Option<()>) -> Option<()> {
+    pub fn each_key(&self, visit: impl FnMut(&Key<'a>) -> Option<()>) -> Option<()> {
+        self.each_key_in(qjs::JS_GPN_STRING_MASK | qjs::JS_GPN_ENUM_ONLY, visit)
+    }
+
+    /// Like [`Self::each_key`], for all that `Reflect.ownKeys` lists.
+    pub fn each_own_key(&self, visit: impl FnMut(&Key<'a>) -> Option<()>) -> Option<()> {
+        self.each_key_in(qjs::JS_GPN_STRING_MASK | qjs::JS_GPN_SYMBOL_MASK, visit)
+    }
+
+    fn each_key_in(&self, filter: u32, mut visit: impl FnMut(&Key<'a>) -> Option<()>) -> Option<()> {
         let (mut keys, mut count) = (ptr::null_mut(), 0);
-        let filter = qjs::JS_GPN_STRING_MASK | qjs::JS_GPN_ENUM_ONLY;
         // SAFETY: the first call gives `count` living keys, which are freed once, at the end.
         unsafe {
             if qjs::JS_GetOwnPropertyNames(self.0.0, &mut keys, &mut count, self.1, filter as _) < 0 {
@@ -224,7 +242,13 @@ impl Drop for Datum<'_> {
     }
 }
 
-impl Key<'_> {
+impl<'a> Key<'a> {
+    /// The string or the symbol.
+    pub fn to_datum(&self) -> Option<Datum<'a>> {
+        // SAFETY: the atom is alive, and the result is ours.
+        self.0.own(unsafe { qjs::JS_AtomToValue(self.0.0, self.1) })
+    }
+
     /// Like [`Datum::with_text`].
     pub fn with_text<T>(&self, look: impl FnOnce(&[u8]) -> T) -> Option<T> {
         let mut length = 0;

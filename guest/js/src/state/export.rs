@@ -1,11 +1,15 @@
 //! Writes the document that [`super`] describes. Objects are read as they are stored, so no getter or trap runs.
 
-use std::collections::BTreeMap;
+mod plain;
+
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::io::Write;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use rquickjs::{Array, Ctx, FromJs, Object, Result, Type, Value};
+use rquickjs::{Array, Coerced, Ctx, FromJs, Object, Result, Type, Value};
+use rustc_hash::FxBuildHasher;
 
 use super::origins::{Origin, Origins, constructor_of};
 use crate::quickjs::{self, Property};
@@ -22,7 +26,7 @@ struct Path<'js>(Option<usize>, Value<'js>);
 
 struct Node<'js> {
     object: Object<'js>,
-    kind: String,
+    kind: Cow<'static, str>,
     path: Path<'js>,
 }
 
@@ -30,16 +34,21 @@ struct Exporter<'js> {
     ctx: Ctx<'js>,
     json: Vec<u8>,
     nodes: Vec<Node<'js>>,
-    indices: BTreeMap<usize, usize>,
+    indices: HashMap<usize, usize, FxBuildHasher>,
     origins: Origins,
     /// The prototypes of plain objects and arrays, which need no mention.
     usual_prototypes: [Option<Object<'js>>; 2],
+    /// Their classes.
+    usual_classes: [u32; 2],
     lost: Vec<String>,
     lost_count: usize,
 }
 
 fn is_named(property: &Property, name: &str) -> bool {
-    property.key.as_string().is_some_and(|key| key.to_string().is_ok_and(|key| key == name))
+    property
+        .key
+        .as_string()
+        .is_some_and(|key| key.clone().to_cstring().is_ok_and(|key| key.as_bytes() == name.as_bytes()))
 }
 
 impl<'js> Exporter<'js> {
@@ -68,7 +77,12 @@ impl<'js> Exporter<'js> {
     }
 
     /// The type of an object's node, or what to call it if it can have none.
-    fn classify(&mut self, object: &Object<'js>) -> Result<std::result::Result<String, String>> {
+    fn classify(&mut self, object: &Object<'js>) -> Result<std::result::Result<Cow<'static, str>, String>> {
+        if let Some(usual) = self.usual_classes.iter().position(|class| *class == quickjs::class_id(object))
+            && object.get_prototype() == self.usual_prototypes[usual]
+        {
+            return Ok(Ok(["Object", "Array"][usual].into()));
+        }
         let class = quickjs::class_name(object)?;
         let is_data = ["Object", "Error", "Map", "Set", "Date", "RegExp", "ArrayBuffer", "DataView"].contains(&&*class);
         Ok(if !is_data && !class.ends_with("Array") {
@@ -76,7 +90,7 @@ impl<'js> Exporter<'js> {
         } else if !self.is_transparent(object.get_prototype(), class != "Object")? {
             Err("an instance with hidden state".into())
         } else {
-            Ok(class)
+            Ok(class.into())
         })
     }
 
@@ -87,9 +101,18 @@ impl<'js> Exporter<'js> {
             return;
         }
         let keys = std::iter::successors(Some(path), |path| path.0.map(|parent| &self.nodes[parent].path));
-        let mut keys: Vec<_> = keys.filter_map(|path| path.1.get::<String>().ok()).collect();
+        let mut keys: Vec<_> = keys
+            .filter(|path| path.1.is_string() || path.1.is_number())
+            .filter_map(|path| Some(path.1.get::<Coerced<String>>().ok()?.0))
+            .collect();
         keys.reverse();
         self.lost.push(format!("the JavaScript variable {} ({what})", keys.join(".")));
+    }
+
+    fn write_reference(&mut self, index: usize) {
+        self.json.push(b'[');
+        self.json.extend(itoa::Buffer::new().format(index).as_bytes());
+        self.json.push(b']');
     }
 
     fn write_tagged(&mut self, parts: &[&str]) {
@@ -98,8 +121,8 @@ impl<'js> Exporter<'js> {
 
     fn write_object(&mut self, object: Object<'js>, path: Path<'js>, is_prototype: bool) -> Result<()> {
         let address = quickjs::address(&object);
-        if let Some(index) = self.indices.get(&address) {
-            _ = write!(self.json, "[{index}]");
+        if let Some(&index) = self.indices.get(&address) {
+            self.write_reference(index);
             return Ok(());
         }
         if object.is_proxy()
@@ -120,7 +143,7 @@ impl<'js> Exporter<'js> {
         };
         match kind {
             Ok(kind) => {
-                _ = write!(self.json, "[{}]", self.nodes.len());
+                self.write_reference(self.nodes.len());
                 self.indices.insert(address, self.nodes.len());
                 self.nodes.push(Node { object, kind, path });
             }
@@ -193,9 +216,34 @@ impl<'js> Exporter<'js> {
         Ok(())
     }
 
+    /// Writes a node's `prototype` and `sealed`.
+    fn write_traits(&mut self, index: usize, object: &Object<'js>, is_code: bool) -> Result<()> {
+        let prototype = object.get_prototype();
+        if !is_code && !self.usual_prototypes.contains(&prototype) {
+            self.json.extend(br#","prototype":"#);
+            match prototype {
+                Some(prototype) => {
+                    self.write_object(prototype, Path(Some(index), Value::new_undefined(self.ctx.clone())), true)?;
+                }
+                None => self.json.extend(b"null"),
+            }
+        }
+        if !quickjs::is_extensible(object) {
+            self.json.extend(br#","sealed":true"#);
+        }
+        Ok(())
+    }
+
     fn write_node(&mut self, index: usize) -> Result<()> {
         let (object, kind) = (self.nodes[index].object.clone(), self.nodes[index].kind.clone());
-        _ = write!(self.json, r#"{{"type":"{kind}""#);
+        for part in [r#"{"type":""#, &kind, "\""] {
+            self.json.extend(part.as_bytes());
+        }
+        if self.write_plain_content(index, &object, &kind)? {
+            self.write_traits(index, &object, false)?;
+            self.json.push(b'}');
+            return Ok(());
+        }
         let is_view = kind == "DataView" || (kind.ends_with("Array") && kind != "Array");
         // A function's source recreates its members, which are not enumerable.
         let is_code = matches!(&*kind, "Function" | "Prototype");
@@ -232,25 +280,13 @@ impl<'js> Exporter<'js> {
             }
             "Prototype" => items.extend(constructor_of(&object)?.map(|class| (unnamed.clone(), class.into_value()))),
             _ => {
-                let arguments = (object.clone(), &kind);
+                let arguments = (object.clone(), &*kind);
                 let parts: Vec<Value> = Realm::current().call(&self.ctx, ("internal/state", "partsOf"), arguments)?;
                 items.extend(parts.into_iter().map(|part| (unnamed.clone(), part)));
             }
         }
         self.write_list("items", items, |this, (key, value)| this.write_value(value, &Path(Some(index), key)))?;
-        let prototype = object.get_prototype();
-        if !is_code && !self.usual_prototypes.contains(&prototype) {
-            self.json.extend(br#","prototype":"#);
-            match prototype {
-                Some(prototype) => {
-                    self.write_object(prototype, Path(Some(index), unnamed), true)?;
-                }
-                None => self.json.extend(b"null"),
-            }
-        }
-        if !quickjs::is_extensible(&object) {
-            self.json.extend(br#","sealed":true"#);
-        }
+        self.write_traits(index, &object, is_code)?;
         self.write_list("properties", properties, |this, property| this.write_property(Some(index), property))?;
         self.json.push(b'}');
         Ok(())
@@ -269,13 +305,15 @@ pub fn export(ctx: &Ctx) -> Result<Option<String>> {
     if names.is_empty() {
         return Ok(None);
     }
+    let usual = [Object::new(ctx.clone())?, Array::new(ctx.clone())?.into_object()];
     let mut exporter = Exporter {
         ctx: ctx.clone(),
         json: br#"{"version":1"#.to_vec(),
         nodes: Vec::new(),
-        indices: BTreeMap::new(),
+        indices: HashMap::default(),
         origins: Origins::new(ctx)?,
-        usual_prototypes: [Object::new(ctx.clone())?.get_prototype(), Array::new(ctx.clone())?.get_prototype()],
+        usual_prototypes: usual.each_ref().map(Object::get_prototype),
+        usual_classes: usual.each_ref().map(|sample| quickjs::class_id(sample)),
         lost: Vec::new(),
         lost_count: 0,
     };
