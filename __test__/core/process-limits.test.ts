@@ -93,13 +93,12 @@ test('at the cap, idle, paused and waiting sandboxes of any size are packed, and
   expect((await last.run(fill(4))).status).toBe('ok')
   expect(processStats().memoryBytes).toBeLessThan(70e6)
   answer.resolve()
-  await run
-  const results = [
-    await idle.run('held.at(-1)'),
-    await paused.resume(approveAll(paused)),
-    await run,
-    await last.run('held[0]'),
-  ]
+  const results = await Promise.all([
+    idle.run('held.at(-1)'),
+    paused.resume(approveAll(paused)),
+    run,
+    last.run('held[0]'),
+  ])
   expect(results.map(({ value }) => value)).toEqual([1, 2, 3, 4])
   await Promise.all(sandboxes.map((sandbox) => sandbox.dispose()))
 })

@@ -15,11 +15,11 @@ use crate::{Error, Precompiled, imports, signals};
 /// of a short-lived sandbox. Further instances are mapped on demand.
 const POOL_SLOTS: u32 = 32;
 
-/// With more instances than this, idle ones are packed away early, which keeps few slots in memory.
-const UNCROWDED_INSTANCES: usize = 4;
+/// With more instances than this, idle ones are packed away early, which keeps slots free for those that have work.
+const UNCROWDED_INSTANCES: usize = POOL_SLOTS as usize / 2;
 
-/// With more than this, how soon a sandbox was needed again after its last run no longer counts.
-const FEW_INSTANCES: usize = POOL_SLOTS as usize / 2;
+/// With more than this, they are packed early too, unless waits have been short of late.
+const FEW_INSTANCES: usize = 2;
 
 /// How much of a slot's changed memory is reset by copying, and stays resident.
 const KEPT_RESIDENT_BYTES: usize = 1 << 20;
@@ -127,8 +127,8 @@ impl Loaded {
         Arc::strong_count(&self.instances) - 1 > UNCROWDED_INSTANCES
     }
 
-    pub fn is_overcrowded(&self) -> bool {
-        Arc::strong_count(&self.instances) - 1 > FEW_INSTANCES
+    pub fn has_few_instances(&self) -> bool {
+        Arc::strong_count(&self.instances) - 1 <= FEW_INSTANCES
     }
 
     /// What to make a new instance from, and its place.

@@ -115,12 +115,11 @@ pub(crate) fn relieve(asker: Option<&Account>, shortfall: u64, greed: Option<u64
     greediest.inspect(|account| account.order(Order::End)).is_some()
 }
 
-/// Whether another run has a large guest in memory, which will be packed once that run ends or waits.
-pub(crate) fn has_other_large_run(asker: &Account) -> bool {
+/// Whether another sandbox has a large guest in memory, which can be packed once it rests or waits.
+pub(crate) fn has_other_large_guest(asker: &Account) -> bool {
     REGISTER.iter().filter(|account| account.number != asker.number).any(|account| {
-        let standing = account.standing.lock();
-        let holdings = standing.holdings;
-        standing.state == SandboxState::Running && holdings.is_live && holdings.guest_bytes > 2 * TRIFLE_BYTES
+        let holdings = account.standing.lock().holdings;
+        holdings.is_live && holdings.guest_bytes > 2 * TRIFLE_BYTES
     })
 }
 

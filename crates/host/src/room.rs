@@ -6,7 +6,7 @@ use crate::Message;
 use crate::account::{Holdings, Member, Order};
 use crate::journal::Recorder;
 use crate::limits::Halt;
-use crate::process::{NAP, TRIFLE_BYTES, has_other_large_run, max_bytes, relieve, shortfall};
+use crate::process::{NAP, TRIFLE_BYTES, has_other_large_guest, max_bytes, relieve, shortfall};
 use crate::run::Run;
 use crate::world::World;
 
@@ -146,7 +146,7 @@ impl World {
         let _claiming = CLAIMING.lock();
         let (holdings, member) = (self.weigh(), &self.room.member);
         let missing = shortfall(grown_bytes, max_bytes());
-        if missing > 0 && (relieve(Some(member), missing, None) || has_other_large_run(member)) {
+        if missing > 0 && (relieve(Some(member), missing, None) || has_other_large_guest(member)) {
             return false;
         }
         member.set_holdings(Holdings { guest_bytes: grown_bytes, is_live: true, ..holdings });

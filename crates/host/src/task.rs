@@ -169,7 +169,7 @@ impl Task {
         world.room.member.set_state(SandboxState::Running);
         let report = self.drive().await;
         self.come_to_rest();
-        self.waiting.rest(&self.machine.instance);
+        self.waiting.rest();
         let world = self.machine.world();
         world.flush();
         if let Some(audience) = world.audience.take() {

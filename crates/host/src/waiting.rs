@@ -19,6 +19,12 @@ const MAX_PATIENCE: Duration = Duration::from_secs(5);
 /// How long a run must wait before the process's cap has it packed a second time.
 const REPACKING_DELAY: Duration = Duration::from_millis(250);
 
+/// Packing an instance for a shorter wait than this costs more than it saves.
+const SHORT_WAIT: Duration = Duration::from_millis(50);
+
+/// Whether the last instance that was packed, in any sandbox, was packed in vain.
+static WAITS_ARE_SHORT: AtomicBool = AtomicBool::new(false);
+
 /// Whether a thread is spinning. One event loop feeds all of them, so a second would gain nothing.
 static SPINNING: AtomicBool = AtomicBool::new(false);
 
@@ -65,11 +71,8 @@ async fn receive(instance: &mut Instance, until: Option<Instant>) -> Option<Mess
 
 impl Waiting {
     /// Notes that a run has ended or paused. What comes next is usually a long way off.
-    pub fn rest(&mut self, instance: &Instance) {
-        self.was_pressed = false;
-        if instance.guest.is_overcrowded() {
-            self.patience = Duration::ZERO;
-        }
+    pub fn rest(&mut self) {
+        (self.patience, self.was_pressed) = (Duration::ZERO, false);
     }
 
     /// From when on a run that begins to wait now may be packed to make room.
@@ -88,6 +91,17 @@ impl Waiting {
         message
     }
 
+    /// How long this instance stays in memory if no message comes.
+    fn patience_with(&self, instance: &mut Instance) -> Duration {
+        if !instance.is_small() || instance.guest.has_few_instances() {
+            MAX_PATIENCE
+        } else if !instance.guest.is_crowded() && WAITS_ARE_SHORT.load(Relaxed) {
+            self.patience.max(SHORT_WAIT)
+        } else {
+            self.patience
+        }
+    }
+
     async fn sleep(&mut self, instance: &mut Instance, until: Option<Instant>) -> Option<Message> {
         if let Some(message) = instance.world().inbox.as_mut().and_then(|inbox| inbox.try_recv().ok()) {
             return Some(message);
@@ -96,7 +110,7 @@ impl Waiting {
             return receive(instance, until).await;
         }
         let started = Instant::now();
-        let patience = if instance.is_small() && instance.guest.is_crowded() { self.patience } else { MAX_PATIENCE };
+        let patience = self.patience_with(instance);
         let is_pressed = |instance: &mut Instance| instance.world().room.member.has_order(Order::Pack);
         if !is_pressed(instance) {
             let earlier_end = until.filter(|until| *until <= started + patience);
@@ -113,7 +127,9 @@ impl Waiting {
             Box::pin(instance.pack()).await;
         }
         instance.world().room.member.offer_to_pack(None);
+        WAITS_ARE_SHORT.fetch_and(started.elapsed() < SHORT_WAIT, Relaxed);
         let message = receive(instance, until).await;
+        WAITS_ARE_SHORT.store(started.elapsed() < SHORT_WAIT, Relaxed);
         self.patience = (4 * started.elapsed()).clamp(Duration::from_millis(10), MAX_PATIENCE);
         message
     }
