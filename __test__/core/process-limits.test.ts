@@ -103,6 +103,17 @@ test('at the cap, idle, paused and waiting sandboxes of any size are packed, and
   await Promise.all(sandboxes.map((sandbox) => sandbox.dispose()))
 })
 
+test('at the cap, forks and restored sandboxes that have not run are packed too', async () => {
+  await using parent = createSandbox()
+  await parent.run('const held = new Uint8Array(20e6).fill(1)')
+  await using fork = await parent.fork()
+  await using restored = await restoreSandbox(await parent.snapshot({ key }), { key })
+  setProcessLimits({ maxMemoryBytes: 75e6 })
+  await using other = createSandbox()
+  expect((await other.run('return new Uint8Array(38e6).length')).value).toBe(38e6)
+  for (const copy of [fork, restored]) expect((await copy.run('held.at(-1)')).value).toBe(1)
+})
+
 test('the run that has taken the most is ended, and not the one that reaches the cap', async () => {
   setProcessLimits({ maxMemoryBytes: 60e6 })
   await using greedy = createSandbox({ files: { kept: 'whole' } })

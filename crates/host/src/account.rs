@@ -34,8 +34,8 @@ pub enum SandboxState {
 pub(crate) struct Holdings {
     /// Its guest's instance, or what is left of that when it is packed away.
     pub guest_bytes: u64,
-    /// Whether there is an instance.
-    pub is_live: bool,
+    /// Whether packing would make the guest smaller.
+    pub can_shrink: bool,
     pub file_bytes: u64,
     /// Its run's output and calls, its journals, and the memory with which they began.
     pub other_bytes: u64,
@@ -77,7 +77,7 @@ pub(crate) struct Standing {
 
 impl Standing {
     pub fn can_pack(&self, now: Instant) -> bool {
-        self.holdings.is_live && self.packable_from.is_some_and(|time| time <= now)
+        self.holdings.can_shrink && self.packable_from.is_some_and(|time| time <= now)
     }
 }
 

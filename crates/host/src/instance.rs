@@ -76,7 +76,8 @@ impl Instance {
     pub fn discard(&mut self) {
         self.replace_store(&self.guest.linked);
         self.packed = None;
-        self.world().room.guest_bytes = 0;
+        let room = &mut self.world().room;
+        (room.guest_bytes, room.is_loose) = (0, false);
     }
 
     fn replace_store(&mut self, linked: &InstancePre<World>) {
@@ -216,13 +217,15 @@ impl Instance {
     /// Puts what `pages` were captured from in the place of the instance. It stays packed away until its next step.
     pub fn restore(&mut self, pages: Pages) {
         self.discard();
-        self.world().room.guest_bytes = pages.held_bytes();
+        let room = &mut self.world().room;
+        room.guest_bytes = pages.held_bytes();
+        room.is_loose = room.guest_bytes > SMALL_INSTANCE_BYTES && !pages.is_compressed();
         self.packed = Some(pages);
     }
 
-    /// Whether there is an instance in memory.
-    pub fn is_live(&self) -> bool {
-        self.step.is_some()
+    /// Whether packing would free anything.
+    pub fn can_pack(&mut self) -> bool {
+        self.step.is_some() || self.world().room.is_loose
     }
 
     pub fn is_packed(&self) -> bool {
@@ -235,7 +238,7 @@ impl Instance {
 
     /// Keeps only what the instance has changed, and frees the rest until the next step. The guest cannot tell.
     pub async fn pack(&mut self) {
-        let Some(memory) = self.world().memory else { return };
+        let Some(memory) = self.world().memory else { return self.compress_packed().await };
         let is_small = self.is_small();
         let keep = |row: &[u8], bytes: &mut [u8]| {
             // A large memory is freed as it is read, so that packing needs no room.
@@ -249,6 +252,16 @@ impl Instance {
             self.restore(pages);
             self.world().weigh();
         }
+    }
+
+    async fn compress_packed(&mut self) {
+        let Some(mut pages) = self.packed.take() else { return };
+        for (index, segment) in pages.segments.iter_mut().enumerate() {
+            take_turns(index).await;
+            *segment = segment.to_compressed();
+        }
+        self.restore(pages);
+        self.world().weigh();
     }
 
     async fn unpack(&mut self, pages: Pages) -> Result<()> {

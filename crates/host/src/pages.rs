@@ -51,6 +51,10 @@ impl Pages {
         self.segments.iter().map(Segment::row)
     }
 
+    pub fn is_compressed(&self) -> bool {
+        self.segments.iter().all(|segment| segment.expanded_bytes.is_some())
+    }
+
     pub fn held_bytes(&self) -> u64 {
         self.segments.iter().map(|segment| segment.bytes.len() as u64).sum()
     }
@@ -94,6 +98,10 @@ impl Segment {
             Ok(bytes) => Self { bytes: bytes.into(), expanded_bytes: Some(row.len()) },
             Err(_) => Self::new(row),
         }
+    }
+
+    pub fn to_compressed(&self) -> Self {
+        Self::compressed(&self.row())
     }
 
     fn row(&self) -> Cow<'_, [u8]> {

@@ -119,7 +119,7 @@ pub(crate) fn relieve(asker: Option<&Account>, shortfall: u64, greed: Option<u64
 pub(crate) fn has_other_large_guest(asker: &Account) -> bool {
     REGISTER.iter().filter(|account| account.number != asker.number).any(|account| {
         let holdings = account.standing.lock().holdings;
-        holdings.is_live && holdings.guest_bytes > 2 * TRIFLE_BYTES
+        holdings.can_shrink && holdings.guest_bytes > 2 * TRIFLE_BYTES
     })
 }
 

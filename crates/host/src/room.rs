@@ -31,6 +31,8 @@ pub(crate) struct Room {
     pub member: Member,
     /// What its instance takes, or what is left of that when it is packed away.
     pub guest_bytes: u64,
+    /// Whether what is left is large and not compressed yet, as that of a fork or a restored sandbox is.
+    pub is_loose: bool,
     /// What is kept outside the world, such as the memory with which a run or a recording began.
     pub kept_bytes: u64,
     /// Whether it can be refused. What is being stored or restored cannot, since it would be lost.
@@ -58,8 +60,8 @@ impl World {
             + self.deferred.iter().map(Message::held_bytes).sum::<u64>()
             + journal_bytes.max().unwrap_or(0)
             + kept_bytes;
-        let (file_bytes, is_live) = (self.files.used_bytes(), self.memory.is_some());
-        let mut holdings = Holdings { guest_bytes, is_live, file_bytes, other_bytes, taken_bytes: 0 };
+        let (file_bytes, can_shrink) = (self.files.used_bytes(), self.memory.is_some() || self.room.is_loose);
+        let mut holdings = Holdings { guest_bytes, can_shrink, file_bytes, other_bytes, taken_bytes: 0 };
         holdings.taken_bytes = holdings.total_bytes().saturating_sub(start.total_bytes());
         self.room.member.set_holdings(holdings);
         holdings
@@ -68,7 +70,8 @@ impl World {
     /// Notes what the sandbox holds as a run begins or resumes, with a guest that has grown this far.
     pub fn note_start(&mut self, grown_bytes: u64) {
         self.room.start = Holdings { guest_bytes: INSTANCE_BYTES + grown_bytes, ..self.weigh() };
-        self.room.is_cramped = false;
+        // A guest that waits to be unpacked must not be waited for in turn.
+        (self.room.is_cramped, self.room.is_loose) = (false, false);
         self.weigh();
     }
 
@@ -149,7 +152,7 @@ impl World {
         if missing > 0 && (relieve(Some(member), missing, None) || has_other_large_guest(member)) {
             return false;
         }
-        member.set_holdings(Holdings { guest_bytes: grown_bytes, is_live: true, ..holdings });
+        member.set_holdings(Holdings { guest_bytes: grown_bytes, can_shrink: true, ..holdings });
         true
     }
 

@@ -106,7 +106,7 @@ impl Waiting {
         if let Some(message) = instance.world().inbox.as_mut().and_then(|inbox| inbox.try_recv().ok()) {
             return Some(message);
         }
-        if !instance.is_live() {
+        if !instance.can_pack() {
             return receive(instance, until).await;
         }
         let started = Instant::now();
