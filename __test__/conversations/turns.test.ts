@@ -59,7 +59,7 @@ describe.each([
   })
 
   test('that fails to save makes `use` reject with the effects', async () => {
-    const { open } = shop()
+    const { store, open, send } = shop()
     const error = await open()
       .use('chat', (sandbox) => sandbox.run('await refund({ cents: 5, breaks: true })'))
       .catch((e) => e)
@@ -68,6 +68,8 @@ describe.each([
       expect.stringContaining('refund({"cents":5'),
       'the database is down',
     ])
+    store.down = false
+    expect((await send('1')).output).toMatch(/was not run.*refund\(\{"cents":5/s)
   })
 })
 

@@ -75,9 +75,8 @@ export class Keeper {
     try {
       return { sandbox: turn.sandbox, head: await this.#store(turn) }
     } catch (cause) {
+      Object.assign(turn.notes, this.#approvals, { scripts: turn.scriptsIfUnsaved })
       for (const script of turn.touched) script.isSaved = false
-      for (const script of turn.notes.scripts) script.telling = undefined
-      Object.assign(turn.notes, this.#approvals)
       if (this.#lease) this.#lease.notes = turn.notes
       await this.#lease?.giveUp()
       const message = `The conversation could not be saved: ${messageOf(cause)}\n${describeEffects(turn.touched)}`
@@ -125,7 +124,8 @@ export class Keeper {
   }
 
   /** Gives the head of the snapshot that it stored, if there is a store. */
-  async #store({ sandbox, notes }: Turn): Promise<Uint8Array | undefined> {
+  async #store(turn: Turn): Promise<Uint8Array | undefined> {
+    const { sandbox, notes } = turn
     const { identity, key, store } = this.#arrangement
     const lease = this.#lease
     if (!store || !key || !lease) {
@@ -134,8 +134,7 @@ export class Keeper {
       return undefined
     }
     // Until the snapshot is stored, the record must not say that the turn was saved.
-    const scripts = notes.scripts.map((script) => ({ ...script, isSaved: false, telling: undefined }))
-    lease.notes = { ...notes, ...this.#approvals, scripts }
+    lease.notes = { ...notes, ...this.#approvals, scripts: turn.scriptsIfUnsaved }
 
     if (!this.#ownRecords) {
       const snapshot = await sandbox.snapshot({ key })

@@ -45,7 +45,16 @@ export class Turn {
 
   /** The notes of the scripts that reached a tool in this turn. */
   get touched(): ScriptNote[] {
-    return this.notes.scripts.filter((script) => this.#touched.has(script))
+    return [...this.#touched]
+  }
+
+  /** The scripts as the next turn must find them if this one is not saved: with all that it did, and untold. */
+  get scriptsIfUnsaved(): ScriptNote[] {
+    return [...new Set([...this.notes.scripts, ...this.#touched])].map((script) => ({
+      ...script,
+      isSaved: script.isSaved && !this.#touched.has(script),
+      telling: undefined,
+    }))
   }
 
   /** Notes decisions on pending calls, for whichever turn continues the run. */
@@ -139,6 +148,7 @@ export class Turn {
     script.more = script.more.filter(([, count]) => count > 0)
     if (script.calls.length + script.more.length === 0) {
       this.notes.scripts = this.notes.scripts.filter((other) => other !== script)
+      this.#touched.delete(script)
     }
   }
 }
