@@ -7,7 +7,7 @@ import { createConversations } from 'sandkeep'
 import { sandboxTool } from 'sandkeep/ai'
 import { connect } from './connect.mjs'
 
-export const BUDGET_CENTS = 450
+export const BUDGET_CENTS = 350
 
 const key = 'a key for tests, of 32 characters or more'
 const RECORDS = Symbol.for('sandkeep.records.1')
@@ -66,7 +66,7 @@ export function openShop(reliableStore, { log, seed, deathRate = 0 }) {
         conversationId: customer,
         onResult: (result) => (pending = result.pending),
       })
-      const options = { toolCallId, messages }
+      const options = { toolCallId, messages: [...messages] }
       const asks = await tool.needsApproval({ code }, options)
       return asks && !isAnswer ? { pending } : { output: (await tool.execute({ code }, options)).output }
     },
