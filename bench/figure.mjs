@@ -1,9 +1,9 @@
 // node bench/figure.mjs WORKLOAD ENGINE SCALE: measures one figure in a process of its own, and prints it.
 
 import assert from 'node:assert/strict'
-import { execFileSync } from 'node:child_process'
+import { execFileSync, spawn } from 'node:child_process'
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { tmpdir } from 'node:os'
+import { availableParallelism, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { fileURLToPath } from 'node:url'
 import { engines } from './engines.mjs'
@@ -11,11 +11,19 @@ import { medianTime } from './timing.mjs'
 import { workloads } from './workloads.mjs'
 
 const [name, engine, scale] = process.argv.slice(2)
-const { language, code, prepare, per = 1 } = workloads[name]
+const { language, code, prepare, per = 1, isBusy } = workloads[name]
 const { call, files = {}, answer } = prepare(Number(scale))
 const load = engines[language][engine]
 
+function occupyCores() {
+  // Each fails, and so ends, once this process is gone.
+  const spin = `while (process.kill(${process.pid}, 0)) for (let n = 0; n < 1e8; n++);`
+  const spinners = Array.from({ length: availableParallelism() }, () => spawn(process.execPath, ['-e', spin]))
+  process.on('exit', () => spinners.forEach((spinner) => spinner.kill()))
+}
+
 async function speed() {
+  if (isBusy) occupyCores()
   const folder = mkdtempSync(join(tmpdir(), 'bench-'))
   process.on('exit', () => rmSync(folder, { recursive: true }))
   for (const [file, bytes] of Object.entries(files)) writeFileSync(join(folder, file), bytes)

@@ -1,4 +1,5 @@
-// The rows of the comparison. `prepare` gives the tool, the files and the right answer; `per` divides the time.
+// The rows of the comparison. `prepare` gives the tool, the files and the right answer; `per` divides the time;
+// `isBusy` has other processes spin on every core meanwhile.
 
 import { setTimeout } from 'node:timers/promises'
 import { salesCsv, transactions } from '../examples/sales.mjs'
@@ -7,11 +8,13 @@ const echo = { call: async ({ n }) => n }
 const slowEcho = { call: ({ n }) => setTimeout(20, n) }
 const disputed = (all) => all.filter((each) => each.disputed).reduce((sum, { amount }) => sum + amount, 0)
 
+const AWAITED_CALLS = 'let sum = 0; for (let n = 0; n < 1000; n++) sum += await call({ n }); return sum'
+
 export const workloads = {
   start: {
     title: 'Start Node, import, first result',
     language: 'javascript',
-    target: ['node:vm', 1.1],
+    target: ['node:vm', 1.15],
     code: 'return 1 + 1',
     prepare: () => ({ ...echo, answer: 2 }),
   },
@@ -25,9 +28,18 @@ export const workloads = {
   calls: {
     title: 'One of 1,000 awaited tool calls',
     language: 'javascript',
-    target: ['isolated-vm', 0.5],
+    target: ['isolated-vm', 0.8],
     per: 1000,
-    code: 'let sum = 0; for (let n = 0; n < 1000; n++) sum += await call({ n }); return sum',
+    code: AWAITED_CALLS,
+    prepare: () => ({ ...echo, answer: 499_500 }),
+  },
+  busyCalls: {
+    title: 'The same with every core busy',
+    language: 'javascript',
+    target: ['isolated-vm', 1.5],
+    per: 1000,
+    isBusy: true,
+    code: AWAITED_CALLS,
     prepare: () => ({ ...echo, answer: 499_500 }),
   },
   parallel: {

@@ -18,7 +18,7 @@ const LATER = [
   /^src\/policy\/(bill|choice|implication|judgement|param|projection|token|wording)/,
   /^src\/schema\/(?!types)/,
   /^src\/stores\/file/,
-  /^src\/values\/(outbox|output|write)/,
+  /^src\/values\/(outbox|output|read-parcel|write)/,
 ]
 
 const isLater = (file) => LATER.some((pattern) => pattern.test(file))

@@ -3,18 +3,24 @@
 import { totalmem } from 'node:os'
 import { loadAddon } from './addon'
 import type { PolicyAddon } from './policy/native'
-import type { CallErrorCode } from './result'
+import type { Attachment, CallErrorCode } from './result'
 import { guardSignals, type SignalAddon } from './signals'
+import type { Packet } from './values'
 
 /** A run's result, before its values are decoded. */
 export interface NativeReport {
   output: string
-  value: string
+  value: Packet
+  /** Whether the value has an object so wide that building it would stall the event loop. */
+  isValueWide: boolean
   stdout: string
   stderr: string
   details: string
-  /** The inputs that `details` leaves out, one after another. */
-  shelf?: Buffer
+  /** The input of each call in `details`. */
+  inputs: Packet[]
+  /** For each pending one, the input that its tool will get. */
+  shown: Packet[]
+  attachments: Attachment[]
 }
 
 /** What the host does with a path. */
@@ -36,9 +42,15 @@ export interface NativeSandbox {
     stdin: Uint8Array | undefined,
   ): void
   resume(bridge: NativeBridge, ticket: number, decisions: string, streams: boolean): void
-  settle(ticket: number, request: number, kind: string, text: string): void
   /** Adds a line to the output of the run. */
   note(ticket: number, text: string): void
+  settle(ticket: number, request: number, kind: string, text: string, details?: string): void
+  /** Answers when the guest has taken the value. The pieces must not change. */
+  settleLarge(
+    bridge: NativeBridge,
+    ticket: number,
+    outcome: { runTicket: number; request: number; asks: boolean; json: Buffer[]; bytes: Buffer[] },
+  ): void
   hold(ticket: number, held: boolean): void
   abort(ticket: number): void
   file(
@@ -68,8 +80,9 @@ export type RunEvent =
       request: number
       id: string
       tool: string
-      input: string
-      decision?: { approved: boolean; shown: string }
+      input: Packet
+      maxResultBytes: number
+      decision?: { approved: boolean; shown: Packet }
     }
   | { type: 'refused'; id: string; tool: string; code: CallErrorCode; message: string }
   | { type: 'catalog'; request: number; name: string }

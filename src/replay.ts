@@ -16,7 +16,7 @@ import { decodeValue } from './values'
 export async function replay(recording: Uint8Array): Promise<RunResult[]> {
   const bytes = toBytes(recording, 'The recording')
   const { reports } = await perform<{ reports: NativeReport[] }>((host, ticket) => host.replay(ticket, bytes))
-  return reports.map(toResult)
+  return Promise.all(reports.map(toResult))
 }
 
 /** One thing that happened in a recording. `call` numbers a run's requests, and links a call with what became of it. */

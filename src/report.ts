@@ -1,14 +1,10 @@
 // Makes a result of the host's report.
 
 import type { NativeReport } from './native'
-import type { Call, RunError, RunResult } from './result'
-import { decodeValue } from './values'
+import type { Call, PendingCall, RunError, RunResult } from './result'
+import { decodeValue, receiveValue, sizeOf, type Packet } from './values'
 
-type ReportedCall = Omit<Call, 'input'> & {
-  input: string
-  shown: string | null
-  shelved?: { start: number; end: number }
-}
+type ReportedCall = Omit<Call, 'input'>
 
 type Details = [
   paused: boolean,
@@ -22,35 +18,62 @@ type Details = [
 
 const toMs = (nanoseconds: number): number => Math.round(nanoseconds / 1000) / 1000
 
-/** A shelved input stays off the heap until it is read: parsed, all of a run's inputs could overfill that. */
-function toCall({ id, tool, input, status, shelved }: ReportedCall, shelf: Buffer | undefined): Call {
-  if (!shelved || !shelf) return { id, tool, input: decodeValue(input), status }
-  let read: { input: unknown } | undefined
-  return {
-    id,
-    tool,
-    get input() {
-      return (read ??= { input: decodeValue(shelf.toString('utf8', shelved.start, shelved.end)) }).input
+/** How much of a run's inputs is parsed before anyone reads it, so that a small result prints whole. */
+const EAGER_INPUT_BYTES = 4096
+
+/** Makes a property one that is parsed when it is first read. */
+function defer<Owner extends object>(owner: Owner, name: keyof Owner, packet: Packet): Owner {
+  let read: { value: unknown } | undefined
+  return Object.defineProperty(owner, name, {
+    get: () => (read ??= { value: decodeValue(packet) }).value,
+    set(value: unknown) {
+      read = { value }
     },
-    set input(value) {
-      read = { input: value }
-    },
-    status,
+  })
+}
+
+const deferredSizes = new WeakMap<Call, number>()
+
+/** The size of a call's input, if that is one which is parsed only when it is read; otherwise 0. */
+export const deferredBytes = (call: Call): number => deferredSizes.get(call) ?? 0
+
+/** Parsed, all of a run's inputs could overfill the heap. */
+function toCalls(calls: readonly ReportedCall[], inputs: readonly Packet[]): Call[] {
+  let room = EAGER_INPUT_BYTES
+  return calls.map(({ id, tool, status }, index) => {
+    const input = inputs[index] as Packet
+    const size = sizeOf(input)
+    if (size <= room) {
+      room -= size
+      return { id, tool, input: decodeValue(input), status }
+    }
+    const call = defer<Call>({ id, tool, input: undefined, status }, 'input', input)
+    deferredSizes.set(call, size)
+    return call
+  })
+}
+
+async function toPending(calls: readonly ReportedCall[], shown: readonly Packet[]): Promise<PendingCall[]> {
+  const pending: PendingCall[] = []
+  for (const { id, tool, status } of calls) {
+    if (status === 'pending') pending.push({ id, tool, input: await receiveValue(shown[pending.length] ?? '') })
   }
+  return pending
 }
 
 /** Decodes a report. */
-export function toResult({ output, value, stdout, stderr, details, shelf }: NativeReport): RunResult {
+export async function toResult(report: NativeReport): Promise<RunResult> {
+  const { output, value, isValueWide, stdout, stderr, details, attachments } = report
   const [paused, exitCode, error, calls, truncated, stateReset, stats] = JSON.parse(details) as Details
   const result: RunResult = {
     status: paused ? 'paused' : error ? 'error' : 'ok',
     output,
-    value: decodeValue(value),
+    value: typeof value === 'string' ? decodeValue(value) : isValueWide ? undefined : await receiveValue(value),
     stdout,
     stderr,
     exitCode,
-    calls: calls.map((call) => toCall(call, shelf)),
-    attachments: [],
+    calls: toCalls(calls, report.inputs),
+    attachments,
     truncated,
     stateReset,
     stats: {
@@ -65,12 +88,8 @@ export function toResult({ output, value, stdout, stderr, details, shelf }: Nati
     const { code, message, line, column } = error
     result.error = { code, message, ...(line !== null && { line }), ...(column !== null && { column }) }
   }
-  if (paused) {
-    result.pending = calls.flatMap(({ id, tool, shown }) =>
-      shown === null ? [] : { id, tool, input: decodeValue(shown) },
-    )
-  }
-  return result
+  if (paused) result.pending = await toPending(calls, report.shown)
+  return isValueWide ? defer(result, 'value', value) : result
 }
 
 /** Whether a framework should show a result as a failure. A search that found nothing is none: see `no_match.rs`. */

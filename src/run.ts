@@ -14,7 +14,9 @@ import type { NativeBridge, NativeReport, NativeSandbox, RunEvent } from './nati
 import { toResult } from './report'
 import type { Call, RunResult } from './result'
 import { checkOptional, show } from './validate'
-import { decodeValue } from './values'
+import { decodeValue, isLarge, Outbox, receiveValue, type Written } from './values'
+import { inPieces } from './values/output'
+import { inTurns } from './values/steps'
 
 /** The language of a script. JavaScript includes TypeScript. */
 export type Language = 'javascript' | 'shell'
@@ -95,6 +97,7 @@ export class ActiveRun implements GateRun {
   #holds = 0
   #controller: AbortController | undefined
   #decoders: StringDecoder[] | undefined
+  #outbox: Outbox | undefined
 
   /** `scope` is the async context of the caller, in which tools and listeners run. */
   constructor(
@@ -118,6 +121,12 @@ export class ActiveRun implements GateRun {
     this.#controller ??= new AbortController()
     if (this.ended) this.#controller.abort()
     return this.#controller.signal
+  }
+
+  get outbox(): Outbox {
+    this.#outbox ??= new Outbox()
+    if (this.ended) this.#outbox.close()
+    return this.#outbox
   }
 
   /** Whether the current code was called, however indirectly, by one of this run's tools. */
@@ -147,6 +156,7 @@ export class ActiveRun implements GateRun {
   #end(): void {
     this.ended = true
     this.#controller?.abort()
+    this.#outbox?.close()
   }
 
   /** Starts the host's side with `start`, and serves it until it ends or pauses. */
@@ -159,7 +169,10 @@ export class ActiveRun implements GateRun {
         (event) => this.#scope.runInAsyncScope(this.#handleEvent, this, event),
       )
       signal?.addEventListener('abort', this.abort)
-      return toResult((await done).report)
+      const { report } = await done
+      // Reading a large report takes turns, in which no call may reach a tool any more.
+      this.#end()
+      return await toResult(report)
     } finally {
       signal?.removeEventListener('abort', this.abort)
       this.#end()
@@ -196,30 +209,44 @@ export class ActiveRun implements GateRun {
 
   #dispatch(call: GateCall): Promise<GateOutcome> {
     const { onCall } = this.#options
-    if (!onCall) return this.#gate.dispatch(call, this)
+    return onCall ? this.#dispatchWatched(call, onCall) : this.#gate.dispatch(call, this)
+  }
+
+  async #dispatchWatched(call: GateCall, onCall: (call: CallProgress) => void): Promise<GateOutcome> {
+    // The listener's own copy, which it gets both times.
+    const input = isLarge(call.input) ? await receiveValue(call.input) : decodeValue(call.input)
     const report = (status: CallProgress['status']): void => {
-      if (!this.ended)
-        tell('onCall', () => onCall({ id: call.id, tool: call.tool, input: decodeValue(call.input), status }))
+      if (!this.ended) tell('onCall', () => onCall({ id: call.id, tool: call.tool, input, status }))
     }
     report('started')
-    return this.#gate.dispatch(call, this).then((outcome) => {
-      if (outcome.kind === 'error') report(outcome.code === 'TOOL_FAILED' ? 'failed' : 'denied')
-      else report(outcome.kind === 'ok' ? 'ok' : 'pending')
-      return outcome
-    })
+    const outcome = await this.#gate.dispatch(call, this)
+    if (outcome.kind === 'error') report(outcome.code === 'TOOL_FAILED' ? 'failed' : 'denied')
+    else report(outcome.kind === 'ok' ? 'ok' : 'pending')
+    return outcome
   }
 
   #settle(request: number, outcome: Promise<GateOutcome>): void {
-    const settle = (kind: string, text: string): void => {
-      this.#handle.settle(this.#ticket, request, kind, text)
+    const settle = (kind: string, text: string, details?: string): void => {
+      this.#handle.settle(this.#ticket, request, kind, text, details)
       expectEvent()
     }
     outcome.then(
       (settled) => {
-        if (settled.kind === 'error') settle(settled.code, settled.message)
-        else settle(settled.kind, settled.kind === 'ok' ? settled.value : settled.shown)
+        if (settled.kind === 'error') return settle(settled.code, settled.message, settled.details)
+        const value = settled.kind === 'ok' ? settled.value : settled.shown
+        if (typeof value === 'string' && !isLarge(value)) return settle(settled.kind, value)
+        return this.#settleLarge(request, settled.kind === 'ask', value)
       },
       (error: unknown) => settle('TOOL_FAILED', show(error)),
+    )
+  }
+
+  async #settleLarge(request: number, asks: boolean, value: Written): Promise<void> {
+    const { jsonPieces, bytePieces, size } = typeof value === 'string' ? await inTurns(inPieces(value)) : value
+    const outcome = { runTicket: this.#ticket, request, asks, json: jsonPieces, bytes: bytePieces }
+    this.outbox.hold(
+      size,
+      perform((bridge, ticket) => this.#handle.settleLarge(bridge, ticket, outcome)),
     )
   }
 

@@ -10,6 +10,7 @@ import { Gate, type CheckOptions, type CheckResult, type ConversationIdentity } 
 import { newId } from './gate/ids'
 import { DELEGATE_GATE_OPTIONS, GATE_OPTIONS, type Tools } from './gate/options'
 import type { Witness } from './gate/types'
+import { copyInTurns } from './gate/plain-data'
 import { resolveLimits } from './limits'
 import type { NativeBridge, NativeReport, NativeSandbox } from './native'
 import {
@@ -63,6 +64,9 @@ interface Inheritance extends Pick<StoredState, 'decided' | 'notes'> {
 const MAX_DECIDED = 256
 
 const LIMIT_CODES = new Set(['CPU_LIMIT', 'TIMEOUT', 'MEMORY_LIMIT', 'OUTPUT_LIMIT', 'CALL_LIMIT'])
+
+const copyCalls = (calls: readonly PendingCall[]): Promise<PendingCall[]> =>
+  Promise.all(calls.map(async (call) => ({ ...call, input: await copyInTurns(call.input) })))
 
 const ignore = (): void => {}
 
@@ -435,7 +439,7 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
     if (result.pending) result.pending = this.#gate.labels.shownOn(result.pending)
     this.#pause = result.pending && {
       run,
-      pending: structuredClone(result.pending),
+      pending: await copyCalls(result.pending),
       context: options.context,
       claims: [`pause:${newId()}`],
       since: Date.now(),
@@ -517,6 +521,8 @@ export async function restoreSandboxFor<T extends Tools, Label extends string>(
   }>((host, ticket) => host.restore(ticket, opened, config, lineOf(environment)))
   if (lost.length > 0) process.emitWarning(`A snapshot was restored without ${lost.join('; ')}.`, 'SandkeepWarning')
   const pause =
-    paused && stored.pause ? storedPause(stored.pause, gate.labels.shownOn(toResult(paused).pending ?? [])) : undefined
+    paused && stored.pause
+      ? storedPause(stored.pause, gate.labels.shownOn((await toResult(paused)).pending ?? []))
+      : undefined
   return new Sandbox<T, Label>(handle, gate, environment, { ...stored, notRestored: lost, pause })
 }

@@ -1,75 +1,48 @@
-// The text form in which values cross to and from the guest. `crates/protocol/src/value.rs` defines it.
+// How values cross to and from the guest. `docs/tools.md` has the rules.
 
-import { types } from 'node:util'
+import { Outbox } from './values/outbox'
+import type { Packet, Written } from './values/packet'
+import { Scale } from './values/plain'
+import { readText } from './values/read'
+import { readParcel } from './values/read-parcel'
+import { atOnce, inTurns, type Steps } from './values/steps'
+import { Writer } from './values/write'
 
-const ESCAPE = '"\\u0000'
+export { Outbox }
+export { isLarge, MAX_DEPTH, sizeOf, TooLarge, type Packet, type Written } from './values/packet'
 
-/** How deeply a value that crosses may nest. */
-export const MAX_DEPTH = 256
-
-/** Whether `JSON.stringify` alone might give the wrong text, or miss the nesting limit. */
-function needsEscapes(value: unknown, depth: number): boolean {
-  if (typeof value === 'string') return value.charCodeAt(0) === 0
-  if (typeof value !== 'object' || value === null) return typeof value === 'bigint'
-  if (depth >= MAX_DEPTH) return true
-  if (Array.isArray(value)) return value.some((item) => needsEscapes(item, depth + 1))
-  const prototype: unknown = Object.getPrototypeOf(value)
-  if ((prototype !== Object.prototype && prototype !== null) || 'toJSON' in value) return !types.isDate(value)
-  for (const key in value) if (needsEscapes((value as Record<string, unknown>)[key], depth + 1)) return true
-  return false
+function* toText(value: unknown, kind: 'copy' | 'record'): Steps<Written> {
+  const scale = new Scale()
+  if (scale.weigh(value, 0) !== Infinity) return JSON.stringify(value) ?? ''
+  // A writer of text waits for nothing.
+  return yield* new Writer(scale, { kind }).write(value) as Steps<Written>
 }
 
-function asBytes(value: unknown): Buffer | undefined {
-  if (types.isUint8Array(value) || types.isDataView(value)) {
-    return Buffer.from(value.buffer, value.byteOffset, value.byteLength)
-  }
-  return types.isAnyArrayBuffer(value) ? Buffer.from(value) : undefined
+/**
+ * Writes a value as text, at once, for a record or to show it. Bytes are base64 there, and what has no text is written
+ * as its name, or in a `copy` is refused. Throws a `TypeError` for that, a cycle, or nesting past the limit.
+ */
+export function encodeValue(value: unknown, kind: 'copy' | 'record' = 'record'): string {
+  const written = atOnce(toText(value, kind))
+  return typeof written === 'string' ? written : written.json().toString()
 }
 
-/** A replacer for `JSON.stringify` that writes escapes and keeps count of the depth. */
-function createReplacer(): (this: Record<string, unknown>, key: string, value: unknown) => unknown {
-  const ancestors: { original: unknown; written: unknown }[] = []
-  return function (key, value) {
-    // `value` has been through `toJSON`, which spoils a Buffer.
-    const bytes = asBytes(this[key]) ?? asBytes(value)
-    if (bytes) return `\0b${bytes.toString('base64')}`
-    if (typeof value === 'bigint') return `\0n${value}`
-    if (typeof value === 'string' || types.isStringObject(value)) return value[0] === '\0' ? `\0${value}` : value
-    if (typeof value !== 'object' || value === null) return value
-    while (ancestors.length > 0 && ancestors.at(-1)?.written !== this) ancestors.pop()
-    if (ancestors.some(({ original }) => original === value)) throw new TypeError('it has a circular reference')
-    if (ancestors.length >= MAX_DEPTH) throw new TypeError(`it nests deeper than ${MAX_DEPTH} levels`)
-    let written: unknown = value
-    if (types.isMap(value)) written = Object.fromEntries(value)
-    else if (types.isSet(value) || types.isTypedArray(value)) written = [...(value as Iterable<unknown>)]
-    ancestors.push({ original: value, written })
-    return written
-  }
+/** Like {@link encodeValue}, but lets the event loop turn meanwhile if the value is large. */
+export const recordValue = (value: unknown): Promise<Written> => inTurns(toText(value, 'record'))
+
+/** Reads a packet at once. */
+export function decodeValue(packet: Packet): unknown {
+  return typeof packet === 'string' ? readText(packet) : readText(packet.json().toString(), packet.bytes())
 }
 
-/** Writes a value in the text form. Throws a `TypeError` for a cycle or for nesting past {@link MAX_DEPTH}. */
-export function encodeValue(value: unknown): string {
-  const text: string | undefined = needsEscapes(value, 0)
-    ? JSON.stringify(value, createReplacer())
-    : JSON.stringify(value)
-  return text ?? ''
+/** Reads a packet, and lets the event loop turn meanwhile if it is large. */
+export async function receiveValue(packet: Packet): Promise<unknown> {
+  return typeof packet === 'string' ? readText(packet) : inTurns(readParcel(packet))
 }
 
-/** Replaces the escapes in parsed JSON. A reviver would do the same many times more slowly. */
-function revive(value: unknown): unknown {
-  if (Array.isArray(value)) return value.map(revive)
-  if (typeof value === 'object' && value !== null) {
-    const record = value as Record<string, unknown>
-    for (const key of Object.keys(record)) record[key] = revive(record[key])
-    return record
-  }
-  if (typeof value !== 'string' || value[0] !== '\0') return value
-  if (value[1] === 'b') return new Uint8Array(Buffer.from(value.slice(2), 'base64'))
-  return value[1] === 'n' ? BigInt(value.slice(2)) : value.slice(1)
-}
-
-/** Reads the text form. */
-export function decodeValue(text: string): unknown {
-  if (text === '') return undefined
-  return text.includes(ESCAPE) ? revive(JSON.parse(text)) : JSON.parse(text)
+/** Writes a tool's result for a script of this run. Fails, by name, on any part that cannot cross. */
+export function sendValue(value: unknown, maxBytes: number, run: { outbox?: Outbox }): string | Promise<Written> {
+  const scale = new Scale()
+  if (scale.weigh(value, 0) !== Infinity) return JSON.stringify(value) ?? ''
+  return (run.outbox ?? new Outbox()).write(value, scale, maxBytes)
 }

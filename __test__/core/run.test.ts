@@ -8,6 +8,7 @@ describe('a result', () => {
   test('has what was printed, in order, and then the value', async () => {
     const result = await createSandbox().run('console.log("a"); console.error("b"); console.log("c"); return { n: 1 }')
     expect(result).toEqual({
+      attachments: [],
       status: 'ok',
       output: 'a\nb\nc\n{"n":1}',
       value: { n: 1 },
@@ -26,11 +27,7 @@ describe('a result', () => {
     ['return undefined', '', undefined],
     ['return null', 'null', null],
     ['process.stdout.write("x"); return 1', 'x\n1', 1],
-    [
-      'return [2n ** 70n, new Uint8Array([1, 2])]',
-      '[1180591620717411303424,[1,2]]',
-      [2n ** 70n, new Uint8Array([1, 2])],
-    ],
+    ['return [2n ** 70n, new Uint8Array([1, 2])]', '[1180591620717411303424,[1,2]]', [2n ** 70n, Buffer.of(1, 2)]],
     [
       'return { m: new Map([["a", new Set([1])]]), d: new Date(0) }',
       '{"m":{"a":[1]},"d":"1970-01-01T00:00:00.000Z"}',
@@ -110,7 +107,7 @@ describe('tools', () => {
       tools: { echo: ({ bytes, big }) => ({ bytes: Buffer.from(bytes).reverse(), big: big + 1n }) },
     })
     const { value } = await sandbox.run('return echo({ bytes: new Uint8Array([1, 255]), big: 2n ** 64n })')
-    expect(value).toEqual({ bytes: new Uint8Array([255, 1]), big: 2n ** 64n + 1n })
+    expect(value).toEqual({ bytes: Buffer.of(255, 1), big: 2n ** 64n + 1n })
   })
 
   test.each([

@@ -115,3 +115,15 @@ describe.each(readdirSync(samples))('the samples in %s', (set) => {
     })
   })
 })
+
+test('a recording from version 1 replays under the rules for values that it was made with', async () => {
+  const [script, command] = await replay(readFileSync(join(samples, 'v1/values.recording')))
+  expect(script.calls[2].input).toEqual({ bytes: Buffer.from('GIF89a'), big: 2n ** 70n, later: {}, none: null })
+  expect([script.output, command.output, script.attachments, command.attachments]).toEqual([
+    'Uint8Array(6) [ 71, 73, 70, 56, 57, 97 ] 71,73,70,56,57,97\n' +
+      '[[71,73,70,56,57,97],[{}],[{"status":"rejected","reason":{"code":"TOOL_FAILED","tool":"fail"}}],{}]',
+    '{"bytes":[71,73,70,56,57,97],"big":1180591620717411303424}\n',
+    [],
+    [],
+  ])
+})

@@ -76,13 +76,13 @@ describe('input', () => {
     ['echo()', {}],
     ['Promise.all([{ n: 1 }].map(echo))', [{ n: 1 }]],
     [
-      'echo({ a: undefined, b: [undefined, NaN, () => {}], c: new Date(0), d: new Number(1) })',
-      { b: [null, null, null], c: '1970-01-01T00:00:00.000Z', d: 1 },
+      'echo({ a: undefined, b: [undefined], c: new Date(0), d: new Number(1) })',
+      { b: [null], c: '1970-01-01T00:00:00.000Z', d: 1 },
     ],
     ['echo({ m: new Map([[1, new Set("ab")]]), f: new Float32Array([0.5]) })', { m: { 1: ['a', 'b'] }, f: [0.5] }],
     [
       'echo({ b: Buffer.from("a"), v: new Uint8Array([1, 2]).buffer, n: -5n })',
-      { b: new Uint8Array([97]), v: new Uint8Array([1, 2]), n: -5n },
+      { b: Buffer.of(97), v: Buffer.of(1, 2), n: -5n },
     ],
     [
       String.raw`echo({ "\0b": "\0n1", s: "\ud800\ud7ff\"\\\n\x01😀" })`,

@@ -5,24 +5,29 @@
 use sandkeep_fuzz::bounds::{in_proportion, within};
 use sandkeep_fuzz::files::{Clock, check_reload, stored};
 use sandkeep_protocol::fs::FsRequest;
-use sandkeep_protocol::{Input, Output, RequestKind, State, value};
+use sandkeep_protocol::value::{self, Value};
+use sandkeep_protocol::{Input, Output, RequestKind, State};
 use sandkeep_vfs::{Actor, Options, Vfs};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-/// Text that passes the check must be fit for everything that the host then does with it.
-fn check_value(text: &str) {
+/// A value that passes the check must be fit for everything that the host then does with it.
+fn check_value(value: &Value) {
     let is_json = |text: &str| serde_json::from_str::<IgnoredAny>(text).is_ok();
-    let (json, string, bytes) = (value::to_json(text), value::as_string(text), value::as_bytes(text));
+    let (text, json) = (value.json(), value.to_json());
     if is_json(text) {
-        assert_eq!(value::to_json(&value::from_json(text)), text);
+        assert_eq!(Value::from(&*value::from_json(text)).to_json(), text);
     }
-    if text.is_empty() || value::check(text).is_err() {
+    if text.is_empty() || value.check().is_err() {
         return;
     }
-    assert!(is_json(&json), "{json} is not JSON");
-    if text.starts_with(&format!("{}b", value::ESCAPE)) && text.ends_with('"') {
-        assert!(bytes.is_some() && string.is_none(), "bytes cannot be read as bytes");
+    let noted = value.to_json_with_notes(&value.images(), |image| image.media_type.into());
+    let has_bare_word = text.contains(&format!("{}f", value::ESCAPE));
+    assert!(has_bare_word || (is_json(&json) && is_json(&noted)), "{json} is not JSON");
+    assert_eq!(Value::from_text(value.to_text().into_owned()).bytes(), value.bytes());
+    assert!(!value.preview(20).is_empty());
+    if text.starts_with(&format!("{}r", value::ESCAPE)) && text.ends_with('"') {
+        assert!(value.as_bytes().is_some() && value.as_string().is_none(), "bytes cannot be read as bytes");
     }
 }
 
@@ -61,6 +66,6 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
         b'O' => decode(rest).map_or((), check_output),
         b'I' => _ = decode::<Input>(rest),
         b'F' => serve_files(rest),
-        _ => check_value(&String::from_utf8_lossy(rest)),
+        _ => check_value(&Value::from_text(String::from_utf8_lossy(rest).into_owned())),
     });
 });

@@ -4,7 +4,7 @@ import { copyData } from '../gate/plain-data'
 import type { Verdict } from '../policy/judgement'
 import type { LabelOrigin } from '../policy/labels'
 import type { PendingCall } from '../result'
-import { decodeValue } from '../values'
+import { decodeValue, type Written } from '../values'
 import type {
   AuditEvent,
   AuditListener,
@@ -88,6 +88,11 @@ export class Audit {
       parentId: this.sandboxId,
       metadata: mergeMetadata(this.#trail.metadata, metadata),
     })
+  }
+
+  /** How many copies of each event are made. */
+  get listenerCount(): number {
+    return this.#trail.listeners.length
   }
 
   /** Whether there is a listener or a tracer. */
@@ -213,6 +218,7 @@ export class CallAudit {
   readonly #metadata: Metadata | undefined
   #decision: 'allow' | 'ask' | 'deny' = 'deny'
   #startedAt = 0
+  #prepared: { source: unknown; copies: unknown[] } | undefined
 
   constructor(
     audit: Audit,
@@ -235,6 +241,18 @@ export class CallAudit {
     return { ...failure('NOT_GRANTED', message), cause: messageOf(vetoed.error) }
   }
 
+  /** Makes the listeners' copies of a value ahead of its event, which would otherwise make them all in one turn. */
+  async prepare<Source>(source: Source, copy: (source: Source) => Promise<unknown>): Promise<void> {
+    const copies: unknown[] = []
+    while (copies.length < this.#audit.listenerCount) copies.push(await copy(source))
+    this.#prepared = { source, copies }
+  }
+
+  #copy<Source>(source: Source, copy: (source: Source) => unknown): unknown {
+    const prepared = this.#prepared
+    return prepared && prepared.source === source && prepared.copies.length > 0 ? prepared.copies.pop() : copy(source)
+  }
+
   /** Reports the gate's verdict. */
   decided(verdict: Verdict, input: unknown): void {
     this.#decision = verdict.kind === 'error' ? 'deny' : verdict.kind
@@ -242,7 +260,7 @@ export class CallAudit {
       type: 'call.decision',
       ...this.#ids,
       decision: this.#decision,
-      input: copyData(input),
+      input: this.#copy(input, copyData),
       rules: verdict.rules?.() ?? [],
       ...(verdict.labels?.length && { labels: structuredClone(verdict.labels) }),
       ...(verdict.kind === 'error' && { code: verdict.code, message: verdict.message }),
@@ -256,7 +274,7 @@ export class CallAudit {
       type: 'call.approval',
       ...this.#ids,
       approved,
-      ...(input === undefined ? { input: copyData(shown) } : { input: copyData(input), edited: true }),
+      ...(input === undefined ? { input: this.#copy(shown, copyData) } : { input: copyData(input), edited: true }),
       ...(reason !== undefined && { reason }),
       ...(by !== undefined && { by }),
     }))
@@ -269,13 +287,13 @@ export class CallAudit {
   }
 
   /** Reports what the tool gave, and ends the span. */
-  finished(outcome: { kind: 'ok'; value: string } | Failure, isReleased: boolean): void {
+  finished(outcome: { kind: 'ok'; value: Written } | Failure, isReleased: boolean): void {
     const durationMs = performance.now() - this.#startedAt
     this.#emit(() => ({
       type: 'call.result',
       ...this.#ids,
       ...(outcome.kind === 'ok'
-        ? { status: 'ok', output: decodeValue(outcome.value) }
+        ? { status: 'ok', output: this.#copy(outcome.value, decodeValue) }
         : { status: 'failed', message: outcome.message }),
       ...(isReleased && { released: true }),
       durationMs,

@@ -94,8 +94,12 @@ export async function sandboxOptions(flags: {
 
 /** A value as one line of JSON, with a `BigInt` as a string and bytes as numbers. */
 export function toJson(value: unknown): string {
-  const plain = (_: string, item: unknown): unknown =>
-    typeof item === 'bigint' ? `${item}` : item instanceof Uint8Array ? [...item] : item
+  function plain(this: Record<string, unknown>, key: string, item: unknown): unknown {
+    // A Buffer's `toJSON` has changed `item` already.
+    const original = this[key]
+    if (original instanceof Uint8Array) return [...original]
+    return typeof item === 'bigint' || (typeof item === 'number' && !Number.isFinite(item)) ? `${item}` : item
+  }
   return JSON.stringify(value, plain) ?? ''
 }
 

@@ -35,7 +35,7 @@ export function toDecision(given: unknown): DetailedDecision {
   checkOptional(by, 'string', "A decision's by")
   if (approved !== true || input === undefined) return { approved: approved === true, reason, by }
   try {
-    return { approved, input: decodeValue(encodeValue(input)), reason, by }
+    return { approved, input: decodeValue(encodeValue(input, 'copy')), reason, by }
   } catch (error) {
     throw invalidOption(`A decision's input cannot be passed to a tool: ${messageOf(error)}`)
   }

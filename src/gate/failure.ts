@@ -8,11 +8,39 @@ export interface Failure {
   kind: 'error'
   code: CallErrorCode
   message: string
+  /** What else a tool's error says, as a JSON object. */
+  details?: string
 }
 
 /** Makes a {@link Failure}. */
 export function failure(code: CallErrorCode, message: string): Failure {
   return { kind: 'error', code, message: shorten(message, MAX_MESSAGE_LENGTH) }
+}
+
+/** How long each detail of a tool's error may be. */
+const MAX_DETAIL_LENGTH = 200
+
+function detail(value: unknown): string | number | undefined {
+  if (typeof value === 'string') return shorten(value, MAX_DETAIL_LENGTH).toWellFormed()
+  return typeof value === 'number' && Number.isFinite(value) ? value : undefined
+}
+
+/** The failure for what a tool threw. The script gets its message, and what it needs to decide on a retry. */
+export function toolFailure(thrown: unknown): Failure {
+  const failed = failure('TOOL_FAILED', messageOf(thrown))
+  try {
+    const { name, code, status, statusCode, response, retryAfter } = Object(thrown) as Record<string, unknown>
+    const details = JSON.stringify({
+      name: name === 'Error' || typeof name !== 'string' ? undefined : detail(name),
+      toolCode: detail(code),
+      status: detail(status) ?? detail(statusCode) ?? detail((response as { status?: unknown } | undefined)?.status),
+      retryAfter: detail(retryAfter instanceof Date ? retryAfter.toJSON() : retryAfter),
+    })
+    return details === '{}' ? failed : { ...failed, details }
+  } catch {
+    // A getter has thrown. The message still says what happened.
+    return failed
+  }
 }
 
 /** Cuts text to at most `length` characters, and marks the cut. */

@@ -145,7 +145,7 @@ export class Gate {
   #rehearse(tool: string, input: unknown, run: GateRun): ReturnType<Passage['rehearse']> {
     let text: string
     try {
-      text = encodeValue(input)
+      text = encodeValue(input, 'copy')
     } catch (error) {
       return Promise.resolve(failure('INVALID_INPUT', `Invalid input for ${tool}: ${messageOf(error)}`))
     }

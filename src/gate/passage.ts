@@ -1,17 +1,18 @@
 import type { Audit, CallAudit } from '../audit/audit'
+import { DEFAULT_LIMITS } from '../limits'
 import type { Authority } from '../policy/authority'
 import type { Holds } from '../policy/holds'
 import type { Verdict } from '../policy/judgement'
 import { applySchema } from '../schema/validate'
 import type { ToolContext } from '../tool'
-import { decodeValue, encodeValue } from '../values'
+import { decodeValue, isLarge, receiveValue, recordValue, sendValue, sizeOf, TooLarge, type Written } from '../values'
 import { toDecision, type DetailedDecision } from './decision'
 import { checkEdit } from './edit'
-import { failure, messageOf, shorten, type Failure } from './failure'
+import { failure, messageOf, shorten, toolFailure, type Failure } from './failure'
 import { glimpse } from './glimpse'
 import { MAX_NAME_LENGTH, nearestNames } from './names'
 import type { Approver } from './options'
-import { copyData } from './plain-data'
+import { copyData, copyInTurns } from './plain-data'
 import type { NamedTool, Registry } from './registry'
 import { sentText } from './sent-text'
 import { restoreShown } from './shown'
@@ -61,9 +62,11 @@ export class Passage {
     const target = this.#target
     let verdict: Verdict = { kind: 'allow' }
     try {
-      this.#readInput()
+      if (isLarge(this.#call.input)) this.#input = await receiveValue(this.#call.input)
+      else this.#readInput()
       if (!target || !this.#isUnguarded(target)) verdict = await this.#admit()
-      if (verdict.kind === 'ask') return this.#pause(verdict)
+      if (verdict.kind === 'ask') return await this.#pause(verdict)
+      if (this.#audit && isLarge(this.#call.input)) await this.#audit.prepare(this.#input, copyInTurns)
       if (verdict.kind === 'allow' && this.#run.witness) verdict = await this.#tellWitness(verdict)
     } catch (error) {
       verdict = this.#unjudged(error)
@@ -86,15 +89,16 @@ export class Passage {
     }
     this.#isReleased = false
     let hasRefund = false
-    let outcome: { kind: 'ok'; value: string } | Failure
+    let outcome: { kind: 'ok'; value: Written } | Failure
     try {
       const execute = (): unknown => target?.tool.execute(this.#input, this.#context())
-      outcome = this.#encodeResult(await (this.#audit ? this.#audit.executing(execute) : execute()))
+      outcome = await this.#encodeResult(await (this.#audit ? this.#audit.executing(execute) : execute()))
     } catch (error) {
-      outcome = failure('TOOL_FAILED', messageOf(error))
+      outcome = toolFailure(error)
       hasRefund = this.#isReleased
     }
     if (hasRefund && verdict.kind === 'allow') await verdict.refund?.()
+    if (outcome.kind === 'ok' && isLarge(outcome.value)) await this.#audit?.prepare(outcome.value, receiveValue)
     this.#audit?.finished(outcome, hasRefund)
     this.#testify?.(outcome.kind === 'ok' ? 'ok' : 'failed')
     return outcome
@@ -118,8 +122,9 @@ export class Passage {
     return this.#gate.authority.isOpen && !tool.inputSchema && !tool.needsApproval && !this.#call.decision
   }
 
-  #pause(verdict: Verdict): GateOutcome {
-    const shown = encodeValue(this.#input)
+  async #pause(verdict: Verdict): Promise<GateOutcome> {
+    const shown = await recordValue(this.#input)
+    await this.#audit?.prepare(this.#input, copyInTurns)
     this.#audit?.decided(verdict, this.#input)
     this.#audit?.closed()
     return { kind: 'ask', shown }
@@ -130,7 +135,9 @@ export class Passage {
     if (this.#run.ended) return RUN_ENDED
     if (decision) {
       const answer = this.#run.decisions?.get(this.#call.id) ?? { approved: decision.approved }
-      const refusal = this.#hear(answer, decodeValue(decision.shown))
+      const shown = await receiveValue(decision.shown)
+      await this.#audit?.prepare(shown, copyInTurns)
+      const refusal = this.#hear(answer, shown)
       if (refusal) return refusal
       // An edit replaces the script's input, and with it what was shown.
       const denial = answer.input === undefined ? await this.#prepare() : this.#checkGrant()
@@ -139,6 +146,7 @@ export class Passage {
     const verdict = (await this.#prepare()) ?? (await this.#judge({ approved: false, spend: true }))
     const { onApproval } = this.#gate
     if (verdict.kind !== 'ask' || !onApproval) return verdict
+    await this.#audit?.prepare(this.#input, copyInTurns)
     if (this.#run.ended) return RUN_ENDED
     this.#audit?.decided(verdict, this.#input)
     return this.#ask(onApproval)
@@ -162,7 +170,7 @@ export class Passage {
     const { input, decision } = this.#call
     try {
       if (tool.inputSchema) {
-        let applied = await applySchema(tool.inputSchema, this.#input, input.length, this.#run)
+        let applied = await applySchema(tool.inputSchema, this.#input, sizeOf(input), this.#run)
         if (applied.problem !== undefined && input === '') {
           const withNothing = await applySchema(tool.inputSchema, undefined, 0, this.#run)
           if (withNothing.problem === undefined) applied = withNothing
@@ -170,9 +178,10 @@ export class Passage {
         if (applied.problem !== undefined)
           return failure('INVALID_INPUT', `Invalid input for ${name}: ${applied.problem}`)
         // A schema may hand back getters, or an object that it goes on sharing.
-        this.#input = this.#gate.authority.isOpen && !tool.needsApproval ? applied.value : copyData(applied.value)
+        if (this.#gate.authority.isOpen && !tool.needsApproval) this.#input = applied.value
+        else this.#input = isLarge(input) ? await copyInTurns(applied.value) : copyData(applied.value)
       }
-      if (decision) this.#input = restoreShown(decision.shown, this.#input)
+      if (decision) this.#input = await restoreShown(decision.shown, this.#input)
     } catch (error) {
       return failure('INVALID_INPUT', `Invalid input for ${name}: ${messageOf(error)}`)
     }
@@ -198,7 +207,10 @@ export class Passage {
     const { sandboxId, authority } = this.#gate
     const run = this.#run
     const { name } = this.#target as NamedTool
-    const call = authority.labels.shownOn({ id: this.#call.id, tool: name, input: copyData(this.#input) })
+    const input = await copyInTurns(this.#input)
+    await this.#audit?.prepare(this.#input, copyInTurns)
+    if (run.ended) return RUN_ENDED
+    const call = authority.labels.shownOn({ id: this.#call.id, tool: name, input })
     let answer: DetailedDecision
     try {
       const given = onApproval(call, { sandboxId, runId: run.id, signal: run.signal, context: run.context })
@@ -276,14 +288,17 @@ export class Passage {
     }
   }
 
-  #encodeResult(result: unknown): { kind: 'ok'; value: string } | Failure {
+  async #encodeResult(result: unknown): Promise<{ kind: 'ok'; value: Written } | Failure> {
     try {
-      return { kind: 'ok', value: sentText(this.#target?.tool.execute, result) ?? encodeValue(result) }
+      const maxBytes = this.#call.maxResultBytes ?? DEFAULT_LIMITS.maxPayloadBytes
+      const value = sentText(this.#target?.tool.execute, result) ?? sendValue(result, maxBytes, this.#run)
+      return { kind: 'ok', value: typeof value === 'string' ? value : await value }
     } catch (error) {
-      return failure(
-        'TOOL_FAILED',
-        `${this.#target?.name} ran, but its result cannot be passed back: ${messageOf(error)}`,
-      )
+      const ran = `${this.#target?.name} ran, but its result`
+      if (error instanceof TooLarge) {
+        return failure('TOOL_FAILED', `${ran} has ${error.message} (maxPayloadBytes). Ask for less at once.`)
+      }
+      return failure('TOOL_FAILED', `${ran} cannot be passed back: ${messageOf(error)}`)
     }
   }
 

@@ -1,5 +1,5 @@
 import { types } from 'node:util'
-import { decodeValue, encodeValue } from '../values'
+import { encodeValue, receiveValue, recordValue, type Packet, type Written } from '../values'
 import { isPlainObject } from './plain-data'
 
 function rebuild(shown: unknown, model: unknown): unknown {
@@ -21,13 +21,20 @@ function rebuild(shown: unknown, model: unknown): unknown {
   throw new TypeError(`its schema now makes a different ${model.constructor.name} from the one that was approved`)
 }
 
+/** Alike values are cut into pieces alike, unless their classes differ. Then they are compared by {@link rebuild}. */
+function isSame(one: Written, other: Written): boolean {
+  if (typeof one === 'string' || typeof other === 'string') return one === other
+  return one.size === other.size && one.jsonPieces.every((piece, index) => other.jsonPieces[index]?.equals(piece))
+}
+
 /**
  * The input that was shown for approval, as its tool expects it.
  *
- * `shown` is text, in which a Date or a class instance has lost its type. `fresh` is the script's input put through the
+ * `shown` has crossed, so in it a Date or a class instance has lost its type. `fresh` is the script's input put through the
  * schema again: it has those types, but a random or clock-based default differs. So data comes from one and types from
  * the other. Throws where that cannot give the shown input exactly.
  */
-export function restoreShown(shown: string, fresh: unknown): unknown {
-  return encodeValue(fresh) === shown ? fresh : rebuild(decodeValue(shown), fresh)
+export async function restoreShown(shown: Packet, fresh: unknown): Promise<unknown> {
+  const data = await receiveValue(shown)
+  return isSame(await recordValue(fresh), await recordValue(data)) ? fresh : rebuild(data, fresh)
 }

@@ -1,16 +1,20 @@
 import type { SandboxFiles } from '../files'
-import type { Call, CallErrorCode } from '../result'
+import type { Call } from '../result'
 import type { DetailedDecision } from './decision'
+import type { Outbox, Packet, Written } from '../values'
+import type { Failure } from './failure'
 
 /** A call as it comes from the guest. */
 export interface GateCall {
   id: string
   /** The name as the script wrote it. */
   tool: string
-  /** In the text form of `values.ts`: valid, of bounded depth, and empty if the script passed nothing. */
-  input: string
+  /** Valid, of bounded depth, and the empty text if the script passed nothing. */
+  input: Packet
+  /** How large the result may be. */
+  maxResultBytes?: number
   /** On a call that paused its run: the decision, and the input that was shown for it. */
-  decision?: { approved: boolean; shown: string }
+  decision?: { approved: boolean; shown: Packet }
 }
 
 /**
@@ -38,12 +42,11 @@ export interface GateRun {
   readonly witness?: Witness | undefined
   /** Adds a line to the run's output. */
   note?(text: string): void
+  /** Where the run's large results wait for the guest. */
+  readonly outbox?: Outbox
   /** Stops the run's timeout while `waiting` is pending. */
   withoutTimeout<T>(waiting: Promise<T>): Promise<T>
 }
 
-/** What became of a call. `value` and `shown` are in the text form of `values.ts`. */
-export type GateOutcome =
-  | { kind: 'ok'; value: string }
-  | { kind: 'error'; code: CallErrorCode; message: string }
-  | { kind: 'ask'; shown: string }
+/** What became of a call. */
+export type GateOutcome = { kind: 'ok'; value: Written } | Failure | { kind: 'ask'; shown: Written }

@@ -1,5 +1,5 @@
 import { failure, messageOf, shorten, type Failure } from '../gate/failure'
-import { copyData, isPlainObject } from '../gate/plain-data'
+import { copyInTurns, isPlainObject } from '../gate/plain-data'
 import { fits, type BudgetCharge } from '../stores/budget-store'
 import type { Tool, ToolContext } from '../tool'
 import { toUnits } from './amounts'
@@ -135,7 +135,7 @@ export class Judgement {
   async #askPredicate(choice: Choice): Promise<void> {
     const { name, input, context } = this.#request
     const { predicate, description } = choice.alternative.capability
-    const answer: unknown = await predicate?.(copyData(input), { ...context(), tool: name })
+    const answer: unknown = await predicate?.(await copyInTurns(input), { ...context(), tool: name })
     if (answer === 'allow' || answer === true) return choice.accept('allow')
     if (answer === 'ask') return choice.accept('ask')
     const reason = isPlainObject(answer) ? answer.deny : undefined
@@ -151,7 +151,7 @@ export class Judgement {
   async #askTool(): Promise<void> {
     const { needsApproval, input, context } = this.#request
     if (typeof needsApproval === 'function')
-      this.#toolAsks = (await needsApproval(copyData(input), context())) !== false
+      this.#toolAsks = (await needsApproval(await copyInTurns(input), context())) !== false
   }
 
   #needsApproval(): boolean {

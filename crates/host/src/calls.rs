@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::fmt::Write;
 use std::sync::Arc;
 
+use sandkeep_protocol::value::Value;
 use sandkeep_protocol::{Answer, CallError, Request, RequestKind};
 use serde::{Deserialize, Serialize};
 
@@ -21,17 +22,18 @@ const MAX_NAME_BYTES: usize = 1024;
 #[derive(Clone, Debug)]
 pub enum CallOutcome {
     /// The tool returned this value.
-    Returned(String),
+    Returned(Value),
     /// It was denied, or the tool failed.
     Failed(CallError),
     /// It needs approval for this input.
-    Ask(String),
+    Ask(Value),
 }
 
 impl CallOutcome {
     pub(crate) fn held_bytes(&self) -> u64 {
         match self {
-            Self::Returned(text) | Self::Ask(text) | Self::Failed(CallError { message: text, .. }) => text.len() as u64,
+            Self::Returned(value) | Self::Ask(value) => value.size() as u64,
+            Self::Failed(error) => error.message.len() as u64,
         }
     }
 }
@@ -70,10 +72,12 @@ pub struct Dispatch {
     pub id: String,
     /// The tool; `None` asks for the catalog.
     pub tool: Option<Arc<str>>,
-    /// The input or, for the catalog, one tool's name or nothing.
-    pub input: Arc<str>,
+    /// The input. For the catalog, its text is one tool's name or nothing.
+    pub input: Value,
+    /// How large the result may be.
+    pub max_result_bytes: u64,
     /// For a call that paused the run: whether it was approved, and the input that was shown.
-    pub decision: Option<(bool, Arc<str>)>,
+    pub decision: Option<(bool, Value)>,
 }
 
 /// A call that was too large or too deep to be shown to the gate.
@@ -91,10 +95,10 @@ pub struct Refusal {
 pub(crate) struct Call {
     pub id: String,
     pub tool: Option<Arc<str>>,
-    pub input: Arc<str>,
+    pub input: Value,
     /// `None` while it is queued for the first time.
     pub status: Option<CallStatus>,
-    pub shown: Option<Arc<str>>,
+    pub shown: Option<Value>,
     pub approved: Option<bool>,
     pub weight: u64,
 }
@@ -118,10 +122,6 @@ pub(crate) struct Calls {
     weight_pending: u64,
 }
 
-fn failure(code: &str, message: String) -> CallError {
-    CallError { code: code.into(), message }
-}
-
 impl Calls {
     /// The requests of a run that has paused, when none is queued or in flight.
     pub fn at_pause(all: Vec<Call>, answers: Vec<Answer>, input_bytes: u64) -> Self {
@@ -133,7 +133,7 @@ impl Calls {
 
     /// About how much memory the inputs and the undelivered answers take.
     pub fn held_bytes(&self) -> u64 {
-        let answers = self.answers.iter().map(|answer| answer.result.as_ref().map_or(0, String::len));
+        let answers = self.answers.iter().map(|answer| answer.result.as_ref().map_or(0, Value::size));
         self.input_bytes.saturating_add((answers.sum::<usize>() + size_of_val(&self.all[..])) as u64)
     }
 
@@ -156,34 +156,35 @@ impl Calls {
     }
 
     /// Checks a request from the guest, and queues or refuses it.
-    pub fn accept(&mut self, Request { id: request, kind }: Request, limits: &Limits) -> Result<(), Halt> {
+    pub fn accept(&mut self, Request { id: request, kind }: Request, limits: &Limits, edition: u8) -> Result<(), Halt> {
         if request as usize != self.all.len() {
             return Err(Halt::Fault(format!("request {request} is out of order")));
         }
-        let (mut tool, mut input) = match kind {
+        let (mut tool, input) = match kind {
             RequestKind::Call { tool, input } => (Some(tool), input),
-            RequestKind::Catalog(name) => (None, name.unwrap_or_default()),
+            RequestKind::Catalog(name) => (None, name.unwrap_or_default().into()),
         };
         self.tool_calls += u64::from(tool.is_some());
         if !Self::allows(u64::from(request) + 1, self.tool_calls, limits) {
             return Err(Halt::Calls);
         }
         // A refused input counts too, since reading it was work that no other limit counts.
-        self.input_bytes += (input.len() + tool.as_ref().map_or(0, String::len)) as u64;
+        self.input_bytes += (input.size() + tool.as_ref().map_or(0, String::len)) as u64;
         if self.input_bytes > limits.memory_bytes {
             return Err(Halt::CallInputs);
         }
-        let name = tool.as_mut().unwrap_or(&mut input);
-        let checked = if name.len() > MAX_NAME_BYTES {
-            name.truncate(name.floor_char_boundary(64));
-            Err(failure("UNKNOWN_TOOL", format!("No tool has a name longer than {MAX_NAME_BYTES} bytes.")))
+        let checked = if tool.as_deref().unwrap_or(input.json()).len() > MAX_NAME_BYTES {
+            if let Some(name) = &mut tool {
+                name.truncate(name.floor_char_boundary(64));
+            }
+            Err(CallError::new("UNKNOWN_TOOL", format!("No tool has a name longer than {MAX_NAME_BYTES} bytes.")))
         } else {
-            tool.as_ref().map_or(Ok(0), |tool| check_input(tool, &input, limits))
+            tool.as_ref().map_or(Ok(0), |tool| check_input(tool, &input, limits, edition))
         };
         let mut call = Call {
             id: format!("{}_{}", self.id_prefix, self.tool_calls),
             tool: tool.map(Arc::from),
-            input: if checked.is_ok() { input.into() } else { "".into() },
+            input: if checked.is_ok() { input } else { Value::default() },
             status: None,
             shown: None,
             approved: None,
@@ -205,15 +206,17 @@ impl Calls {
         Ok(())
     }
 
-    /// Takes the next queued request, if fewer than `most` are in flight and their inputs leave room.
-    pub fn dispatch(&mut self, most: u64) -> Option<Dispatch> {
+    /// Takes the next queued request, if the calls in flight and their inputs leave room.
+    pub fn dispatch(&mut self, limits: &Limits) -> Option<Dispatch> {
+        let (most, max_result_bytes) = (limits.max_concurrent_calls, limits.max_payload_bytes);
         let request = self.queue.pop_front_if(|_| self.in_flight < most && self.weight_in_flight < USUAL_WEIGHT)?;
         let call = self.all.get_mut(request as usize)?;
         call.status = Some(CallStatus::Unknown);
         self.in_flight += 1;
         self.weight_in_flight += call.weight;
         let decision = call.approved.take().zip(call.shown.take());
-        Some(Dispatch { request, id: call.id.clone(), tool: call.tool.clone(), input: call.input.clone(), decision })
+        let (id, tool, input) = (call.id.clone(), call.tool.clone(), call.input.clone());
+        Some(Dispatch { request, id, tool, input, max_result_bytes, decision })
     }
 
     /// Takes the outcome of a request in flight. Any other is ignored, and gives `false`.
@@ -227,7 +230,7 @@ impl Calls {
             CallOutcome::Failed(error) if error.code == "TOOL_FAILED" => (CallStatus::Failed, Err(error)),
             CallOutcome::Failed(error) => (CallStatus::Denied, Err(error)),
             CallOutcome::Ask(shown) => {
-                (call.status, call.shown) = (Some(CallStatus::Pending), Some(shown.into()));
+                (call.status, call.shown) = (Some(CallStatus::Pending), Some(shown));
                 self.pending.insert(call.id.clone(), request);
                 self.weight_pending += call.weight;
                 return true;
@@ -242,17 +245,17 @@ impl Calls {
     pub fn bound(&self, request: u32, outcome: CallOutcome, limits: &Limits) -> CallOutcome {
         let limit = limits.max_payload_bytes;
         match (outcome, self.all.get(request as usize).and_then(|call| call.tool.as_ref())) {
-            (CallOutcome::Returned(value), Some(tool)) if value.len() as u64 > limit => {
-                let bytes = value.len();
+            (CallOutcome::Returned(value), Some(tool)) if value.size() as u64 > limit => {
+                let bytes = value.size();
                 let message = format!(
                     "{tool} ran, but its result has {bytes} bytes, and the limit is {limit} (maxPayloadBytes). Ask for less at once."
                 );
-                CallOutcome::Failed(failure("TOOL_FAILED", message))
+                CallOutcome::Failed(CallError::new("TOOL_FAILED", message))
             }
             (CallOutcome::Ask(_), Some(tool)) if self.weight_pending >= USUAL_WEIGHT => {
                 let message =
                     format!("{tool} needs approval, and too much input waits for that. Await the other calls first.");
-                CallOutcome::Failed(failure("APPROVAL_DENIED", message))
+                CallOutcome::Failed(CallError::new("APPROVAL_DENIED", message))
             }
             (outcome, _) => outcome,
         }
@@ -299,19 +302,14 @@ impl Calls {
                 .map(|status| if ended && status == CallStatus::Pending { CallStatus::Denied } else { status })?;
             let shown = call.shown.clone().filter(|_| status == CallStatus::Pending);
             let (id, tool, input) = (call.id.clone(), call.tool.clone()?, call.input.clone());
-            Some(CallReport { id, tool, input, shelved: None, status, shown })
+            Some(CallReport { id, tool, input, status, shown })
         };
         self.all.iter().filter_map(report).collect()
     }
 }
 
 /// Gives the input's weight.
-fn check_input(tool: &str, input: &str, limits: &Limits) -> Result<u64, CallError> {
-    let (bytes, limit) = (input.len(), limits.max_payload_bytes);
-    let problem = if bytes as u64 > limit {
-        Err(format!("has {bytes} bytes, and the limit is {limit} (maxPayloadBytes)"))
-    } else {
-        weight::check(input, limits)
-    };
-    problem.map_err(|problem| failure("INVALID_INPUT", format!("The input of {tool} {problem}.")))
+fn check_input(tool: &str, input: &Value, limits: &Limits, edition: u8) -> Result<u64, CallError> {
+    weight::check_input(input, limits, edition)
+        .map_err(|problem| CallError::new("INVALID_INPUT", format!("The input of {tool} {problem}.")))
 }

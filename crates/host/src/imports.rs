@@ -10,6 +10,7 @@ use wasmtime_wasi::p1::wasi_snapshot_preview1 as wasi;
 use wiggle::GuestMemory;
 
 use crate::Printed;
+use crate::attachments::Attacher;
 use crate::calls::Calls;
 use crate::limits::Halt;
 use crate::room::Need;
@@ -105,8 +106,14 @@ async fn file_request(mut guest: Guest<'_>, address: u32, length: u32) -> Result
     }
     let response: Result<FsResponse, Errno> = enter(world)?.and_then(|()| {
         // Outside a run the guest only exports or imports its variables, which touches no file.
-        world.run.as_ref().ok_or(Errno::Canceled)?;
-        world.files.apply(Actor::Script, request, &mut world.door)
+        let (run, files, door) = (world.run.as_mut().ok_or(Errno::Canceled)?, &mut world.files, &mut world.door);
+        match request {
+            FsRequest::Attach(path) => Attacher { run, files, door }.attach_file(path).map(|()| FsResponse::Done),
+            FsRequest::AttachImage(media_type, bytes) => {
+                Attacher { run, files, door }.attach_image(media_type, bytes, true).map(FsResponse::Path)
+            }
+            _ => files.apply(Actor::Script, request, door),
+        }
     });
     if response.is_ok() {
         report(world, request);
@@ -119,6 +126,7 @@ fn may_grow(request: FsRequest) -> bool {
     match request {
         FsRequest::Open(_, options) => options.create,
         FsRequest::Truncate(_, length) => length > 0,
+        FsRequest::Attach(_) | FsRequest::AttachImage(..) => true,
         FsRequest::WriteFile(..) | FsRequest::MakeDir(_) | FsRequest::Symlink(..) | FsRequest::Link(..) => true,
         _ => false,
     }

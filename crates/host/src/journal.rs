@@ -3,6 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use sandkeep_protocol::value::Value;
 use sandkeep_protocol::{Errno, Script, ScriptError, Setup};
 use sandkeep_vfs::{MountResponse, Options};
 use serde_bytes::ByteBuf;
@@ -44,6 +45,7 @@ pub(crate) enum Entry {
         script: Arc<Script>,
         stdin: Arc<ByteBuf>,
         limits: Limits,
+        edition: u8,
         circumstances: Circumstances,
     },
     /// The guest took a step, and was given every answer that had come.
@@ -51,7 +53,7 @@ pub(crate) enum Entry {
     Dispatched {
         request: u32,
         tool: Option<Arc<str>>,
-        input: Arc<str>,
+        input: Value,
     },
     Settled {
         request: u32,
@@ -149,7 +151,7 @@ impl Noted for Entry {
         match self {
             Self::Changed { change, .. } => change.held_bytes(),
             Self::Start { script, stdin, .. } => script.source.len() + stdin.len(),
-            Self::Dispatched { input, .. } => input.len(),
+            Self::Dispatched { input, .. } => input.size(),
             Self::Settled { outcome, .. } => outcome.held_bytes() as usize,
             Self::Noted(text) => text.len(),
             Self::Resumed { decisions, .. } => decisions.iter().map(|it| size_of_val(it) + it.id.len()).sum(),

@@ -5,6 +5,7 @@
 //! guest were hostile. [`replay`] drives the same machine from a journal instead.
 
 mod account;
+mod attachments;
 mod calls;
 mod clock;
 mod compare;
@@ -30,6 +31,7 @@ mod report;
 mod room;
 mod run;
 mod sandbox;
+mod scratch;
 mod signals;
 mod step_output;
 mod stored;
@@ -40,6 +42,7 @@ mod weight;
 mod world;
 
 pub use account::SandboxState;
+pub use attachments::Attachment;
 pub use calls::{CallOutcome, CallStatus, Decision, Dispatch, Refusal};
 pub use compare::Comparison;
 pub use error::Error;

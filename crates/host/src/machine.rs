@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use sandkeep_protocol::fs::FileKind;
-use sandkeep_protocol::{CALL_CODES, Input, Outcome, Output, Script, Setup, State};
+use sandkeep_protocol::{CALL_CODES, Input, Outcome, Output, Script, Setup, State, Terms};
 use sandkeep_vfs::{HostFolders, Options, Vfs};
 use serde_bytes::ByteBuf;
 
+use crate::attachments::Attacher;
 use crate::calls::{CallOutcome, Decision, Dispatch};
 use crate::clock::Tick;
 use crate::door::Door;
@@ -20,7 +21,7 @@ use crate::limits::Halt;
 use crate::owner::kind_of;
 use crate::run::{Phase, Run};
 use crate::world::World;
-use crate::{Limits, Report, Stats};
+use crate::{Limits, Report, Stats, scratch};
 
 /// The longest error message that a script may hand to the host.
 const MAX_MESSAGE_BYTES: usize = 64 << 10;
@@ -65,10 +66,23 @@ impl Machine {
         world.files.set_options(options, &mut world.door)
     }
 
-    pub fn begin(&mut self, script: Arc<Script>, stdin: Arc<ByteBuf>, limits: Limits, circumstances: Circumstances) {
+    pub fn begin(
+        &mut self,
+        script: Arc<Script>,
+        stdin: Arc<ByteBuf>,
+        limits: Limits,
+        edition: u8,
+        circumstances: Circumstances,
+    ) {
         let world = self.instance.world();
-        world.door.note(|| Entry::Start { script: script.clone(), stdin: stdin.clone(), limits, circumstances });
-        world.run = Some(Run::new(script.clone(), stdin, limits));
+        world.door.note(|| Entry::Start {
+            script: script.clone(),
+            stdin: stdin.clone(),
+            limits,
+            edition,
+            circumstances,
+        });
+        world.run = Some(Run::new(script.clone(), stdin, limits, edition));
         world.imports = 0;
         self.exported = None;
         self.proceed(&circumstances);
@@ -104,7 +118,12 @@ impl Machine {
         let input = match run.phase {
             Phase::New => {
                 let script = Script::clone(&run.script);
-                Input::Start((!std::mem::replace(&mut self.configured, true)).then(|| self.setup.clone()), script)
+                let terms = Terms { edition: run.edition, max_payload_bytes: run.limits.max_payload_bytes };
+                Input::Start(
+                    (!std::mem::replace(&mut self.configured, true)).then(|| self.setup.clone()),
+                    script,
+                    terms,
+                )
             }
             _ => Input::Continue(std::mem::take(&mut run.calls.answers)),
         };
@@ -133,9 +152,9 @@ impl Machine {
             _ => return Err(Halt::Fault("it ended a step in the wrong state".into())),
         };
         let verdict = match &mut run.phase {
-            Phase::Finished(outcome) => check_outcome(outcome, &limits),
+            Phase::Finished(outcome) => check_outcome(outcome, &limits, run.edition),
             _ if run.halt.is_some() => Ok(()),
-            _ => requests.into_iter().try_for_each(|request| run.calls.accept(request, &limits)),
+            _ => requests.into_iter().try_for_each(|request| run.calls.accept(request, &limits, run.edition)),
         };
         let refusals = std::mem::take(&mut run.calls.refusals).into_iter().map(crate::Event::Refused);
         if let Some(audience) = &mut world.audience {
@@ -163,7 +182,7 @@ impl Machine {
     /// Takes the next request that may go to the gate.
     pub fn dispatch(&mut self) -> Option<Dispatch> {
         let run = self.run();
-        let dispatch = run.calls.dispatch(run.limits.max_concurrent_calls)?;
+        let dispatch = run.calls.dispatch(&run.limits)?;
         let Dispatch { request, tool, input, .. } = &dispatch;
         self.world().door.note(|| Entry::Dispatched { request: *request, tool: tool.clone(), input: input.clone() });
         Some(dispatch)
@@ -174,7 +193,7 @@ impl Machine {
         let world = self.world();
         let Some(run) = &mut world.run else { return false };
         let outcome = run.calls.bound(request, outcome, &run.limits);
-        let bytes = if let CallOutcome::Returned(value) = &outcome { value.len() } else { 0 };
+        let bytes = if let CallOutcome::Returned(value) = &outcome { value.size() } else { 0 };
         let noted = world.door.is_noting().then(|| Arc::new(outcome.clone()));
         if !run.calls.settle(request, outcome) {
             return false;
@@ -211,7 +230,7 @@ impl Machine {
     /// The report of the paused run. It writes no file, so a pause leaves no trace in the sandbox.
     pub fn report_pause(&mut self, stats: Stats) -> Report {
         let lost = self.lost.clone();
-        Report::new(self.run(), None, &lost, stats, |_| None)
+        Report::new(self.run(), None, "", &lost, stats, |_| None)
     }
 
     pub fn resume(&mut self, decisions: Vec<Decision>, circumstances: Circumstances) {
@@ -242,19 +261,19 @@ impl Machine {
             (None, Phase::Finished(outcome)) => outcome,
             (error, _) => Outcome { error, ..Outcome::default() },
         };
+        let mut attacher = Attacher { run: &mut run, files: &mut world.files, door: &mut world.door };
+        let shown = attacher.present(&outcome.value, may_spill);
         let mut spill = |text: &str| {
             self.spilled += 1;
-            let path = format!("/tmp/sandkeep-output-{}.txt", self.spilled);
-            world.files.put(&path, text.as_bytes(), &mut world.door).ok().map(|()| path)
+            let path = format!("{}{}.txt", scratch::OUTPUT_PREFIX, self.spilled);
+            scratch::store(&run, &mut world.files, &mut world.door, &path, text.as_bytes()).ok().map(|()| path)
         };
-        let report = Report::new(&run, Some(outcome), &lost, stats, |text| may_spill.then(|| spill(text)).flatten());
+        let report =
+            Report::new(&run, Some(outcome), &shown, &lost, stats, |text| may_spill.then(|| spill(text)).flatten());
+        let is_compared = world.door.is_noting() || world.door.playback.is_some();
         let ending = Ending {
-            printed: if world.door.is_noting() || world.door.playback.is_some() {
-                digest(&run.printed.bytes)
-            } else {
-                0
-            },
-            value: digest(report.value.as_bytes()),
+            printed: if is_compared { digest(&run.printed.bytes) } else { 0 },
+            value: if is_compared { digest(report.value.to_text().as_bytes()) } else { 0 },
             code: report.error.as_ref().map(|error| error.code.clone()),
             exit_code: report.exit_code,
         };
@@ -264,9 +283,9 @@ impl Machine {
 }
 
 /// Checks how the guest says that its script ended. It may not claim a code that is the host's to give.
-fn check_outcome(outcome: &mut Outcome, limits: &Limits) -> Result<(), Halt> {
-    if outcome.value.len() as u64 > limits.max_payload_bytes {
-        return Err(Halt::LargeValue(outcome.value.len()));
+fn check_outcome(outcome: &mut Outcome, limits: &Limits, edition: u8) -> Result<(), Halt> {
+    if crate::weight::size(&outcome.value, edition) > limits.max_payload_bytes {
+        return Err(Halt::LargeValue(outcome.value.size()));
     }
     crate::weight::check(&outcome.value, limits).map_err(Halt::BadValue)?;
     if let Some(error) = &mut outcome.error {

@@ -141,6 +141,9 @@ pub enum Message {
     Settle(u32, u32, CallOutcome),
     /// Adds a line to the output of the run with this ticket.
     Note(u32, String),
+    /// Like `Settle`, for a large outcome, which the sandbox's own thread puts together. The reply comes when the
+    /// guest has taken it, or cannot take it before a pause; it is a failure if the run has ended.
+    SettleLarge(u32, u32, Box<dyn FnOnce() -> CallOutcome + Send>, Reply),
     /// Stops (`true`) or restarts the timeout of the run with this ticket.
     Hold(u32, bool),
     /// Ends the run with this ticket.

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use sandkeep_protocol::value::Value;
 use sandkeep_vfs::HostFolders;
 use serde_json::json;
 
@@ -11,7 +12,7 @@ use crate::limits::Halt;
 use crate::machine::Machine;
 use crate::report::clip;
 use crate::run::Run;
-use crate::{Error, Guest, Recording, Report};
+use crate::{Error, Guest, Limits, Recording, Report};
 
 /// How many steps beyond the journal's another guest build may need to get to the same point.
 const MAX_EXTRA_STEPS: u32 = 100_000;
@@ -52,8 +53,8 @@ struct Player<'a> {
     reports: Vec<Report>,
 }
 
-fn describe_call(tool: Option<&str>, input: &str) -> String {
-    tool.map_or("a request for the tool list".into(), |tool| format!("{tool}({})", clip(input, 200)))
+fn describe_call(tool: Option<&str>, input: &Value) -> String {
+    tool.map_or("a request for the tool list".into(), |tool| format!("{tool}({})", clip(&input.preview(200), 200)))
 }
 
 impl Player<'_> {
@@ -64,8 +65,8 @@ impl Player<'_> {
                 self.machine.set_rules(setup, options).map_err(|errno| errno.to_string())?
             }
             Entry::Changed { .. } => self.machine.world().apply(entry),
-            Entry::Start { script, stdin, limits, circumstances } if !in_run => {
-                self.machine.begin(script, stdin, limits, circumstances)
+            Entry::Start { script, stdin, limits, edition, circumstances } if !in_run => {
+                self.machine.begin(script, stdin, limits, edition, circumstances)
             }
             Entry::Start { .. } => return Err("a run starts while another goes on".into()),
             _ if !in_run => return Err("it belongs to a run, and none goes on".into()),
@@ -156,7 +157,7 @@ impl Player<'_> {
                 format!("failed with {}: {}", error.code, clip(&error.message, 200))
             }
             _ if run.is_over() => "ended".into(),
-            _ => match run.calls.dispatch(u64::MAX) {
+            _ => match run.calls.dispatch(&Limits { max_concurrent_calls: u64::MAX, ..run.limits }) {
                 Some(Dispatch { tool, input, .. }) => format!("made {}", describe_call(tool.as_deref(), &input)),
                 None => "waits".into(),
             },
@@ -176,17 +177,17 @@ impl Recording {
                 }
                 Entry::Dispatched { request, tool: Some(tool), input } => {
                     tools.insert(request, tool);
-                    json!({ "type": "call", "call": request, "tool": tool, "input": input })
+                    json!({ "type": "call", "call": request, "tool": tool, "input": input.to_text() })
                 }
                 Entry::Settled { request, outcome } => match (tools.get(request)?, &**outcome) {
                     (tool, CallOutcome::Returned(value)) => {
-                        json!({ "type": "result", "call": request, "tool": tool, "value": value })
+                        json!({ "type": "result", "call": request, "tool": tool, "value": value.to_text() })
                     }
                     (tool, CallOutcome::Failed(error)) => {
-                        json!({ "type": "error", "call": request, "tool": tool, "error": error })
+                        json!({ "type": "error", "call": request, "tool": tool, "error": { "code": error.code, "message": error.message } })
                     }
                     (tool, CallOutcome::Ask(input)) => {
-                        json!({ "type": "ask", "call": request, "tool": tool, "input": input })
+                        json!({ "type": "ask", "call": request, "tool": tool, "input": input.to_text() })
                     }
                 },
                 Entry::Paused { .. } => json!({ "type": "pause" }),

@@ -3,15 +3,15 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::ops::Range;
 use std::sync::Arc;
 
-use sandkeep_protocol::{Outcome, ScriptError, value};
+use sandkeep_protocol::value::Value;
+use sandkeep_protocol::{Outcome, ScriptError};
 use serde::Serialize;
 
-use crate::CallStatus;
 use crate::no_match::{NO_MATCH, is_no_match};
 use crate::run::Run;
+use crate::{Attachment, CallStatus, weight};
 
 /// How many calls the text lists one by one, before it only counts them.
 const MAX_LISTED_CALLS: usize = 20;
@@ -21,9 +21,6 @@ const MAX_QUOTE_BYTES: usize = 200;
 
 /// How much it shows of an error's message.
 const MAX_MESSAGE_BYTES: usize = 4000;
-
-/// How many bytes of inputs a report's calls hold themselves.
-const MAX_UNSHELVED_BYTES: usize = 1 << 20;
 
 /// What a run cost.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
@@ -45,15 +42,14 @@ pub struct CallReport {
     pub id: String,
     /// The tool's name, as the script wrote it.
     pub tool: Arc<str>,
-    /// The input, as the script gave it; empty if it is shelved.
-    pub input: Arc<str>,
-    /// Where in [`Report::shelf`] the input is instead.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub shelved: Option<Range<usize>>,
+    /// The input, as the script gave it.
+    #[serde(skip)]
+    pub input: Value,
     /// Where it stands.
     pub status: CallStatus,
     /// For a pending call, the input that the tool will get.
-    pub shown: Option<Arc<str>>,
+    #[serde(skip)]
+    pub shown: Option<Value>,
 }
 
 /// How a run ended, or where it paused.
@@ -63,8 +59,10 @@ pub struct Report {
     pub paused: bool,
     /// The text for the model.
     pub output: String,
-    /// What the script returned, in the protocol's text form.
-    pub value: String,
+    /// What the script returned.
+    pub value: Value,
+    /// Whether that has an object so wide that building it would stall the application.
+    pub is_value_wide: bool,
     /// Its standard output.
     pub stdout: String,
     /// Its standard error.
@@ -75,8 +73,8 @@ pub struct Report {
     pub error: Option<ScriptError>,
     /// Its calls.
     pub calls: Vec<CallReport>,
-    /// The inputs past the first mebibyte, which the application need not parse unless it looks at them.
-    pub shelf: Vec<u8>,
+    /// The files that it attached, and the images that it returned.
+    pub attachments: Vec<Attachment>,
     /// Whether `output` lacks its middle.
     pub truncated: bool,
     /// Whether variables were lost.
@@ -86,11 +84,12 @@ pub struct Report {
 }
 
 impl Report {
-    /// Reports on a run, which is paused if it has no `outcome`. `lost` is what a restore could not carry over.
-    /// `spill` stores an output that is too long, and gives its path.
+    /// Reports on a run, which is paused if it has no `outcome`. `shown` is its value as the model reads it, and
+    /// `lost` what a restore could not carry over. `spill` stores an output that is too long, and gives its path.
     pub(crate) fn new(
         run: &Run,
         outcome: Option<Outcome>,
+        shown: &str,
         lost: &[String],
         stats: Stats,
         spill: impl FnOnce(&str) -> Option<String>,
@@ -103,14 +102,15 @@ impl Report {
                 if found_nothing { NO_MATCH.into() } else { format!("The script exited with status {exit_code}.") };
             (exit_code != 0).then(|| ScriptError { code: "EXIT_STATUS".into(), message, line: None, column: None })
         });
-        let mut calls = run.calls.report(!paused);
+        let calls = run.calls.report(!paused);
 
         let mut output = String::from_utf8_lossy(&run.printed.bytes).into_owned();
-        add_line(&mut output, &value::as_string(&value).map_or_else(|| value::to_json(&value), Cow::Owned));
+        add_line(&mut output, shown);
         let body_bytes = output.len();
         for note in &run.notes {
             add_line(&mut output, &clip(note, MAX_MESSAGE_BYTES));
         }
+        list_attachments(&mut output, &run.attachments);
         if found_nothing {
             add_line(&mut output, NO_MATCH);
         } else if let Some(error) = &error {
@@ -146,25 +146,32 @@ impl Report {
         let [stdout, stderr] = run.printed.split();
         let exit_code = if error.is_some() { exit_code.max(1) } else { 0 };
         let state_reset = run.state_reset || !lost.is_empty();
-        let shelf = shelve(&mut calls);
-        Self { paused, output, value, stdout, stderr, exit_code, error, calls, shelf, truncated, state_reset, stats }
+        let (is_value_wide, attachments) = (weight::is_wide(&value), run.attachments.clone());
+        Self {
+            paused,
+            output,
+            value,
+            is_value_wide,
+            stdout,
+            stderr,
+            exit_code,
+            error,
+            calls,
+            attachments,
+            truncated,
+            state_reset,
+            stats,
+        }
     }
 }
 
-fn shelve(calls: &mut [CallReport]) -> Vec<u8> {
-    let mut room = MAX_UNSHELVED_BYTES;
-    let (mut inputs, mut end) = (Vec::new(), 0);
-    for call in calls {
-        match room.checked_sub(call.input.len()) {
-            Some(left) => room = left,
-            None => {
-                call.shelved = Some(end..end + call.input.len());
-                end += call.input.len();
-                inputs.push(std::mem::take(&mut call.input));
-            }
-        }
+fn list_attachments(text: &mut String, attachments: &[Attachment]) {
+    for Attachment { path, media_type, bytes } in attachments.iter().take(MAX_LISTED_CALLS) {
+        add_line(text, &format!("Attached {} ({media_type}, {} bytes)", clip(path, MAX_QUOTE_BYTES), bytes.len()));
     }
-    inputs.concat().into_bytes()
+    if attachments.len() > MAX_LISTED_CALLS {
+        add_line(text, &format!("and {} more files", attachments.len() - MAX_LISTED_CALLS));
+    }
 }
 
 /// Adds `line` on a line of its own, unless it is empty.
@@ -202,7 +209,7 @@ fn list_calls(text: &mut String, heading: &str, calls: &[CallReport], status: Ca
         add_line(text, heading);
     }
     for call in matching.by_ref().take(MAX_LISTED_CALLS) {
-        let input = value::to_json(call.shown.as_ref().unwrap_or(&call.input));
+        let input = call.shown.as_ref().unwrap_or(&call.input).preview(MAX_QUOTE_BYTES);
         _ = write!(text, "\n  {}({})", call.tool, clip(&input, MAX_QUOTE_BYTES));
     }
     let mut others = BTreeMap::<&str, usize>::new();

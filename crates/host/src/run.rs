@@ -6,7 +6,7 @@ use sandkeep_protocol::{Outcome, Script, ScriptError};
 use serde_bytes::ByteBuf;
 
 use crate::calls::Calls;
-use crate::{Limits, Printed};
+use crate::{Attachment, Limits, Printed};
 
 /// Where the guest stands.
 #[derive(Clone, Debug)]
@@ -28,11 +28,14 @@ pub(crate) struct Run {
     pub script: Arc<Script>,
     pub stdin: Arc<ByteBuf>,
     pub limits: Limits,
+    /// See [`sandkeep_protocol::EDITION`].
+    pub edition: u8,
     pub phase: Phase,
     pub calls: Calls,
     pub printed: Printed,
     /// Lines that the application has added to the output.
     pub notes: Vec<String>,
+    pub attachments: Vec<Attachment>,
     /// Why the host has ended the run. Once set it never changes, and the guest can affect nothing any more.
     pub halt: Option<ScriptError>,
     pub state_reset: bool,
@@ -43,15 +46,17 @@ pub(crate) struct Run {
 }
 
 impl Run {
-    pub fn new(script: Arc<Script>, stdin: Arc<ByteBuf>, limits: Limits) -> Self {
+    pub fn new(script: Arc<Script>, stdin: Arc<ByteBuf>, limits: Limits, edition: u8) -> Self {
         Self {
             script,
             stdin,
             limits,
+            edition,
             phase: Phase::New,
             calls: Calls::default(),
             printed: Printed::default(),
             notes: Vec::new(),
+            attachments: Vec::new(),
             halt: None,
             state_reset: false,
             cpu_ns: 0,
@@ -64,7 +69,14 @@ impl Run {
     pub fn held_bytes(&self) -> u64 {
         let printed_bytes = (self.printed.bytes.len() + size_of_val(&self.printed.switches[..])) as u64;
         let given_bytes = (self.script.source.len() + self.stdin.len()) as u64;
-        (given_bytes + Printed::COPIES * printed_bytes).saturating_add(self.calls.held_bytes())
+        let attached_bytes: u64 = self.attachments.iter().map(|attachment| attachment.bytes.len() as u64).sum();
+        (given_bytes + attached_bytes + Printed::COPIES * printed_bytes).saturating_add(self.calls.held_bytes())
+    }
+
+    /// About how long the text for the model is, before it is cut.
+    pub fn output_bytes(&self) -> u64 {
+        let value_bytes = if let Phase::Finished(outcome) = &self.phase { outcome.value.size() } else { 0 };
+        (self.printed.bytes.len() + value_bytes) as u64
     }
 
     pub fn is_over(&self) -> bool {

@@ -218,6 +218,7 @@ async fn refuse(mut inbox: UnboundedReceiver<Message>, error: Error) {
             | Message::Change(_, reply)
             | Message::Query(_, reply)
             | Message::Snapshot(.., reply)
+            | Message::SettleLarge(.., reply)
             | Message::Fork(reply)
             | Message::Recording(reply) => reply.finish(Err(error.clone())),
             Message::Close(reply) => reply.finish(Ok(Response::Nothing)),

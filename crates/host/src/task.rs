@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use sandkeep_protocol::EDITION;
 use sandkeep_vfs::CHUNK_BYTES;
 use serde_bytes::ByteBuf;
 
@@ -30,6 +31,8 @@ pub(crate) struct Task {
     /// How the sandbox began, if it is recorded.
     pub recording_origin: Option<Arc<Image>>,
     waiting: Waiting,
+    /// Those who wait for the guest to take a large outcome.
+    senders: Vec<Reply>,
 }
 
 /// The time that counts against a run's timeout.
@@ -136,7 +139,7 @@ impl Task {
             self.machine.world().door.history = Some(Recorder::new(Journal::default()));
         }
         let circumstances = self.machine.world().door.draw_circumstances();
-        self.machine.begin(Arc::new(script), Arc::new(ByteBuf::from(stdin)), limits, circumstances);
+        self.machine.begin(Arc::new(script), Arc::new(ByteBuf::from(stdin)), limits, EDITION, circumstances);
         self.attend(streams, reply).await;
     }
 
@@ -169,6 +172,7 @@ impl Task {
         world.room.member.set_state(SandboxState::Running);
         let report = self.drive().await;
         self.come_to_rest();
+        self.release_senders();
         self.waiting.rest();
         let world = self.machine.world();
         world.flush();
@@ -226,10 +230,10 @@ impl Task {
             return self.machine.pause(monotonic_ms, stats);
         }
         self.run_origin = None;
-        let printed_bytes = self.machine.run().printed.bytes.len() as u64;
+        let output_bytes = self.machine.run().output_bytes();
         let world = self.machine.world();
         world.door.history = None;
-        let may_spill = world.has_room_for_file(printed_bytes);
+        let may_spill = world.has_room_for_file(output_bytes);
         self.machine.finish(stats, may_spill).0
     }
 
@@ -247,6 +251,9 @@ impl Task {
 
     /// Takes in the messages for the run, and leaves the others for later.
     fn take_news(&mut self, stopwatch: &mut Stopwatch) {
+        if self.machine.run().calls.answers.is_empty() {
+            self.release_senders();
+        }
         self.machine.world().read_inbox();
         for message in std::mem::take(&mut self.machine.world().deferred) {
             let world = self.machine.world();
@@ -254,12 +261,24 @@ impl Task {
                 Message::Settle(ticket, request, outcome) if world.is_current(ticket) => {
                     _ = self.machine.settle(request, outcome)
                 }
+                Message::SettleLarge(ticket, request, make, reply) if world.is_current(ticket) => {
+                    self.machine.settle(request, make());
+                    self.senders.push(reply);
+                }
                 Message::Hold(ticket, held) if world.is_current(ticket) => stopwatch.hold(held),
                 Message::Note(ticket, text) if world.is_current(ticket) => self.machine.note(text),
-                Message::Settle(..) | Message::Hold(..) | Message::Note(..) => {}
+                Message::Settle(..) | Message::SettleLarge(..) | Message::Hold(..) | Message::Note(..) => {}
                 message => world.deferred.push_back(message),
             }
         }
+        // The run cannot pause until every call in flight is settled.
+        if self.machine.run().calls.any_pending() {
+            self.release_senders();
+        }
+    }
+
+    fn release_senders(&mut self) {
+        self.senders.drain(..).for_each(|reply| reply.finish(Ok(Response::Nothing)));
     }
 
     fn send_requests(&mut self) {
@@ -317,7 +336,8 @@ impl Task {
             machine.world().door.recording = Some(Recorder::new(Journal::default()));
         }
         machine.world().room.is_refusable = true;
-        let mut task = Self { machine, features, run_origin, recording_origin, waiting: Waiting::default() };
+        let mut task =
+            Self { machine, features, run_origin, recording_origin, waiting: Waiting::default(), senders: Vec::new() };
         task.come_to_rest();
         Ok(task)
     }

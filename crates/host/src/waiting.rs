@@ -13,6 +13,8 @@ use crate::instance::Instance;
 /// How long a thread looks for a message before it sleeps. Waking it costs more than all the rest of a quick call.
 const SPIN: Duration = Duration::from_micros(100);
 
+const MAX_PENALTY: u32 = 63;
+
 /// How long an idle instance stays in memory at most.
 const MAX_PATIENCE: Duration = Duration::from_secs(5);
 
@@ -31,8 +33,10 @@ static SPINNING: AtomicBool = AtomicBool::new(false);
 /// What a sandbox has learned from its waits.
 #[derive(Default)]
 pub(crate) struct Waiting {
-    /// Whether the last message took too long for spinning to be of use.
-    is_slow: bool,
+    /// How many waits go without spinning after a spin in vain. It doubles with each such spin and shrinks with each
+    /// useful one, so that slow tools and busy machines are hardly ever tried.
+    penalty: u32,
+    spins_to_skip: u32,
     /// How long the instance stays in memory while the process is crowded. It grows each time that packing proves
     /// hasty, so that a busy run is packed only a few times.
     patience: Duration,
@@ -82,12 +86,21 @@ impl Waiting {
 
     /// The next message; `None` if `until` comes first or the handle has been dropped.
     pub async fn for_message(&mut self, instance: &mut Instance, until: Option<Instant>) -> Option<Message> {
+        if self.spins_to_skip > 0 {
+            self.spins_to_skip -= 1;
+            return self.sleep(instance, until).await;
+        }
         let started = Instant::now();
-        if let Some(inbox) = instance.world().inbox.as_ref().filter(|_| !self.is_slow) {
+        if let Some(inbox) = &instance.world().inbox {
             spin(inbox, started + SPIN);
         }
         let message = self.sleep(instance, until).await;
-        self.is_slow = started.elapsed() > 4 * SPIN;
+        if started.elapsed() > 4 * SPIN {
+            self.penalty = (2 * self.penalty + 1).min(MAX_PENALTY);
+            self.spins_to_skip = self.penalty;
+        } else {
+            self.penalty = self.penalty.saturating_sub(1);
+        }
         message
     }
 

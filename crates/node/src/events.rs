@@ -3,10 +3,17 @@
 use napi::bindgen_prelude::{Buffer, External, JsObjectValue, Object, ToNapiValue};
 use napi::{Env, Result, sys};
 use parking_lot::Mutex;
-use sandkeep_host::{Dispatch, Event, Refusal, Report, Response, SnapshotParts};
+use sandkeep_host::{Attachment, Dispatch, Event, Refusal, Report, Response, SnapshotParts};
 use serde_json::json;
 
+use crate::parcel::packet;
 use crate::sandbox::Handle;
+
+/// A longer value is parsed in pieces. A batch of calls with shorter ones takes the event loop a few milliseconds.
+const MAX_TEXT_BYTES: usize = 16 << 10;
+
+/// A report's longer inputs stay off the heap until they are read.
+const MAX_KEPT_TEXT_BYTES: usize = 1 << 10;
 
 /// An event of the operation with this ticket.
 pub struct Delivery {
@@ -24,16 +31,26 @@ macro_rules! object {
 }
 
 fn report(env: &Env, report: Report) -> Result<Object<'_>> {
-    let Report { paused, output, value, stdout, stderr, exit_code, error, calls, shelf, truncated, state_reset, stats } =
-        report;
+    let Report { paused, exit_code, error, calls, truncated, state_reset, stats, .. } = &report;
     let details = serde_json::to_string(&(paused, exit_code, error, calls, truncated, state_reset, stats))
         .map_err(|error| napi::Error::from_reason(error.to_string()))?;
-    let mut object =
-        object!(env, { c"output": output, c"value": value, c"stdout": stdout, c"stderr": stderr, c"details": details });
-    if !shelf.is_empty() {
-        object.set_c_named_property(c"shelf", Buffer::from(shelf))?;
-    }
-    Ok(object)
+    let inputs: Vec<_> = calls.iter().map(|call| packet(env, &call.input, MAX_KEPT_TEXT_BYTES)).collect();
+    let shown: Vec<_> =
+        calls.iter().filter_map(|call| Some(packet(env, call.shown.as_ref()?, MAX_KEPT_TEXT_BYTES))).collect();
+    let attachment = |Attachment { path, media_type, bytes }| {
+        Ok(object!(env, { c"path": path, c"mediaType": media_type, c"bytes": Buffer::from(bytes) }))
+    };
+    Ok(object!(env, {
+        c"output": &*report.output,
+        c"value": packet(env, &report.value, MAX_TEXT_BYTES),
+        c"isValueWide": report.is_value_wide,
+        c"stdout": &*report.stdout,
+        c"stderr": &*report.stderr,
+        c"details": details,
+        c"inputs": inputs,
+        c"shown": shown,
+        c"attachments": report.attachments.into_iter().map(attachment).collect::<Result<Vec<_>>>()?,
+    }))
 }
 
 fn response(env: &Env, response: Response) -> Result<Object<'_>> {
@@ -73,13 +90,20 @@ fn response(env: &Env, response: Response) -> Result<Object<'_>> {
 fn event(env: &Env, event: Event) -> Result<Object<'_>> {
     Ok(match event {
         Event::Dispatch(Dispatch { request, tool: None, input, .. }) => {
-            object!(env, { c"type": "catalog", c"request": request, c"name": &*input })
+            object!(env, { c"type": "catalog", c"request": request, c"name": input.json() })
         }
-        Event::Dispatch(Dispatch { request, id, tool: Some(tool), input, decision }) => {
-            let mut call =
-                object!(env, { c"type": "call", c"request": request, c"id": id, c"tool": &*tool, c"input": &*input });
+        Event::Dispatch(Dispatch { request, id, tool: Some(tool), input, max_result_bytes, decision }) => {
+            let mut call = object!(env, {
+                c"type": "call",
+                c"request": request,
+                c"id": id,
+                c"tool": &*tool,
+                c"input": packet(env, &input, MAX_TEXT_BYTES),
+                c"maxResultBytes": max_result_bytes as f64,
+            });
             if let Some((approved, shown)) = decision {
-                call.set_c_named_property(c"decision", object!(env, { c"approved": approved, c"shown": &*shown }))?;
+                let shown = packet(env, &shown, MAX_TEXT_BYTES);
+                call.set_c_named_property(c"decision", object!(env, { c"approved": approved, c"shown": shown }))?;
             }
             call
         }

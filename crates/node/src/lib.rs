@@ -9,6 +9,7 @@ mod bridge;
 mod embedded;
 mod events;
 pub mod file_lock;
+mod parcel;
 pub mod policy;
 pub mod process;
 mod sandbox;

@@ -1,14 +1,16 @@
 //! A sandbox, as JavaScript holds it.
 
 use napi::Env;
-use napi::bindgen_prelude::ObjectFinalize;
+use napi::bindgen_prelude::{Buffer, ObjectFinalize};
 use napi_derive::napi;
 use sandkeep_host::{
     CallOutcome, Comparison, FileChange, FileQuery, Message, PartId, RunRequest, Sandbox, SnapshotRequest,
 };
+use sandkeep_protocol::value::Value;
 use sandkeep_protocol::{CallError, Language, Script};
 
 use crate::bridge::Bridge;
+use crate::parcel::assemble;
 use crate::{Result, parse};
 
 /// About what an idle sandbox holds. V8 is told, so that it collects undisposed ones before they pile up.
@@ -33,6 +35,16 @@ pub struct Run {
     /// As JSON.
     pub limits: String,
     pub streams: bool,
+}
+
+#[napi(object, object_to_js = false)]
+pub struct LargeOutcome {
+    pub run_ticket: u32,
+    pub request: u32,
+    /// Whether the value is an input to show for approval, and not a result.
+    pub asks: bool,
+    pub json: Vec<Buffer>,
+    pub bytes: Vec<Buffer>,
 }
 
 #[napi]
@@ -64,13 +76,13 @@ impl Handle {
         Ok(())
     }
 
-    /// `kind` is `ok` for a value, `ask` for the input to show, or the code of an error with its message.
+    /// `kind` is `ok` for a value, `ask` for the input to show, or the code of an error with its message and details.
     #[napi(catch_unwind)]
-    pub fn settle(&self, ticket: u32, request: u32, kind: String, text: String) {
+    pub fn settle(&self, ticket: u32, request: u32, kind: String, text: String, details: Option<String>) {
         let outcome = match kind.as_str() {
-            "ok" => CallOutcome::Returned(text),
-            "ask" => CallOutcome::Ask(text),
-            _ => CallOutcome::Failed(CallError { code: kind, message: text }),
+            "ok" => CallOutcome::Returned(Value::from_text(text)),
+            "ask" => CallOutcome::Ask(Value::from_text(text)),
+            _ => CallOutcome::Failed(CallError { code: kind, message: text, details: details.unwrap_or_default() }),
         };
         self.send(Message::Settle(ticket, request, outcome));
     }
@@ -79,6 +91,15 @@ impl Handle {
     #[napi(catch_unwind)]
     pub fn note(&self, ticket: u32, text: String) {
         self.send(Message::Note(ticket, text));
+    }
+
+    /// Like `settle`, for a value in pieces. It is done when the guest has taken the value.
+    #[napi(catch_unwind)]
+    pub fn settle_large(&self, bridge: &Bridge, ticket: u32, outcome: LargeOutcome) {
+        let LargeOutcome { run_ticket, request, asks, json, bytes } = outcome;
+        let wrap = if asks { CallOutcome::Ask } else { CallOutcome::Returned };
+        let make = Box::new(move || wrap(assemble(json, bytes)));
+        self.send(Message::SettleLarge(run_ticket, request, make, bridge.reply(ticket)));
     }
 
     #[napi(catch_unwind)]

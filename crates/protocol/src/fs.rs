@@ -15,6 +15,9 @@ pub const STDERR: Handle = 2;
 /// The offset that makes a write go to the end of the file.
 pub const APPEND: u64 = u64::MAX;
 
+/// How many files one run may attach.
+pub const MAX_ATTACHMENTS: usize = 100;
+
 /// How to open a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpenOptions {
@@ -78,6 +81,10 @@ pub enum FsRequest<'a> {
     Truncate(Handle, u64),
     /// Succeeds if a script may change what the path leads to.
     CheckWritable(&'a str),
+    /// Adds a file, as it is now, to the run's attachments. Past their limit it gives `ENOSPC`.
+    Attach(&'a str),
+    /// Attaches an image of this media type, and gives the path under which the host keeps it.
+    AttachImage(&'a str, #[serde(with = "serde_bytes")] &'a [u8]),
     /// Creates or replaces a file as a whole. If that fails, the old content stays.
     WriteFile(&'a str, #[serde(with = "serde_bytes")] &'a [u8]),
 }
@@ -93,7 +100,7 @@ pub enum FsResponse {
     Metadata(Metadata),
     /// From `ReadDir`.
     Entries(Vec<DirEntry>),
-    /// From `ReadLink` and `RealPath`.
+    /// From `ReadLink`, `RealPath` and `AttachImage`.
     Path(String),
 }
 

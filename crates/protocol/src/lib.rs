@@ -1,7 +1,7 @@
 //! The messages between the guest and the host, encoded with postcard.
 //!
 //! The host calls the guest's `step` export with an [`Input`] and gets an [`Output`] back. Within a step the guest
-//! reaches files through synchronous imports ([`fs`]). Values of tools and scripts travel as text ([`value`]).
+//! reaches files through synchronous imports ([`fs`]). Values travel as JSON and bytes ([`value`]).
 
 #![forbid(unsafe_code)]
 

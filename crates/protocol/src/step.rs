@@ -2,6 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::value::Value;
+
 /// The language of a script.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -36,11 +38,30 @@ pub struct Script {
     pub cwd: Option<String>,
 }
 
+/// The edition of new runs. In edition 1, bytes reach a script as a plain `Uint8Array`, and what JSON has no form for
+/// leaves it as `{}` or `null`. A stored run keeps its edition, or it could not be replayed.
+pub const EDITION: u8 = 2;
+
+/// What the guest must know of the rules of one run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Terms {
+    /// See [`EDITION`].
+    pub edition: u8,
+    /// How large a value may be. The host enforces it; the guest gives up on endless iterators by it.
+    pub max_payload_bytes: u64,
+}
+
+impl Default for Terms {
+    fn default() -> Self {
+        Self { edition: EDITION, max_payload_bytes: 64 << 20 }
+    }
+}
+
 /// What the host hands to a step.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Input {
     /// Begins a run. The setup comes with an instance's first run, and again whenever it has changed.
-    Start(Option<Setup>, Script),
+    Start(Option<Setup>, Script, Terms),
     /// Continues a run with these answers, in this order. With none, it lets timers fire and busy tasks go on.
     Continue(Vec<Answer>),
     /// Ends the run: the guest drops all its tasks.
@@ -92,8 +113,8 @@ pub struct PortableState {
 /// How a script ended by itself.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Outcome {
-    /// What it returned, in the form of [`crate::value`].
-    pub value: String,
+    /// What it returned.
+    pub value: Value,
     /// Its exit status. The host reports a non-zero one with no `error` as `EXIT_STATUS`.
     pub exit_code: u8,
     /// Why it failed.
@@ -129,8 +150,8 @@ pub enum RequestKind {
     Call {
         /// The tool's name.
         tool: String,
-        /// Its input, in the form of [`crate::value`].
-        input: String,
+        /// Its input.
+        input: Value,
     },
     /// A JSON array that describes the granted tools, or only the named one.
     Catalog(Option<String>),
@@ -141,8 +162,8 @@ pub enum RequestKind {
 pub struct Answer {
     /// The request's id.
     pub id: u32,
-    /// The value, in the form of [`crate::value`], or why there is none.
-    pub result: Result<String, CallError>,
+    /// The value, or why there is none.
+    pub result: Result<Value, CallError>,
 }
 
 /// A failed call.
@@ -152,6 +173,15 @@ pub struct CallError {
     pub code: String,
     /// What went wrong, for the model.
     pub message: String,
+    /// What else the tool's own error says, such as its `status`, as a JSON object; or nothing.
+    pub details: String,
+}
+
+impl CallError {
+    /// A failure without details.
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.into(), message: message.into(), details: String::new() }
+    }
 }
 
 /// The codes with which a call can fail. All but `TOOL_FAILED` mean that the tool was not reached.

@@ -1,184 +1,289 @@
-//! The text form of a value that crosses between a script and its host.
+//! A value that crosses between a script and its host: JSON, and bytes beside it.
 //!
-//! It is compact JSON, and the empty text stands for `undefined`. A string value (never a key) that starts with
-//! U+0000 is an escape, whose second character says what follows:
+//! The empty JSON stands for `undefined`. A string (never a key) that starts with U+0000 is an escape, whose second
+//! character says what follows:
 //!
 //! | Escape | Value |
 //! |---|---|
-//! | `"\u0000b…"` | bytes, in padded standard base64 |
+//! | `"\u0000r3-8"` | that range of the bytes; each range begins where the one before it ends |
 //! | `"\u0000n…"` | a `BigInt`, in decimal with no leading zero |
+//! | `"\u0000f…"` | `NaN`, `Infinity` or `-Infinity` |
 //! | `"\u0000\u0000…"` | an ordinary string that starts with U+0000 |
 //!
-//! So text that lacks [`ESCAPE`] is plain JSON, and takes each engine's fast path.
+//! Where a value must be text alone, `"\u0000b…"` holds bytes in padded standard base64: see [`Value::to_text`].
+
+mod check;
+mod images;
+mod tokens;
 
 use std::borrow::Cow;
+use std::fmt::Write;
+use std::ops::Range;
+use std::sync::Arc;
 
 use base64::{Engine, engine::general_purpose::STANDARD};
+use serde::{Deserialize, Serialize};
+
+pub use self::check::{MAX_DEPTH, MAX_DIGITS, Shape};
+pub use self::images::{Image, image_type, is_image_media_type};
+use self::tokens::{Token, tokens};
 
 /// How every escape begins.
 pub const ESCAPE: &str = "\"\\u0000";
 
-/// How deeply a value may nest.
-pub const MAX_DEPTH: usize = 256;
+/// As numbers, more bytes than this would not fit in a model's context.
+const MAX_LISTED_BYTES: usize = 16 << 10;
 
-/// How many digits a `BigInt` may have. Parsing one takes more than linear time.
-pub const MAX_DIGITS: usize = 10_000;
+/// Which bytes are written as numbers.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Listing {
+    All,
+    /// Those that come before the text has passed this length.
+    UpTo(usize),
+    /// Those of no more than [`MAX_LISTED_BYTES`]. Longer ones are only counted.
+    Short,
+}
 
-/// How long a key may be, as JSON. V8 hashes a string of over 16,383 characters by its length alone, so parsing many
-/// such keys takes quadratic time.
-const MAX_KEY_BYTES: usize = 16_000;
+/// A value. Its clones share their memory.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Value(Arc<Parts>);
 
-/// Checks text from an untrusted side in linear time. The error completes the sentence "The value …".
-pub fn check(text: &str) -> Result<(), String> {
-    if text.is_empty() {
-        return Ok(());
-    }
-    serde_json::from_str::<serde::de::IgnoredAny>(text).map_err(|error| format!("is not valid JSON: {error}"))?;
-    let (mut index, mut depth) = (0, 0_usize);
-    while let Some(byte) = text.as_bytes().get(index) {
-        match byte {
-            b'[' | b'{' if depth == MAX_DEPTH => return Err(format!("nests deeper than {MAX_DEPTH} levels")),
-            b'[' | b'{' => depth += 1,
-            b']' | b'}' => depth = depth.saturating_sub(1),
-            b'"' => {
-                let (literal, after) = text[index..].split_at(literal_length(&text[index..]).unwrap_or(1));
-                if literal.len() > MAX_KEY_BYTES + 2 && is_key(after) {
-                    return Err(format!("has a key of more than {MAX_KEY_BYTES} bytes"));
-                }
-                if escaped_content(literal, after).is_some_and(|rest| !is_known_escape(rest)) {
-                    return Err(format!("has a malformed escape, or a BigInt of more than {MAX_DIGITS} digits"));
-                }
-                index += literal.len() - 1;
+#[derive(Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+struct Parts {
+    json: String,
+    #[serde(with = "serde_bytes")]
+    bytes: Vec<u8>,
+}
+
+/// What an escape stands for, unless that is a string.
+#[derive(Debug, PartialEq, Eq)]
+pub enum Escape<'a> {
+    /// This range of the value's bytes.
+    Bytes(Range<usize>),
+    /// A `BigInt` with these digits.
+    BigInt(&'a str),
+    /// The number of this name, which JSON lacks.
+    Number(&'a str),
+}
+
+impl<'a> Escape<'a> {
+    /// Reads what follows an escape's U+0000.
+    pub fn parse(content: &'a str) -> Option<Self> {
+        match content.split_at_checked(1)? {
+            ("r", range) => {
+                let (start, end) = range.split_once('-')?;
+                Some(Self::Bytes(start.parse().ok()?..end.parse().ok()?))
             }
-            _ => {}
+            ("n", digits) => Some(Self::BigInt(digits)),
+            ("f", name @ ("NaN" | "Infinity" | "-Infinity")) => Some(Self::Number(name)),
+            _ => None,
         }
-        index += 1;
-    }
-    Ok(())
-}
-
-fn is_known_escape(rest: &str) -> bool {
-    match rest.strip_prefix('n').map(|number| number.strip_prefix('-').unwrap_or(number)) {
-        Some(digits) => match digits.as_bytes() {
-            [] | [b'0', _, ..] => false,
-            digits => digits.len() <= MAX_DIGITS && digits.iter().all(u8::is_ascii_digit),
-        },
-        None => decode_bytes(rest).is_some() || rest.starts_with("\\u0000"),
     }
 }
 
-/// Whether the string literal that `after` follows is a key.
-fn is_key(after: &str) -> bool {
-    after.trim_start().starts_with(':')
+/// Appends `content` to a value's `bytes`, and gives the escape that stands for it.
+pub fn put_bytes(bytes: &mut Vec<u8>, content: &[u8]) -> String {
+    let start = bytes.len();
+    bytes.extend_from_slice(content);
+    format!("{ESCAPE}r{start}-{}\"", bytes.len())
 }
 
-/// If `literal`, which `after` follows, is a value that starts with U+0000: its text after that character.
-fn escaped_content<'a>(literal: &'a str, after: &str) -> Option<&'a str> {
-    literal.strip_prefix(ESCAPE)?.strip_suffix('"').filter(|_| !is_key(after))
+impl From<String> for Value {
+    fn from(json: String) -> Self {
+        Self::new(json, Vec::new())
+    }
 }
 
-/// Turns plain JSON into the text form.
+impl From<&str> for Value {
+    fn from(json: &str) -> Self {
+        json.to_owned().into()
+    }
+}
+
+impl Value {
+    /// A value of these parts, which are not checked.
+    pub fn new(json: String, bytes: Vec<u8>) -> Self {
+        Self(Arc::new(Parts { json, bytes }))
+    }
+
+    /// Its JSON, with escapes.
+    pub fn json(&self) -> &str {
+        &self.0.json
+    }
+
+    /// The bytes that its escapes refer to.
+    pub fn bytes(&self) -> &[u8] {
+        &self.0.bytes
+    }
+
+    /// The length of both parts together.
+    pub fn size(&self) -> usize {
+        self.json().len() + self.bytes().len()
+    }
+
+    /// Whether it is `undefined`.
+    pub fn is_undefined(&self) -> bool {
+        self.json().is_empty()
+    }
+
+    /// Reads what [`Value::to_text`] gives.
+    pub fn from_text(text: String) -> Self {
+        let mut bytes = Vec::new();
+        let rewritten = rewrite_escapes(&text, |content, json| {
+            match content.strip_prefix('b').and_then(|base64| STANDARD.decode(base64).ok()) {
+                Some(decoded) => json.push_str(&put_bytes(&mut bytes, &decoded)),
+                None => json.extend([ESCAPE, content, "\""]),
+            }
+        });
+        match rewritten {
+            Cow::Owned(json) => Self::new(json, bytes),
+            Cow::Borrowed(_) => text.into(),
+        }
+    }
+
+    /// The value as text alone, with its bytes in base64.
+    pub fn to_text(&self) -> Cow<'_, str> {
+        rewrite_escapes(self.json(), |content, text| {
+            text.push_str(ESCAPE);
+            match self.bytes_for(content) {
+                Some(bytes) => {
+                    text.push('b');
+                    STANDARD.encode_string(bytes, text);
+                }
+                None => text.push_str(content),
+            }
+            text.push('"');
+        })
+    }
+
+    /// The value for a reader of JSON: a `BigInt` becomes a number, bytes an array of numbers, and `NaN` a bare word.
+    pub fn to_json(&self) -> Cow<'_, str> {
+        self.part_to_json(0..self.json().len(), Listing::All)
+    }
+
+    /// The start of [`Value::to_json`]: more than `length` bytes of it if there are that many, but not many more.
+    pub fn preview(&self, length: usize) -> Cow<'_, str> {
+        let json = self.json();
+        // An escape is longer than what it is shown as, by up to this factor.
+        let mut end = json.ceil_char_boundary(length.saturating_mul(16).min(json.len()));
+        // Half an escape could not be read.
+        if let Some(start) = json[..end].rfind(ESCAPE) {
+            end = end.max(tokens(&json[start..]).next().map_or(0, |(place, _)| start + place.end));
+        }
+        self.part_to_json(0..end, Listing::UpTo(length))
+    }
+
+    /// Like [`Value::to_json`], for a part that begins outside any string.
+    fn part_to_json(&self, part: Range<usize>, listing: Listing) -> Cow<'_, str> {
+        rewrite_escapes(&self.json()[part], |content, json| match Escape::parse(content) {
+            Some(Escape::BigInt(text) | Escape::Number(text)) => json.push_str(text),
+            Some(Escape::Bytes(range)) if listing == Listing::Short && range.len() > MAX_LISTED_BYTES => {
+                _ = write!(json, "\"[{} bytes, which are not listed]\"", range.len());
+            }
+            Some(Escape::Bytes(range)) => {
+                let room =
+                    if let Listing::UpTo(length) = listing { length.saturating_sub(json.len()) } else { usize::MAX };
+                json.push('[');
+                for byte in self.bytes().get(range).unwrap_or_default().iter().take(room) {
+                    _ = write!(json, "{byte},");
+                }
+                json.truncate(json.trim_end_matches(',').len());
+                json.push(']');
+            }
+            None => json.extend(["\"", content, "\""]),
+        })
+    }
+
+    /// The content of a value that is a string. A lone surrogate becomes replacement characters.
+    pub fn as_string(&self) -> Option<String> {
+        let is_other = self.json().strip_prefix(ESCAPE).is_some_and(|content| !content.starts_with('\\'));
+        if is_other || !self.json().starts_with('"') {
+            return None;
+        }
+        let bytes: serde_bytes::ByteBuf = serde_json::from_str(&self.to_json()).ok()?;
+        Some(String::from_utf8_lossy(&bytes).into_owned())
+    }
+
+    /// The content of a value that is bytes.
+    pub fn as_bytes(&self) -> Option<&[u8]> {
+        self.bytes_for(escape_content(self.json())?)
+    }
+
+    fn bytes_for(&self, content: &str) -> Option<&[u8]> {
+        if let Escape::Bytes(range) = Escape::parse(content)? { self.bytes().get(range) } else { None }
+    }
+}
+
+/// If a string literal is an escape: its text after U+0000.
+fn escape_content(literal: &str) -> Option<&str> {
+    literal.strip_prefix(ESCAPE)?.strip_suffix('"')
+}
+
+/// Escapes the strings of plain JSON that need it.
 pub fn from_json(json: &str) -> Cow<'_, str> {
-    rewrite_escapes(json, |rest| format!("{ESCAPE}\\u0000{rest}\""))
+    rewrite_escapes(json, |content, result| result.extend([ESCAPE, "\\u0000", content, "\""]))
 }
 
-/// Turns the text form into plain JSON: a `BigInt` becomes a number, and bytes an array of numbers.
-pub fn to_json(text: &str) -> Cow<'_, str> {
-    rewrite_escapes(text, |rest| match (decode_bytes(rest), rest.strip_prefix('n')) {
-        (Some(bytes), _) => serde_json::to_string(&bytes).unwrap_or_default(),
-        (None, Some(digits)) => digits.to_owned(),
-        (None, None) => format!("\"{rest}\""),
-    })
-}
-
-/// The content of a value that is a string. A lone surrogate becomes replacement characters.
-pub fn as_string(text: &str) -> Option<String> {
-    if !text.starts_with('"') {
-        return None;
+/// Copies JSON, but has `replace` append what stands for each escape, of which it gets the text after U+0000.
+fn rewrite_escapes(json: &str, mut replace: impl FnMut(&str, &mut String)) -> Cow<'_, str> {
+    if !json.contains(ESCAPE) {
+        return Cow::Borrowed(json);
     }
-    let json = to_json(text);
-    let bytes: serde_bytes::ByteBuf = serde_json::from_str(&json).ok().filter(|_| json.starts_with('"'))?;
-    Some(String::from_utf8_lossy(&bytes).into_owned())
-}
-
-/// The content of a value that is bytes.
-pub fn as_bytes(text: &str) -> Option<Vec<u8>> {
-    decode_bytes(text.strip_prefix(ESCAPE)?.strip_suffix('"')?)
-}
-
-fn decode_bytes(rest: &str) -> Option<Vec<u8>> {
-    STANDARD.decode(rest.strip_prefix('b')?).ok()
-}
-
-/// Replaces each string value that starts with U+0000. `replace` gets the literal's text after that character.
-fn rewrite_escapes(text: &str, replace: impl Fn(&str) -> String) -> Cow<'_, str> {
-    if !text.contains(ESCAPE) {
-        return Cow::Borrowed(text);
-    }
-    let mut result = String::with_capacity(text.len());
-    let mut rest = text;
-    while let Some(start) = rest.find('"') {
-        let Some(length) = literal_length(&rest[start..]) else { break };
-        let (literal, after) = rest[start..].split_at(length);
-        result.push_str(&rest[..start]);
-        match escaped_content(literal, after) {
-            Some(content) => result.push_str(&replace(content)),
-            None => result.push_str(literal),
+    let (mut result, mut copied) = (String::with_capacity(json.len()), 0);
+    for (place, token) in tokens(json) {
+        if let (Token::String, Some(content)) = (token, escape_content(&json[place.clone()])) {
+            result.push_str(&json[copied..place.start]);
+            replace(content, &mut result);
+            copied = place.end;
         }
-        rest = after;
     }
-    result.push_str(rest);
+    result.push_str(&json[copied..]);
     Cow::Owned(result)
-}
-
-/// The length of the string literal at the start of `text`, with both its quotes.
-fn literal_length(text: &str) -> Option<usize> {
-    let mut bytes = text.bytes().enumerate().skip(1);
-    while let Some((index, byte)) = bytes.next() {
-        match byte {
-            b'"' => return Some(index + 1),
-            b'\\' => _ = bytes.next(),
-            _ => {}
-        }
-    }
-    None
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
+    fn from_text(text: &str) -> Value {
+        Value::from_text(text.into())
+    }
+
     #[test]
     fn plain_json_survives_a_round_trip_however_much_it_looks_like_an_escape() {
         let json = r#"{"\u0000n1":["\u0000n1","a\"\u0000n2","\u0000"]}"#;
         assert_eq!(from_json(json), r#"{"\u0000n1":["\u0000\u0000n1","a\"\u0000n2","\u0000\u0000"]}"#);
-        assert_eq!(to_json(&from_json(json)), json);
+        assert_eq!(Value::from(&*from_json(json)).to_json(), json);
     }
 
     #[test]
-    fn untrusted_text_is_checked() {
-        let nested = |depth| "[".repeat(depth) + &"]".repeat(depth);
-        for good in ["", r#"{"\u0000x":["]]","\u0000n-1"]}"#, &nested(MAX_DEPTH)] {
-            assert_eq!(check(good), Ok(()), "{good}");
-        }
-        let long = format!(r#""\u0000n{}""#, "9".repeat(MAX_DIGITS + 1));
-        for bad in ["{", "1 2", r#""\u0000nx""#, r#""\u0000""#, &long, &nested(MAX_DEPTH + 1), &nested(1_000_000)] {
-            assert!(check(bad).is_err(), "{bad}");
-        }
-    }
-
-    #[test]
-    fn an_escape_passes_only_if_it_can_be_read() {
-        let passes = |content| check(&format!("{ESCAPE}{content}\"")).is_ok();
-        assert!(["b", "bAQL/", "bAA==", "n0", "n-10"].into_iter().all(passes));
-        assert!(!["bAQL", "bA%L/", "bAC==", "bAA=z", "n007", "n-00", "n-"].into_iter().any(passes));
+    fn base64_moves_beside_the_json_and_back() {
+        let text = r#"{"\u0000bAQ==":["\u0000bAQL/","\u0000n1","\u0000b","\u0000bBw=="]}"#;
+        let value = from_text(text);
+        assert_eq!(value.json(), r#"{"\u0000bAQ==":["\u0000r0-3","\u0000n1","\u0000r3-3","\u0000r3-4"]}"#);
+        assert_eq!(value.bytes(), [1, 2, 255, 7]);
+        assert_eq!(value.to_text(), text);
     }
 
     #[test]
     fn escapes_become_json() {
-        assert_eq!(to_json(r#"["\u0000n-12","\u0000bAQL/"]"#), "[-12,[1,2,255]]");
-        assert_eq!(as_bytes(r#""\u0000bAQL/""#), Some(vec![1, 2, 255]));
-        assert_eq!(as_string(r#""\u0000bAQL/""#), None);
-        assert_eq!(as_string(r#""\u0000\u0000a\n""#).as_deref(), Some("\0a\n"));
+        assert_eq!(
+            from_text(r#"["\u0000n-12","\u0000bAQL/","\u0000b","\u0000fNaN"]"#).to_json(),
+            "[-12,[1,2,255],[],NaN]"
+        );
+        assert_eq!(from_text(r#""\u0000bAQL/""#).as_bytes(), Some(&[1, 2, 255][..]));
+        assert_eq!(from_text(r#""\u0000bAQL/""#).as_string(), None);
+        assert_eq!(from_text(r#""\u0000\u0000a\n""#).as_string().as_deref(), Some("\0a\n"));
+    }
+
+    #[test]
+    fn a_preview_begins_as_the_whole_does_and_stays_short() {
+        let bytes = Value::new(r#"{"a":"\u0000r0-100000"}"#.into(), vec![7; 100_000]);
+        let numbers = Value::from(format!("[{}0]", r#""\u0000n1","#.repeat(10_000)));
+        for value in [bytes, numbers] {
+            let preview = value.preview(200);
+            assert!((201..4000).contains(&preview.len()), "{}", preview.len());
+            assert_eq!(preview[..200], value.to_json()[..200]);
+        }
     }
 }

@@ -127,6 +127,8 @@ impl Session<'_> {
             FsRequest::CheckWritable(path) => {
                 self.find(path, Always).and_then(|steps| self.check_writable(&steps)).map(done)
             }
+            // Attachments belong to a run, of which a filesystem knows nothing.
+            FsRequest::Attach(_) | FsRequest::AttachImage(..) => Err(Errno::Invalid),
             FsRequest::WriteFile(path, data) => self.write_file(path, data).map(done),
         }
     }

@@ -11,8 +11,8 @@ use rquickjs::{Ctx, Result, Value};
 use crate::quickjs::data::Heap;
 use crate::realm::Realm;
 
-pub use read::read;
-pub use write::{Style, write, write_characters};
+pub use read::{read, read_escaped};
+pub use write::{write, write_characters, write_escaped};
 
 /// `JSON.parse` without a reviver, or `undefined`.
 pub fn parse<'js>(ctx: Ctx<'js>, text: Value<'js>) -> Option<Value<'js>> {
@@ -21,7 +21,7 @@ pub fn parse<'js>(ctx: Ctx<'js>, text: Value<'js>) -> Option<Value<'js>> {
 
 /// `JSON.stringify` without a replacer, or `undefined`.
 pub fn stringify<'js>(ctx: Ctx<'js>, value: Value<'js>, indent: usize) -> Result<Option<Value<'js>>> {
-    let json = write(&value, Style::Standard { indent });
+    let json = write(&value, indent);
     if sandkeep_runtime::is_stopping() {
         return Err(Realm::current().halt(&ctx));
     }

@@ -36,6 +36,7 @@ const ENGINE: &[Module] = &[
     module!("internal/tools", "tools.js", natives::tools, "tools"),
     module!("internal/discovery", "discovery.js", natives::discovery, "listTools", "searchTools", "describeTool"),
     module!("internal/resolve", "resolve.js", natives::resolve),
+    module!("internal/attach", "attach.js", natives::attachments),
     module!("internal/loader", "loader.js", natives::loader, "require", "module", "exports", "__filename", "__dirname"),
     module!("internal/console", "console.js", natives::stdio, "console"),
     module!("internal/process", "process.js", natives::process, "process", "performance"),

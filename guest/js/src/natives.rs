@@ -10,7 +10,7 @@ use rquickjs::{Ctx, Object, Persistent, Result};
 pub use inspection::inspection;
 pub use loader::{find_file, import_dynamically, loader, resolve, restore};
 pub use process::{NODE_VERSION, SCRIPT_FILE, process, shell, stdio, timers};
-pub use tools::{DISCOVERY, define_tools, discovery, fetch_catalog, tools};
+pub use tools::{DISCOVERY, attachments, define_tools, discovery, fetch_catalog, tools};
 
 use crate::run::Run;
 

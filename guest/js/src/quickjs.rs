@@ -161,8 +161,13 @@ pub fn is_extensible(object: &Object) -> bool {
 
 /// Copies the content of an array of bytes.
 pub fn copy_bytes(array: &TypedArray<u8>) -> Vec<u8> {
+    with_bytes(array, <[u8]>::to_vec)
+}
+
+/// Shows `look`, which must run no JavaScript, the content of an array of bytes.
+pub fn with_bytes<T>(array: &TypedArray<u8>, look: impl FnOnce(&[u8]) -> T) -> T {
     // SAFETY: no JavaScript runs while the slice lives.
-    unsafe { array.as_bytes() }.unwrap_or_default().to_vec()
+    look(unsafe { array.as_bytes() }.unwrap_or_default())
 }
 
 /// An own property, as it is stored.

@@ -11,6 +11,7 @@ use crate::event_loop::{Ending, EventLoop};
 use crate::realm::Realm;
 use crate::run::Run;
 use crate::source::{self, Mode, Prepared, Script};
+use crate::values::{Crossing, Purpose};
 use crate::{errors, natives, values};
 
 /// Compiles a script into the function that runs it in the top-level scope.
@@ -24,18 +25,24 @@ fn failure(error: ScriptError) -> Outcome {
     Outcome { exit_code: 1, error: Some(error), ..Outcome::default() }
 }
 
-/// The text form of a script's value. The last expression is often there for its effect, so it never fails the run.
-fn encode<'js>(ctx: &Ctx<'js>, value: Value<'js>, is_implicit: bool) -> Result<String> {
+/// A script's value. The last expression is often there for its effect, so it never fails the run.
+fn encode<'js>(ctx: &Ctx<'js>, value: Value<'js>, is_implicit: bool) -> Result<Crossing> {
     if !is_implicit {
-        return values::encode(value, "The script's value cannot be returned");
+        return values::encode(value, Purpose::Result, "The script's value cannot be returned");
     }
-    if value.is_object() && Realm::current().call(ctx, ("internal/values", "isByproduct"), (value.clone(),))? {
-        return Ok(String::new());
+    let realm = Realm::current();
+    if value.is_function()
+        || (value.is_object() && realm.call(ctx, ("internal/values", "isByproduct"), (value.clone(),))?)
+    {
+        return Ok(Crossing::default());
     }
-    Ok(values::encode(value, "").unwrap_or_else(|error| {
-        errors::thrown(ctx, error);
-        String::new()
-    }))
+    values::encode(value, Purpose::Result, "The last expression's value is left out").or_else(|error| {
+        let error = errors::thrown(ctx, error);
+        if !values::is_first_edition() {
+            realm.call::<()>(ctx, ("internal/values", "warn"), (error,))?;
+        }
+        Ok(Crossing::default())
+    })
 }
 
 /// Runs a script in the sandbox's realm.

@@ -56,7 +56,8 @@ pub extern "C" fn step(input_length: usize) -> u64 {
 fn handle(input: Input) -> Output {
     let reply = |state| Output { requests: Vec::new(), state };
     match input {
-        Input::Start(setup, script) => {
+        Input::Start(setup, script, terms) => {
+            runtime::set_terms(terms);
             setup.inspect(configure);
             start(script);
             runtime::step(Vec::new())

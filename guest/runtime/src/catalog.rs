@@ -27,9 +27,9 @@ pub struct Entry {
 
 /// Describes every granted tool, or only the one with this name.
 pub async fn fetch(name: Option<&str>) -> Result<Vec<Entry>, CallError> {
-    let json = request(RequestKind::Catalog(name.map(str::to_owned))).await?;
-    serde_json::from_str(&json)
-        .map_err(|error| CallError { code: "TOOL_FAILED".into(), message: format!("unreadable tool list: {error}") })
+    let list = request(RequestKind::Catalog(name.map(str::to_owned))).await?;
+    serde_json::from_str(list.json())
+        .map_err(|error| CallError::new("TOOL_FAILED", format!("unreadable tool list: {error}")))
 }
 
 /// The entries that mention any word of `query`, the best match first. A word in the name counts most.

@@ -1,7 +1,7 @@
 //! Files, which live on the host. Every path is absolute: see [`resolve`].
 
 pub use sandkeep_protocol::fs::{APPEND, DirEntry, FileKind, Metadata, OpenOptions};
-use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle, STDERR, STDIN, STDOUT};
+use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle, MAX_ATTACHMENTS, STDERR, STDIN, STDOUT};
 
 use crate::{Errno, sys};
 
@@ -23,6 +23,11 @@ impl File {
             FsResponse::Handle(handle) => Ok(Self(handle)),
             _ => Err(Errno::Io),
         }
+    }
+
+    /// Whether this is the run's own standard output or error.
+    pub fn is_printed(&self) -> bool {
+        matches!(self.0, STDOUT | STDERR)
     }
 
     /// Fills `buffer` from `offset` on, and says how far. It falls short only at the end of the file.
@@ -93,6 +98,27 @@ pub fn read(path: &str) -> Result<Vec<u8>, Errno> {
 /// Creates or replaces a file as a whole. If that fails, the old content stays.
 pub fn write(path: &str, data: &[u8]) -> Result<(), Errno> {
     done(FsRequest::WriteFile(path, data))
+}
+
+/// Adds a file, as it is now, to the run's attachments. [`attach_failure`] explains an error.
+pub fn attach(path: &str) -> Result<(), Errno> {
+    done(FsRequest::Attach(path))
+}
+
+/// Attaches an image, and gives the path under which the host keeps it.
+pub fn attach_image(media_type: &str, bytes: &[u8]) -> Result<String, Errno> {
+    text(FsRequest::AttachImage(media_type, bytes))
+}
+
+/// Why something could not be attached.
+pub fn attach_failure(errno: Errno) -> String {
+    let bytes = crate::terms().max_payload_bytes;
+    match errno {
+        Errno::NoSpace => {
+            format!("A run can attach {MAX_ATTACHMENTS} files, of {bytes} bytes in all (maxPayloadBytes)")
+        }
+        errno => errno.to_string(),
+    }
 }
 
 /// Describes what a path leads to.

@@ -7,6 +7,7 @@ use std::cell::RefCell;
 
 pub use serve::serve;
 
+use sandkeep_protocol::value::Value;
 use sandkeep_protocol::{Answer, CallError, Errno, Outcome, RequestKind, State};
 use sandkeep_vfs::{MountRequest, MountResponse, Options, Outside, Vfs};
 
@@ -14,7 +15,7 @@ use sandkeep_vfs::{MountRequest, MountResponse, Options, Outside, Vfs};
 pub const EPOCH_MS: i64 = 1_768_478_400_000;
 
 /// Answers a request at once.
-pub type Responder = Box<dyn FnMut(&RequestKind) -> Result<String, CallError>>;
+pub type Responder = Box<dyn FnMut(&RequestKind) -> Result<Value, CallError>>;
 
 /// The world that guest code sees.
 pub struct Host {
@@ -61,7 +62,7 @@ impl Default for Host {
             respond: Box::new(|request| match request {
                 RequestKind::Catalog(_) => Ok("[]".into()),
                 RequestKind::Call { tool, .. } => {
-                    Err(CallError { code: "UNKNOWN_TOOL".into(), message: format!("There is no tool named {tool}.") })
+                    Err(CallError::new("UNKNOWN_TOOL", format!("There is no tool named {tool}.")))
                 }
             }),
             polls_left: 100_000,

@@ -6,13 +6,14 @@ use std::future::poll_fn;
 use std::rc::{Rc, Weak};
 use std::task::{Poll, Waker};
 
+use sandkeep_protocol::value::Value;
 use sandkeep_protocol::{Answer, CallError, Request, RequestKind};
 
 use crate::sys;
 
 #[derive(Default)]
 struct Mailbox {
-    result: Cell<Option<Result<String, CallError>>>,
+    result: Cell<Option<Result<Value, CallError>>>,
     waiter: Cell<Option<Waker>>,
 }
 
@@ -28,14 +29,14 @@ thread_local! {
     static REQUESTS: RefCell<Requests> = RefCell::default();
 }
 
-/// Calls a tool. The input and the result are in the form of [`sandkeep_protocol::value`].
+/// Calls a tool.
 ///
 /// The call is queued at once, and dropping the future does not take it back.
-pub fn call_tool(tool: String, input: String) -> impl Future<Output = Result<String, CallError>> {
+pub fn call_tool(tool: String, input: Value) -> impl Future<Output = Result<Value, CallError>> {
     request(RequestKind::Call { tool, input })
 }
 
-pub(crate) fn request(kind: RequestKind) -> impl Future<Output = Result<String, CallError>> {
+pub(crate) fn request(kind: RequestKind) -> impl Future<Output = Result<Value, CallError>> {
     let mailbox = Rc::new(Mailbox::default());
     REQUESTS.with_borrow_mut(|requests| {
         let id = requests.next_id;

@@ -1,8 +1,8 @@
 //! The loop that runs tasks until all of them wait.
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
-use sandkeep_protocol::{Answer, Outcome, Output, State};
+use sandkeep_protocol::{Answer, Outcome, Output, State, Terms};
 
 use crate::{Task, polling, requests, task, timers};
 
@@ -11,6 +11,17 @@ const YIELDS_PER_STEP: u32 = 4;
 
 thread_local! {
     static MAIN: RefCell<Option<Task<Outcome>>> = const { RefCell::new(None) };
+    static TERMS: Cell<Terms> = Cell::default();
+}
+
+/// The rules of the run that is going on.
+pub fn terms() -> Terms {
+    TERMS.get()
+}
+
+/// Sets the rules of the next run.
+pub fn set_terms(terms: Terms) {
+    TERMS.set(terms);
 }
 
 /// Begins a run, which lasts until `main` ends. Nothing runs before the next [`step`].

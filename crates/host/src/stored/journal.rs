@@ -67,10 +67,11 @@ impl<'a> From<&'a Entry> for v2::Entry<'a> {
             Entry::Changed { imports, change, now_ms } => {
                 Self::Changed { imports: *imports, change: (&**change).into(), now_ms: *now_ms }
             }
-            Entry::Start { script, stdin, limits, circumstances } => Self::Start {
+            Entry::Start { script, stdin, limits, edition, circumstances } => Self::Start {
                 script: (&**script).into(),
                 stdin: stdin.as_slice().into(),
                 limits: (*limits).into(),
+                edition: *edition,
                 circumstances: (*circumstances).into(),
             },
             Entry::Step => Self::Step,
@@ -111,15 +112,16 @@ impl From<v2::Entry<'_>> for Entry {
             v2::Entry::Changed { imports, change, now_ms } => {
                 Self::Changed { imports, change: Arc::new(change.into()), now_ms }
             }
-            v2::Entry::Start { script, stdin, limits, circumstances } => Self::Start {
+            v2::Entry::Start { script, stdin, limits, edition, circumstances } => Self::Start {
                 script: Arc::new(script.into()),
                 stdin: Arc::new(ByteBuf::from(stdin.0.into_owned())),
                 limits: limits.into(),
+                edition,
                 circumstances: circumstances.into(),
             },
             v2::Entry::Step => Self::Step,
             v2::Entry::Dispatched { request, tool, input } => {
-                Self::Dispatched { request, tool: tool.map(Into::into), input: load_value(input).into() }
+                Self::Dispatched { request, tool: tool.map(Into::into), input: load_value(input) }
             }
             v2::Entry::Settled { request, outcome } => Self::Settled { request, outcome: Arc::new(outcome.into()) },
             v2::Entry::Noted { text } => Self::Noted(text),

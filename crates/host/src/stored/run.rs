@@ -2,32 +2,49 @@
 
 use std::sync::Arc;
 
+use sandkeep_protocol::value::Value;
 use sandkeep_protocol::{Answer, CallError, Language, Script};
 use serde_bytes::ByteBuf;
 
 use super::v2;
 use crate::calls::{Call, Calls};
 use crate::run::{Phase, Run};
-use crate::{CallStatus, Limits, Printed};
+use crate::{Attachment, CallStatus, Limits, Printed};
 
-pub(super) fn store_value(text: &str) -> v2::Value<'_> {
-    v2::Value { text: text.into() }
+pub(super) fn store_value(value: &Value) -> v2::Value<'_> {
+    v2::Value { text: value.json().into(), bytes: Some(value.bytes().into()) }
 }
 
-pub(super) fn load_value(value: v2::Value) -> String {
-    value.text.into_owned()
+pub(super) fn load_value(v2::Value { text, bytes }: v2::Value) -> Value {
+    match bytes {
+        Some(bytes) => Value::new(text.into_owned(), bytes.0.into_owned()),
+        None => Value::from_text(text.into_owned()),
+    }
+}
+
+impl<'a> From<&'a Attachment> for v2::Attachment<'a> {
+    fn from(Attachment { path, media_type, bytes }: &'a Attachment) -> Self {
+        Self { path: path.clone(), media_type: media_type.clone(), bytes: bytes.as_slice().into() }
+    }
+}
+
+impl From<v2::Attachment<'_>> for Attachment {
+    fn from(v2::Attachment { path, media_type, bytes }: v2::Attachment) -> Self {
+        Self { path, media_type, bytes: bytes.0.into_owned() }
+    }
 }
 
 impl<'a> From<&'a Run> for v2::Run<'a> {
     fn from(run: &'a Run) -> Self {
         let answer = |Answer { id, result }: &'a Answer| v2::Answer {
             request: *id,
-            result: result.as_ref().map(|value| store_value(value)).map_err(Into::into),
+            result: result.as_ref().map(store_value).map_err(Into::into),
         };
         Self {
             script: (&*run.script).into(),
             stdin: run.stdin.as_slice().into(),
             limits: run.limits.into(),
+            edition: run.edition,
             is_busy: matches!(run.phase, Phase::Busy),
             wake_at_ms: run.wake_at_ms(),
             calls: run.calls.all.iter().map(Into::into).collect(),
@@ -36,6 +53,7 @@ impl<'a> From<&'a Run> for v2::Run<'a> {
             printed: run.printed.bytes.as_slice().into(),
             switches: run.printed.switches.clone(),
             notes: run.notes.clone(),
+            attachments: run.attachments.iter().map(Into::into).collect(),
             cpu_ns: run.cpu_ns,
             elapsed_ns: run.elapsed_ns,
             bytes_processed: run.bytes_processed,
@@ -52,10 +70,12 @@ impl From<v2::Run<'_>> for Run {
             script: Arc::new(run.script.into()),
             stdin: Arc::new(ByteBuf::from(run.stdin.0.into_owned())),
             limits: run.limits.into(),
+            edition: run.edition,
             phase: if run.is_busy { Phase::Busy } else { Phase::Waiting { wake_at_ms: run.wake_at_ms } },
             calls: Calls::at_pause(calls, run.answers.into_iter().map(answer).collect(), run.input_bytes),
             printed: Printed { bytes: run.printed.0.into_owned(), switches: run.switches },
             notes: run.notes,
+            attachments: run.attachments.into_iter().map(Into::into).collect(),
             halt: None,
             state_reset: false,
             cpu_ns: run.cpu_ns,
@@ -79,7 +99,7 @@ impl<'a> From<&'a Call> for v2::Call<'a> {
             tool: call.tool.as_deref().map(Into::into),
             input: store_value(&call.input),
             status,
-            shown: call.shown.as_deref().map(store_value),
+            shown: call.shown.as_ref().map(store_value),
         }
     }
 }
@@ -95,9 +115,9 @@ impl From<v2::Call<'_>> for Call {
         Self {
             id,
             tool: tool.map(Into::into),
-            input: load_value(input).into(),
+            input: load_value(input),
             status: Some(status),
-            shown: shown.map(|shown| load_value(shown).into()),
+            shown: shown.map(load_value),
             approved: None,
             weight: 0,
         }
@@ -106,14 +126,14 @@ impl From<v2::Call<'_>> for Call {
 
 impl From<&CallError> for v2::CallError {
     fn from(error: &CallError) -> Self {
-        let CallError { code, message } = error.clone();
-        Self { code, message }
+        let CallError { code, message, details } = error.clone();
+        Self { code, message, details }
     }
 }
 
 impl From<v2::CallError> for CallError {
-    fn from(v2::CallError { code, message }: v2::CallError) -> Self {
-        Self { code, message }
+    fn from(v2::CallError { code, message, details }: v2::CallError) -> Self {
+        Self { code, message, details }
     }
 }
 

@@ -97,6 +97,7 @@ pub struct Run<'a> {
     pub stdin: Bytes<'a>,
     pub limits: Limits,
     /// Whether the guest could go on without an answer or a timer.
+    pub edition: u8,
     pub is_busy: bool,
     pub wake_at_ms: Option<u64>,
     /// Every request, at the index that is its id.
@@ -108,6 +109,7 @@ pub struct Run<'a> {
     /// The offsets in `printed` at which the stream changes.
     pub switches: Vec<u32>,
     pub notes: Vec<String>,
+    pub attachments: Vec<Attachment<'a>>,
     pub cpu_ns: u64,
     pub elapsed_ns: u64,
     pub bytes_processed: u64,
@@ -143,6 +145,15 @@ pub struct Limits {
 #[derive(Serialize, Deserialize)]
 pub struct Value<'a> {
     pub text: Cow<'a, str>,
+    /// The bytes that lie beside the text. Without them, any bytes are in the text as base64.
+    pub bytes: Option<Bytes<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Attachment<'a> {
+    pub path: String,
+    pub media_type: String,
+    pub bytes: Bytes<'a>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -174,6 +185,7 @@ pub struct Answer<'a> {
 pub struct CallError {
     pub code: String,
     pub message: String,
+    pub details: String,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -189,7 +201,7 @@ pub struct Journal<'a> {
 pub enum Entry<'a> {
     Rules { setup: Setup, options: StoredOptions },
     Changed { imports: u64, change: FileChange<'a>, now_ms: i64 },
-    Start { script: Script<'a>, stdin: Bytes<'a>, limits: Limits, circumstances: Circumstances },
+    Start { script: Script<'a>, stdin: Bytes<'a>, limits: Limits, edition: u8, circumstances: Circumstances },
     Step,
     Dispatched { request: u32, tool: Option<String>, input: Value<'a> },
     Settled { request: u32, outcome: CallOutcome<'a> },

@@ -16,8 +16,8 @@ fn calls(ids: std::ops::Range<u32>) -> Vec<Request> {
 /// Makes one call in each step, whose input is a number of this many digits.
 fn large_calls(count: u8, digits: u32) -> Program {
     let head = [&[1, 0, 0, 1, b'a'][..], &encode(&digits)].concat();
-    let length = head.len() as u32 + digits + 1;
-    let first = Program::default().with_padded((&head, b'1', digits, &[0]), Return);
+    let length = head.len() as u32 + digits + 2;
+    let first = Program::default().with_padded((&head, b'1', digits, &[0, 0]), Return);
     (1..count).fold(first, |program, id| program.then(&[Fill(END + 1, id, 1), Return(END, length)]))
 }
 
@@ -88,7 +88,7 @@ fn inputs_in_flight_and_inputs_that_wait_for_approval_are_bounded() {
     stage.gate = |_| None;
     assert_eq!(stage.run(&ending_in(&State::Busy)).dispatched.len(), 8);
 
-    stage.gate = |_| Some(CallOutcome::Ask(String::new()));
+    stage.gate = |_| Some(CallOutcome::Ask("".into()));
     let statuses: Vec<_> = stage.run(&ending_in(&WAITING)).report.calls.iter().map(|call| call.status).collect();
     assert_eq!(statuses, [&[CallStatus::Pending; 8][..], &[CallStatus::Denied; 2]].concat());
     stage.renew();

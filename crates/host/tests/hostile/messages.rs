@@ -95,7 +95,7 @@ fn forged_and_repeated_request_ids_trap() {
     }
     let seen = stage.run(&Program::default().step(vec![call(0, "1")], WAITING).step(vec![call(0, "2")], WAITING));
     seen.assert_trapped("out of order");
-    assert_eq!(seen.dispatched.iter().map(|dispatch| &*dispatch.input).collect::<Vec<_>>(), ["1"]);
+    assert_eq!(seen.dispatched.iter().map(|dispatch| dispatch.input.json()).collect::<Vec<_>>(), ["1"]);
 }
 
 #[test]
@@ -113,7 +113,7 @@ fn a_bad_input_is_refused_before_the_gate_and_reported() {
     let deep = "[".repeat(257) + &"]".repeat(257);
     let large = format!("\"{}\"", "x".repeat(LIMITS.max_payload_bytes as usize));
     let digits = format!(r#""\u0000n{}""#, "9".repeat(10_001));
-    let long_name = Request { id: 0, kind: RequestKind::Call { tool: "é".repeat(1000), input: String::new() } };
+    let long_name = Request { id: 0, kind: RequestKind::Call { tool: "é".repeat(1000), input: "".into() } };
     let inputs = ["{", " ", "1 2", "NaN", "\"\n\"", r#""\u0000o""#, r#""\u0000\u006e1""#, &deep, &large, &digits];
     for (request, code) in
         inputs.iter().map(|input| (call(0, input), "INVALID_INPUT")).chain([(long_name, "UNKNOWN_TOOL")])
@@ -129,8 +129,8 @@ fn a_bad_input_is_refused_before_the_gate_and_reported() {
 fn a_bad_value_fails_the_run() {
     let mut stage = Stage::new();
     for value in ["{".into(), r#""\u0000nx""#.into(), "[".repeat(257) + &"]".repeat(257)] {
-        let seen = stage.run(&ending(Outcome { value, ..Outcome::default() }));
-        assert_eq!((seen.code(), &*seen.report.value), ("SCRIPT_ERROR", ""));
+        let seen = stage.run(&ending(Outcome { value: String::into(value), ..Outcome::default() }));
+        assert_eq!((seen.code(), seen.report.value.json()), ("SCRIPT_ERROR", ""));
     }
 }
 

@@ -125,8 +125,8 @@ fn random_programs_break_no_promise() {
     // A damaged message can ask for a long sleep.
     let mut stage = Stage::with_limits(Limits { max_tool_calls: 12, timeout_ms: 200, ..LIMITS });
     stage.gate = |dispatch| match dispatch.request % 3 {
-        0 => Some(CallOutcome::Failed(CallError { code: "TOOL_FAILED".into(), message: "no".into() })),
-        _ => Some(CallOutcome::Returned(dispatch.input.to_string())),
+        0 => Some(CallOutcome::Failed(CallError::new("TOOL_FAILED", "no"))),
+        _ => Some(CallOutcome::Returned(dispatch.input.clone())),
     };
     let mut codes = BTreeSet::new();
     for seed in 0..runs {

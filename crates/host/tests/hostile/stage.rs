@@ -9,7 +9,7 @@ use sandkeep_host::{
     CallOutcome, Config, Dispatch, Event, FileQuery, Guest, Limits, Message, Refusal, Reply, Report, Response,
     RunRequest, Sandbox, limit_process_memory,
 };
-use sandkeep_protocol::{Language, Script, value};
+use sandkeep_protocol::{Language, Script};
 use serde_json::json;
 use tokio::runtime::{Builder, Runtime};
 
@@ -189,11 +189,11 @@ impl Stage {
         assert!(calls.len() as u64 <= limits.max_tool_calls);
         assert!(dispatched.is_sorted_by(|earlier, later| earlier.request < later.request));
         for Dispatch { input, decision, .. } in calls {
-            assert!(input.len() as u64 <= limits.max_payload_bytes && decision.is_none());
-            assert_eq!(value::check(input), Ok(()));
+            assert!(input.size() as u64 <= limits.max_payload_bytes && decision.is_none());
+            assert_eq!(input.check().err(), None);
         }
-        assert!(report.value.len() as u64 <= limits.max_payload_bytes);
-        assert_eq!(value::check(&report.value), Ok(()));
+        assert!(report.value.size() as u64 <= limits.max_payload_bytes);
+        assert_eq!(report.value.check().err(), None);
         assert!((report.stdout.chars().count() + report.stderr.chars().count()) as u64 <= limits.max_output_bytes);
         assert!(report.output.len() as u64 <= limits.max_context_bytes);
         assert!(report.stats.memory_bytes <= limits.memory_bytes);

@@ -114,7 +114,8 @@ impl Meter {
         let step = instance.get_typed_func::<u32, u64>(&mut store, "step").unwrap();
 
         let setup = Setup { tools: vec!["data".into(), "echo".into()], cwd: "/".into(), ..Setup::default() };
-        let mut input = Input::Start(Some(setup), Script { language, source: source.into(), cwd: None });
+        let mut input =
+            Input::Start(Some(setup), Script { language, source: source.into(), cwd: None }, Default::default());
         let outcome = loop {
             store.data_mut().outgoing = postcard::to_stdvec(&input).unwrap();
             let length = store.data().outgoing.len() as u32;
@@ -137,7 +138,7 @@ impl Meter {
 
         let before = self.initialized.chunks(PAGE_BYTES).chain(std::iter::repeat(&[0; PAGE_BYTES][..]));
         Cost {
-            output: String::from_utf8_lossy(&store.data().printed).into_owned() + &outcome.value,
+            output: String::from_utf8_lossy(&store.data().printed).into_owned() + outcome.value.json(),
             instructions: u64::MAX - store.get_fuel().unwrap(),
             pages: memory.data(&store).chunks(PAGE_BYTES).zip(before).filter(|(new, old)| new != old).count() as u64,
         }

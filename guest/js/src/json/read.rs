@@ -42,8 +42,12 @@ enum Place {
     Unknown,
 }
 
+/// Makes the value of a string that starts with U+0000, from the rest of it.
+type Unescape<'a> = &'a dyn Fn(&str) -> Option<Datum<'a>>;
+
 struct Reader<'a> {
     heap: Heap<'a>,
+    unescape: Option<Unescape<'a>>,
     items: Stack<'a>,
     fields: Vec<Field<'a>>,
     /// The first field of the outermost objects.
@@ -136,7 +140,10 @@ impl<'a> Visitor<'a> for At<'_, 'a> {
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<Datum<'a>, E> {
-        made(self.0.heap.text(text.as_bytes()))
+        made(match self.0.unescape.zip(text.strip_prefix('\0')) {
+            Some((unescape, content)) => unescape(content),
+            None => self.0.heap.text(text.as_bytes()),
+        })
     }
 
     fn visit_borrowed_str<E: de::Error>(self, text: &'a str) -> Result<Datum<'a>, E> {
@@ -210,8 +217,22 @@ impl<'a> Visitor<'a> for Name<'_, 'a> {
 
 /// Reads a document, unless it is faulty or unusual.
 pub fn read<'js>(ctx: &Ctx<'js>, json: &str) -> Option<Value<'js>> {
+    read_with(ctx, json, None)
+}
+
+/// Like [`read`], but has `unescape` make the value of each string that starts with U+0000, from the rest of it.
+pub fn read_escaped<'js>(
+    ctx: &Ctx<'js>,
+    json: &str,
+    unescape: &dyn Fn(&str) -> Option<Value<'js>>,
+) -> Option<Value<'js>> {
     let heap = Heap::new(ctx);
-    let mut reader = Reader { heap, items: heap.stack(), fields: Vec::new(), first: None, values: 0 };
+    read_with(ctx, json, Some(&|content: &str| Some(heap.borrow(&unescape(content)?))))
+}
+
+fn read_with<'a, 'js>(ctx: &'a Ctx<'js>, json: &'a str, unescape: Option<Unescape<'a>>) -> Option<Value<'js>> {
+    let heap = Heap::new(ctx);
+    let mut reader = Reader { heap, unescape, items: heap.stack(), fields: Vec::new(), first: None, values: 0 };
     let mut deserializer = serde_json::Deserializer::from_str(json);
     // JSON has no cycles, so looking for them as it grows, or just after, would be wasted.
     let threshold = collect_at(ctx, usize::MAX);

@@ -9,17 +9,8 @@ use crate::quickjs::data::{Datum, Heap, Key, Kind};
 /// The engine, which watches its stack, takes deeper data.
 const MAX_DEPTH: usize = 128;
 
-/// Which JSON to write.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Style {
-    /// That of `JSON.stringify`.
-    Standard {
-        /// The spaces for each level.
-        indent: usize,
-    },
-    /// That of values that cross to the host, where they need none of its escapes.
-    Crossing,
-}
+/// Appends what stands for a value that is not plain, and says whether it could. It must run no JavaScript.
+type Escape<'a> = &'a mut dyn FnMut(&Datum, &mut Vec<u8>) -> bool;
 
 /// Appends a string to JSON text, without its quotes. A lone surrogate becomes an escape.
 pub fn write_characters(json: &mut Vec<u8>, mut text: &[u8]) {
@@ -56,17 +47,20 @@ impl<'a> Plain<'a> {
     }
 }
 
-struct Writer<'a> {
+struct Writer<'a, 'e> {
     heap: Heap<'a>,
     json: Vec<u8>,
-    style: Style,
+    /// The spaces for each level.
+    indent: usize,
+    /// With this, nothing is written that JSON would lose.
+    escape: Option<Escape<'e>>,
     to_json: Key<'a>,
     object: Plain<'a>,
     array: Plain<'a>,
     ancestors: Vec<Datum<'a>>,
 }
 
-impl<'a> Writer<'a> {
+impl<'a> Writer<'a, '_> {
     /// Writes a value, with `null` for one that JSON has no form for.
     fn value(&mut self, value: &Datum<'a>) -> Option<()> {
         sandkeep_runtime::poll().ok()?;
@@ -77,18 +71,33 @@ impl<'a> Writer<'a> {
             Kind::Float(number) if number.is_finite() => {
                 self.json.extend(dragonbox_ecma::Buffer::new().format_finite(number).as_bytes());
             }
-            Kind::Null | Kind::Nothing | Kind::Float(_) => self.json.extend(b"null"),
-            Kind::Text => value.with_text(|text| self.text(text))??,
-            Kind::Object(class) => self.object(value, class)?,
-            Kind::Other => return None,
+            Kind::Null => self.json.extend(b"null"),
+            Kind::Nothing | Kind::Float(_) if self.escape.is_none() || value.is_undefined() => {
+                self.json.extend(b"null")
+            }
+            Kind::Text => value.with_text(|text| match text {
+                [0, ..] if self.escape.is_some() => self.escaped(value),
+                text => {
+                    self.text(text);
+                    Some(())
+                }
+            })??,
+            Kind::Object(class) if class == self.object.class || class == self.array.class => {
+                self.object(value, class)?
+            }
+            _ => self.escaped(value)?,
         }
         Some(())
+    }
+
+    fn escaped(&mut self, value: &Datum<'a>) -> Option<()> {
+        self.escape.as_mut()?(value, &mut self.json).then_some(())
     }
 
     fn object(&mut self, object: &Datum<'a>, class: u32) -> Option<()> {
         let (depth, is_array) = (self.ancestors.len(), class == self.array.class);
         let plain = if is_array { &self.array } else { &self.object };
-        if class != plain.class || depth == MAX_DEPTH || self.ancestors.iter().any(|ancestor| ancestor.is(object)) {
+        if depth == MAX_DEPTH || self.ancestors.iter().any(|ancestor| ancestor.is(object)) {
             return None;
         }
         let prototype = object.prototype()?;
@@ -100,21 +109,16 @@ impl<'a> Writer<'a> {
         self.ancestors.pop().map(drop)
     }
 
-    fn text(&mut self, text: &[u8]) -> Option<()> {
+    fn text(&mut self, text: &[u8]) {
         self.json.push(b'"');
         write_characters(&mut self.json, text);
         self.json.push(b'"');
-        (self.style != Style::Crossing || !text.starts_with(b"\0")).then_some(())
-    }
-
-    fn indent(&self) -> usize {
-        if let Style::Standard { indent } = self.style { indent } else { 0 }
     }
 
     fn new_line(&mut self, depth: usize) {
-        if self.indent() > 0 {
+        if self.indent > 0 {
             self.json.push(b'\n');
-            self.json.resize(self.json.len() + depth * self.indent(), b' ');
+            self.json.resize(self.json.len() + depth * self.indent, b' ');
         }
     }
 
@@ -141,11 +145,12 @@ impl<'a> Writer<'a> {
         self.json.push(b'{');
         object.each_key(|key| {
             let value = object.own_value(key)?;
-            if !matches!(value.kind(), Kind::Nothing) {
+            let is_left_out = matches!(value.kind(), Kind::Nothing) && (self.escape.is_none() || value.is_undefined());
+            if !is_left_out {
                 self.new_line(depth + 1);
-                key.with_text(|name| self.text(name))??;
+                key.with_text(|name| self.text(name))?;
                 self.json.push(b':');
-                if self.indent() > 0 {
+                if self.indent > 0 {
                     self.json.push(b' ');
                 }
                 self.value(&value)?;
@@ -153,13 +158,30 @@ impl<'a> Writer<'a> {
             }
             Some(())
         })?;
+        // An object without keys may yet be iterable.
+        if self.escape.is_some() && self.json.last() == Some(&b'{') && !object.lacks_symbols() {
+            return None;
+        }
         self.close(b'}', depth);
         Some(())
     }
 }
 
-/// Writes a value, unless it or anything in it is unusual, or the run must end.
-pub fn write(value: &Value, style: Style) -> Option<Vec<u8>> {
+/// Writes a value as `JSON.stringify` does, unless it or anything in it is unusual, or the run must end.
+pub fn write(value: &Value, indent: usize) -> Option<Vec<u8>> {
+    write_with(value, indent, None)
+}
+
+/// Like [`write()`], but offers `escape` all that JSON would lose or change, and gives up if that declines.
+pub fn write_escaped<'js>(
+    value: &Value<'js>,
+    escape: &mut dyn FnMut(Value<'js>, &mut Vec<u8>) -> bool,
+) -> Option<Vec<u8>> {
+    let mut escape = |member: &Datum, json: &mut Vec<u8>| escape(member.clone().into_value(value.ctx()), json);
+    write_with(value, 0, Some(&mut escape))
+}
+
+fn write_with(value: &Value, indent: usize, escape: Option<Escape>) -> Option<Vec<u8>> {
     let heap = Heap::new(value.ctx());
     let (value, to_json) = (heap.borrow(value), heap.key("toJSON")?);
     let (object, array) =
@@ -167,7 +189,7 @@ pub fn write(value: &Value, style: Style) -> Option<Vec<u8>> {
     if matches!(value.kind(), Kind::Nothing) || !array.prototype.prototype()?.is(&object.prototype) {
         return None;
     }
-    let mut writer = Writer { heap, json: Vec::new(), style, to_json, object, array, ancestors: Vec::new() };
+    let mut writer = Writer { heap, json: Vec::new(), indent, escape, to_json, object, array, ancestors: Vec::new() };
     writer.value(&value)?;
     Some(writer.json)
 }

@@ -1,7 +1,7 @@
 'use strict'
 // Tools as functions and namespaces. Each is a proxy that is made when a script first reaches it.
 
-const { defineProperty, hasOwn } = Object
+const { assign, defineProperty, hasOwn } = Object
 const { isArray } = Array
 const { apply } = Reflect
 const { get: weakGet, set: weakSet } = WeakMap.prototype
@@ -14,12 +14,14 @@ const failedCalls = new WeakMap()
 const paths = new WeakMap()
 const nodes = { __proto__: null }
 
-function failure(tool, code, message, frames) {
+/** `details` are what the tool's own error said beside its message. */
+function failure(tool, code, message, frames, details) {
   const error = new Error(message)
-  const stack = `Error: ${message}${native.formatStack(error, frames, tool.split(/[./]/).at(-1))}`
+  const stack = `${details?.name ?? 'Error'}: ${message}${native.formatStack(error, frames, tool.split(/[./]/).at(-1))}`
   defineProperty(error, 'stack', { value: stack, writable: true, configurable: true })
   error.code = code
   error.tool = tool
+  assign(error, details)
   apply(weakSet, failedCalls, [error, { code, tool }])
   return error
 }
@@ -52,8 +54,9 @@ const isMapped = (values) => values.length === 3 && isArray(values[2]) && values
 function call(path, registered, values, frames) {
   const tool = registered ?? path
   return new Promise((resolve, reject) => {
-    const refuse = (code, message) => reject(failure(tool, code, message, frames))
-    const settle = (answer) => (answer.code ? refuse(answer.code, answer.message) : resolve(answer.value))
+    const refuse = (code, message, details) => reject(failure(tool, code, message, frames, details))
+    const settle = (answer) =>
+      answer.code ? refuse(answer.code, answer.message, answer.details) : resolve(answer.value)
     function send(input) {
       try {
         native.call(tool, input, settle)

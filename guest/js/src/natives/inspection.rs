@@ -4,7 +4,7 @@ use rquickjs::promise::PromiseState;
 use rquickjs::{Ctx, IntoJs, Object, Promise, Result, Value};
 
 use super::define;
-use crate::{errors, quickjs, values};
+use crate::{errors, quickjs};
 
 /// `[state]` or `[state, result]`.
 pub fn promise_state<'js>(ctx: Ctx<'js>, promise: Promise<'js>) -> Result<Vec<Value<'js>>> {
@@ -23,6 +23,5 @@ pub fn inspection<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
         "classOf" => |object: Value| quickjs::class_name(&object),
         "promiseState" => promise_state,
         "proxyTarget" => quickjs::proxy_target,
-        "fromBase64" => values::from_base64,
     )
 }

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 
 use rquickjs::{Ctx, Function, IntoJs, Object, Result, Value};
 use sandkeep_runtime::catalog::{self, Entry};
+use sandkeep_runtime::fs;
 
 use super::define;
 use crate::realm::Realm;
 use crate::run::{Run, completion};
+use crate::values::Purpose;
 use crate::{errors, toolbox, values};
 
 /// The globals that answer at once if the catalog has been fetched before the script starts.
@@ -22,15 +24,18 @@ pub fn define_tools(ctx: &Ctx, mentions: &BTreeSet<String>) -> Result<()> {
         return Ok(());
     }
     let needs_all = REFLECTION.iter().any(|name| mentions.contains(*name));
+    if (needs_all || mentions.contains("attach")) && !values::is_first_edition() {
+        Realm::current().call::<()>(ctx, ("internal/attach", "defineGlobal"), ())?;
+    }
     let names: BTreeSet<String> = toolbox::with(|toolbox| {
         toolbox.globals().filter(|name| needs_all || mentions.contains(&**name)).map(Into::into).collect()
     });
     names.into_iter().try_for_each(|name| Realm::current().call(ctx, ("internal/tools", "defineGlobal"), (name,)))
 }
 
-/// Calls back with `{ value }`, or with `{ code, message }`.
+/// Calls back with `{ value }`, or with `{ code, message, details }`.
 fn call<'js>(ctx: Ctx<'js>, tool: String, input: Value<'js>, callback: Function<'js>) -> Result<u32> {
-    let input = values::encode(input, "")?;
+    let input = values::encode(input, Purpose::Input, "")?;
     let run = Run::current(&ctx)?;
     let answer = sandkeep_runtime::call_tool(tool, input);
     Ok(run.start(callback, async move {
@@ -38,8 +43,12 @@ fn call<'js>(ctx: Ctx<'js>, tool: String, input: Value<'js>, callback: Function<
         completion(move |ctx| {
             let result = Object::new_proto(ctx.clone(), None)?;
             match answer {
-                Ok(text) => result.set("value", values::decode(ctx, text)?)?,
-                Err(error) => result.set("code", error.code).and(result.set("message", error.message))?,
+                Ok(value) => result.set("value", values::decode(ctx, &value)?)?,
+                Err(error) => {
+                    result.set("code", error.code)?;
+                    result.set("message", error.message)?;
+                    result.set("details", values::decode(ctx, &error.details.into())?)?;
+                }
             }
             Ok(result.into_value())
         })
@@ -66,6 +75,17 @@ pub fn tools<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
         "members" => |path: String| toolbox::with(|toolbox| Vec::from_iter(toolbox.members(&path).into_iter().map(str::to_owned))),
         "hasHandler" => || toolbox::with(|toolbox| toolbox.has_handler),
     )
+}
+
+/// Adds a file to the run's attachments. Gives `[code, reason]` if that fails.
+fn attach(ctx: Ctx, path: String) -> Result<Option<Vec<String>>> {
+    let attached = fs::attach(&Run::current(&ctx)?.process.path(path.as_bytes()));
+    Ok(attached.err().map(|errno| vec![errno.code().into(), fs::attach_failure(errno)]))
+}
+
+/// For `attach.js`.
+pub fn attachments<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
+    define!(ctx, native, "attach" => attach, "isTool" => || toolbox::with(|toolbox| toolbox.contains("attach")))
 }
 
 /// Asks the host which tools are granted, and keeps the answer for the run.

@@ -129,6 +129,24 @@ impl<'a> Datum<'a> {
         }
     }
 
+    pub fn is_undefined(&self) -> bool {
+        // SAFETY: this reads the value's tag.
+        unsafe { qjs::JS_IsUndefined(self.1) }
+    }
+
+    /// Whether an object that is no proxy is known to have no property under a symbol.
+    pub fn lacks_symbols(&self) -> bool {
+        let (mut keys, mut count) = (ptr::null_mut(), 0);
+        // SAFETY: the first call gives `count` keys, which are freed once.
+        unsafe {
+            if qjs::JS_GetOwnPropertyNames(self.0.0, &mut keys, &mut count, self.1, qjs::JS_GPN_SYMBOL_MASK as _) < 0 {
+                return false;
+            }
+            qjs::JS_FreePropertyEnum(self.0.0, keys, count);
+        }
+        count == 0
+    }
+
     /// Whether both are the same object.
     pub fn is(&self, other: &Self) -> bool {
         // SAFETY: this reads the values' bits, and follows no pointer.

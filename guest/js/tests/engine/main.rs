@@ -28,7 +28,7 @@ fn run(source: &str) -> Result<Outcome, Interruption> {
 fn value(source: &str) -> String {
     let outcome = run(source).unwrap();
     assert_eq!(outcome.error, None);
-    outcome.value
+    outcome.value.to_text().into_owned()
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::mem::take;
 
 use futures_lite::future::BoxedLocal;
-use sandkeep_protocol::{CallError, Language, Outcome, RequestKind, Script, ScriptError, Setup, value};
+use sandkeep_protocol::{CallError, Language, Outcome, RequestKind, Script, ScriptError, Setup};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -30,15 +30,15 @@ struct Row {
 
 /// Takes the first unused row for this input, or else the last one again.
 fn call(tools: &mut BTreeMap<String, Vec<Row>>, tool: &str, input: &str) -> Result<String, CallError> {
-    let failure = |code: &str, message: String| CallError { code: code.into(), message };
-    let rows = tools.get_mut(tool).ok_or_else(|| failure("UNKNOWN_TOOL", format!("There is no tool named {tool}.")))?;
+    let rows =
+        tools.get_mut(tool).ok_or_else(|| CallError::new("UNKNOWN_TOOL", format!("There is no tool named {tool}.")))?;
     let input = serde_json::from_str(input).unwrap_or_else(|_| json!({}));
     let row = (rows.iter_mut().filter(|row| row.input == input))
         .reduce(|earlier, later| if earlier.used { later } else { earlier })
-        .ok_or_else(|| failure("TOOL_FAILED", format!("no row for {input}")))?;
+        .ok_or_else(|| CallError::new("TOOL_FAILED", format!("no row for {input}")))?;
     row.used = true;
     match &row.error {
-        Some(message) => Err(failure("TOOL_FAILED", message.clone())),
+        Some(message) => Err(CallError::new("TOOL_FAILED", message.clone())),
         None => Ok(row.output.clone().unwrap_or_default().to_string()),
     }
 }
@@ -56,13 +56,14 @@ fn serve_here<F: FnMut(Script) -> BoxedLocal<Outcome>>(prepare: impl FnOnce(&Set
         host.make_dirs(&setup.cwd);
         files.iter().for_each(|(path, content)| host.put(path, content));
         host.respond = Box::new(move |request| match request {
-            RequestKind::Call { tool, input } => call(&mut tools, tool, input),
+            RequestKind::Call { tool, input } => call(&mut tools, tool, input.json()).map(Into::into),
             RequestKind::Catalog(only) => {
                 let names = tools.keys().filter(|name| only.as_ref().is_none_or(|only| only == *name));
                 Ok(names
                     .map(|name| json!({ "name": name, "description": "", "declaration": name }))
                     .collect::<Value>()
-                    .to_string())
+                    .to_string()
+                    .into())
             }
         });
     });
@@ -73,7 +74,7 @@ fn serve_here<F: FnMut(Script) -> BoxedLocal<Outcome>>(prepare: impl FnOnce(&Set
             Outcome { exit_code: 1, error: Some(error), ..Outcome::default() }
         });
         let text = |bytes: &mut Vec<u8>| String::from_utf8_lossy(&take(bytes)).into_owned();
-        let shown = value::as_string(&outcome.value).unwrap_or_else(|| value::to_json(&outcome.value).into_owned());
+        let shown = outcome.value.as_string().unwrap_or_else(|| outcome.value.to_json().into_owned());
         with_host(|host| {
             json!({
                 "stdout": text(&mut host.stdout),

@@ -1,5 +1,6 @@
-//! The programs whose job is to launch others.
+//! The programs whose job is to launch others, and `attach`.
 
+mod attach;
 mod env;
 mod passthrough;
 mod time;
@@ -10,6 +11,7 @@ use sandkeep_command::Command;
 
 /// Every command of this module.
 pub const COMMANDS: &[Command] = &[
+    attach::ATTACH,
     env::ENV,
     env::PRINTENV,
     passthrough::NICE,

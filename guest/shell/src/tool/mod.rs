@@ -2,6 +2,7 @@
 
 mod input;
 mod numbers;
+mod result;
 mod schema;
 
 use std::cell::RefCell;
@@ -85,8 +86,9 @@ fn misuse(shell: &mut Interpreter, message: impl std::fmt::Display) -> Flow {
     Flow::Failed(2)
 }
 
-fn failure(shell: &mut Interpreter, CallError { code, message }: CallError) -> Flow {
-    shell.write_error(format!("tool: {code}: {message}\n"));
+fn failure(shell: &mut Interpreter, CallError { code, message, details }: CallError) -> Flow {
+    let space = if details.is_empty() { "" } else { " " };
+    shell.write_error(format!("tool: {code}: {message}{space}{details}\n"));
     Flow::Failed(1)
 }
 
@@ -135,7 +137,7 @@ async fn describe(shell: &mut Interpreter, name: &str) -> Result {
     let Some(entry) = tools.entry(registered.unwrap_or(name)).await else {
         let code = if registered.is_some() { "NOT_GRANTED" } else { "UNKNOWN_TOOL" };
         let message = format!("No granted tool is named {name}. See `tool --list`.");
-        return Err(failure(shell, CallError { code: code.into(), message }));
+        return Err(failure(shell, CallError::new(code, message)));
     };
     let usage = Schema::new(entry.input_schema.as_ref()).usage();
     shell.print_line(format!("Usage: tool {}{usage}\n{}", entry.name, entry.declaration.trim_end()));
@@ -156,15 +158,9 @@ async fn call(shell: &mut Interpreter, name: &str, arguments: &[&str]) -> Result
             .map_err(|_| misuse(shell, "cannot read standard input"))?;
     }
     let input = request.into_json(&schema, &piped).map_err(|message| misuse(shell, message))?;
-    let result = call_tool(name.into(), numbers::with_big_integers(&value::from_json(&input)))
+    let result = call_tool(name.into(), numbers::with_big_integers(&value::from_json(&input)).into())
         .await
         .map_err(|error| failure(shell, error))?;
-    if let Some(bytes) = value::as_bytes(&result) {
-        shell.print(bytes);
-    } else if let Some(text) = value::as_string(&result) {
-        shell.print_line(text);
-    } else if !result.is_empty() {
-        shell.print_line(value::to_json(&result).as_bytes());
-    }
+    result::print(shell, &result);
     Ok(())
 }

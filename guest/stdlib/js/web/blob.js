@@ -5,9 +5,16 @@ const { encode, viewOf } = require('internal/bytes')
 const { INSPECT } = require('internal/errors')
 const { TextDecoder } = require('internal/web/encoding')
 
+/** The content of a `Blob`, or `undefined` for any other object. */
+let bytesOfBlob
+
 class Blob {
   #bytes
   #type
+
+  static {
+    bytesOfBlob = (object) => (#bytes in object ? object.#bytes : undefined)
+  }
 
   constructor(parts = [], options = undefined) {
     const bytesOf = (part) => (part instanceof Blob ? part.#bytes : (viewOf(part) ?? encode(`${part}`)))
@@ -48,4 +55,4 @@ class Blob {
   }
 }
 
-module.exports = { Blob }
+module.exports = { Blob, bytesOfBlob }

@@ -13,7 +13,7 @@ fn each<Old: Into<New>, New>(items: Vec<Old>) -> Vec<New> {
 }
 
 fn value(text: String) -> v2::Value<'static> {
-    v2::Value { text: text.into() }
+    v2::Value { text: text.into(), bytes: None }
 }
 
 impl From<v1::Snapshot> for v2::Snapshot<'_> {
@@ -105,6 +105,7 @@ impl From<v1::Run> for v2::Run<'_> {
             script: run.script.into(),
             stdin: run.stdin.into(),
             limits: run.limits.into(),
+            edition: 1,
             is_busy: !matches!(run.phase, v1::Phase::Waiting { .. }),
             wake_at_ms: if let v1::Phase::Waiting { wake_at_ms } = run.phase { wake_at_ms } else { None },
             calls: each(run.calls.all),
@@ -113,6 +114,7 @@ impl From<v1::Run> for v2::Run<'_> {
             printed: run.printed.into(),
             switches: run.switches,
             notes: Vec::new(),
+            attachments: Vec::new(),
             cpu_ns: run.cpu_ns,
             elapsed_ns: run.elapsed_ns,
             bytes_processed: run.bytes_processed,
@@ -160,7 +162,7 @@ impl From<v1::Call> for v2::Call<'_> {
 
 impl From<v1::CallError> for v2::CallError {
     fn from(v1::CallError { code, message }: v1::CallError) -> Self {
-        Self { code, message }
+        Self { code, message, details: String::new() }
     }
 }
 
@@ -180,6 +182,7 @@ impl From<v1::Entry> for v2::Entry<'_> {
                 script: script.into(),
                 stdin: stdin.into(),
                 limits: limits.into(),
+                edition: 1,
                 circumstances: circumstances.into(),
             },
             v1::Entry::Step => Self::Step,

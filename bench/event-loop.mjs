@@ -1,0 +1,91 @@
+// The longest turn of the event loop while large values cross, under default limits: node bench/event-loop.mjs [NAME…]
+//
+// Each row runs in a process of its own. A turn is measured twice: by the clock, and by the CPU time of the event loop's
+// thread, which other processes cannot inflate. That needs Node 24.
+
+import assert from 'node:assert/strict'
+import { execFileSync } from 'node:child_process'
+import { fileURLToPath } from 'node:url'
+import { createSandbox, param, tool } from 'sandkeep'
+import { transactions } from '../examples/sales.mjs'
+import { format } from './timing.mjs'
+
+const giving = (value) => ({ tools: { get: () => value } })
+const taking = { tools: { take: ({ data }) => data.length } }
+const LENGTH = 'return (await get()).length'
+const ROWS = 'const data = Array(6e5).fill({ id: 1, name: "a row" })'
+
+/** Each row has a title, a function that makes the options, a script, and its answer. */
+const rows = {
+  bytesIn: ['A result of 60 MB of bytes', () => giving(Buffer.alloc(6e7, 7)), LENGTH, 6e7],
+  textIn: ['A result of 60 MB of text', () => giving(Buffer.alloc(6e7, 'é').toString()), 'await get(); return 1', 1],
+  recordsIn: ['A result of 50 MB of records', () => giving(transactions(480_000)), LENGTH, 480_000],
+  manyIn: [
+    '128 results of 5 MB at once',
+    () => giving(Buffer.alloc(5e6, 'a').toString()),
+    'return (await Promise.all(Array.from({ length: 128 }, () => get().then((text) => text.length)))).length',
+    128,
+  ],
+  bytesOut: ['An input of 60 MB of bytes', () => taking, 'return take({ data: Buffer.alloc(6e7) })', 6e7],
+  textOut: ['An input of 60 MB of text', () => taking, 'return take({ data: "é".repeat(3e7) })', 3e7],
+  itemsOut: ['An input of 1,800,000 items', () => taking, `${ROWS}; return take({ data })`, 6e5],
+  guarded: [
+    'The same with a rule, an approver, `onEvent` and `onCall`',
+    () => ({
+      tools: { take: tool({ needsApproval: () => true, execute: taking.tools.take }) },
+      capabilities: [{ pattern: 'take', constraints: [param('cents').lte(5)] }],
+      onApproval: () => true,
+      onEvent() {},
+    }),
+    `${ROWS}; return take({ data, cents: 1 })`,
+    6e5,
+  ],
+  keysOut: [
+    'An input with 131,072 keys',
+    () => taking,
+    'const data = { length: 1 }; for (let i = 1; i < 2 ** 17; i++) data["k" + i] = i; return take({ data })',
+    1,
+  ],
+  itemsBack: ['A returned value of 1,800,000 items', () => ({}), `${ROWS}; return data`],
+  keysBack: [
+    'A returned object of 2,000,000 keys, unread',
+    () => ({}),
+    'const data = {}; for (let i = 0; i < 2e6; i++) data["k" + i] = i; return data',
+  ],
+}
+
+async function measure(name) {
+  const [, prepare, code, answer] = rows[name]
+  // The limit on time is raised for slow machines. It allows no larger value.
+  const sandbox = createSandbox({ ...prepare(), limits: { cpuMs: 60_000 } })
+  const read = () => {
+    const { user, system } = process.threadCpuUsage()
+    return [performance.now(), (user + system) / 1000]
+  }
+  let [last, longest] = [read(), [0, 0]]
+  function note() {
+    const now = read()
+    longest = longest.map((most, index) => Math.max(most, now[index] - last[index]))
+    last = now
+  }
+  const timer = setInterval(note, 1)
+  const result = await sandbox.run(code, name === 'guarded' ? { onCall() {} } : {})
+  note()
+  clearInterval(timer)
+  assert.equal(result.status, 'ok', result.output)
+  if (answer !== undefined) assert.equal(result.value, answer)
+  return [...longest, process.resourceUsage().maxRSS / 1024]
+}
+
+const names = process.argv.slice(2)
+if (names[0] === '--row') {
+  console.log((await measure(names[1])).map(format).join(' | '))
+} else {
+  console.log('| What | Longest turn, ms | Its CPU time, ms | Peak RSS, MiB |\n|---|--:|--:|--:|')
+  for (const name of names.length > 0 ? names : Object.keys(rows)) {
+    const figures = execFileSync(process.execPath, [fileURLToPath(import.meta.url), '--row', name], {
+      encoding: 'utf8',
+    })
+    console.log(`| ${rows[name][0]} | ${figures.trim()} |`)
+  }
+}

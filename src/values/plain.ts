@@ -1,0 +1,64 @@
+// Finds the parts of a value that `JSON.stringify` writes rightly, and in no more than a moment.
+
+import { types } from 'node:util'
+import { hasPlainPrototype } from './kinds'
+import { MAX_DEPTH, PIECE_BYTES } from './packet'
+
+/** What any member weighs, beside the length of its key and its text. */
+export const MEMBER_WEIGHT = 8
+
+/** Weighs the parts of one value. It remembers what is not plain, so that nothing is walked once for each level. */
+export class Scale {
+  /** With their keys, if those have been listed: for a wide object that takes long. */
+  #unplain: Map<object, string[] | undefined> | undefined
+
+  /** About the length of a value's JSON. It is `Infinity` unless the value is plain data and fits in a piece. */
+  weigh(value: unknown, depth: number): number {
+    switch (typeof value) {
+      case 'string':
+        return value.length > PIECE_BYTES || value.charCodeAt(0) === 0 ? Infinity : MEMBER_WEIGHT + value.length
+      case 'number':
+        return Number.isFinite(value) ? MEMBER_WEIGHT : Infinity
+      case 'boolean':
+      case 'undefined':
+        return MEMBER_WEIGHT
+      case 'object':
+        return value === null ? MEMBER_WEIGHT : this.#weighObject(value, depth)
+      default:
+        return Infinity
+    }
+  }
+
+  /** An object's keys, which are not listed a second time. */
+  keysOf(value: object): string[] {
+    return this.#unplain?.get(value) ?? Object.keys(value)
+  }
+
+  /** Drops what is known of an object that has been written. */
+  forget(value: object): void {
+    this.#unplain?.delete(value)
+  }
+
+  #weighObject(value: object, depth: number): number {
+    if (depth >= MAX_DEPTH || this.#unplain?.has(value)) return Infinity
+    if ('toJSON' in value) return types.isDate(value) && !Number.isNaN(value.getTime()) ? 4 * MEMBER_WEIGHT : Infinity
+    let weight = MEMBER_WEIGHT
+    let keys: string[] | undefined
+    if (Array.isArray(value)) {
+      for (let index = 0; index < value.length && weight <= PIECE_BYTES; index++) {
+        weight += this.weigh(value[index], depth + 1)
+      }
+    } else {
+      if (!hasPlainPrototype(value)) return Infinity
+      keys = Object.keys(value)
+      if (keys.length === 0 && (Symbol.iterator in value || Symbol.asyncIterator in value)) return Infinity
+      for (let index = 0; index < keys.length && weight <= PIECE_BYTES; index++) {
+        const key = keys[index] as string
+        weight += key.length + this.weigh((value as Record<string, unknown>)[key], depth + 1)
+      }
+    }
+    if (weight <= PIECE_BYTES) return weight
+    ;(this.#unplain ??= new Map()).set(value, keys)
+    return Infinity
+  }
+}

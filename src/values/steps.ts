@@ -1,0 +1,50 @@
+// Long work is written as a generator, which yields wherever the event loop may have a turn.
+
+import { setImmediate } from 'node:timers'
+
+/** Work that can be done in steps. */
+export type Steps<Result> = Generator<undefined, Result, unknown>
+
+/** How long all such work together may go on in one turn. */
+const TURN_MS = 10
+
+let turn: { startedAt: number; ended: Promise<void> } | undefined
+
+/** Whether this turn of the event loop has had its share of work. */
+export function isOverdue(): boolean {
+  const now = performance.now()
+  turn ??= {
+    startedAt: now,
+    ended: new Promise((resolve) =>
+      setImmediate(() => {
+        turn = undefined
+        resolve()
+      }),
+    ),
+  }
+  return now - turn.startedAt > TURN_MS
+}
+
+/** Waits for a turn that has time left. */
+export async function freshTurn(): Promise<void> {
+  // Work that was waiting already gets ahead in the queue.
+  await Promise.resolve()
+  while (isOverdue()) await turn?.ended
+}
+
+/** Takes all steps now. */
+export function atOnce<Result>(steps: Generator<unknown, Result, unknown>): Result {
+  for (;;) {
+    const step = steps.next()
+    if (step.done) return step.value
+  }
+}
+
+/** Takes all steps, over as many turns as they need. */
+export async function inTurns<Result>(steps: Steps<Result>): Promise<Result> {
+  for (;;) {
+    const step = steps.next()
+    if (step.done) return step.value
+    if (isOverdue()) await freshTurn()
+  }
+}
