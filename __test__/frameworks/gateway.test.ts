@@ -106,7 +106,7 @@ test('it sends rising progress while a person decides, also for a script that wa
   ])
 })
 
-test('it starts a new session when one has expired, and each call takes effect once', async () => {
+test('it takes a server named fs, and starts a new session when one has expired, with each call taking effect once', async () => {
   const sessions = new Map()
   const state = { payments: 0, expiredStatus: 404 }
   const http = createHttpServer(async (request, response) => {
@@ -127,16 +127,16 @@ test('it starts a new session when one has expired, and each call takes effect o
   onTestFinished(() => void http.close().closeAllConnections())
 
   const { run } = await gateway(
-    { bank: { url: 'http://127.0.0.1:${PORT}/mcp' } },
+    { fs: { url: 'http://127.0.0.1:${PORT}/mcp' } },
     { env: { PORT: `${http.address().port}` } },
   )
-  expect(await run('return bank.pay()')).toBe('1')
+  expect(await run('return tools.fs.pay()')).toBe('1')
   sessions.clear()
-  expect(JSON.parse(await run('return Promise.all([bank.pay(), bank.pay(), bank.pay()])')).toSorted()).toEqual([
-    2, 3, 4,
-  ])
+  expect(
+    JSON.parse(await run('return Promise.all([tools.fs.pay(), tools.fs.pay(), tools.fs.pay()])')).toSorted(),
+  ).toEqual([2, 3, 4])
   expect(sessions.size).toBe(1)
   sessions.clear()
   state.expiredStatus = 400
-  expect(await run('return bank.pay()')).toBe('5')
+  expect(await run('return tools.fs.pay()')).toBe('5')
 })

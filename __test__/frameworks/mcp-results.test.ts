@@ -103,7 +103,7 @@ test.each([
       { n: 1 },
       { n: 2 },
     ])
-    expect((await createSandbox({ tools }).run('tool read', shell)).stdout.trimEnd()).toBe(FILE.trimEnd())
+    expect((await createSandbox({ tools }).run('tool read', shell)).stdout).toBe(FILE)
   },
 )
 
@@ -247,6 +247,31 @@ test('text is the same value in JavaScript whether or not it is passed on as sen
     `return Promise.all(${JSON.stringify([...texts, deep])}.map(async (text) => JSON.stringify(await echo({ text }))))`,
   )
   expect(value).toEqual([...texts.map((each) => JSON.stringify(JSON.parse(each))), JSON.stringify(deep)])
+})
+
+test('a large JSON text is copied by the shell as it was sent', async () => {
+  const large =
+    JSON.stringify(
+      Array.from({ length: 50_000 }, (_, id) => ({ id, name: 'é'.repeat(20) })),
+      null,
+      1,
+    ) + '\n'
+  const sandbox = createSandbox({
+    tools: await fromTools(await connect(1, { read: gives({ content: [text(large)] }) })),
+  })
+  await sandbox.run('tool read > copy.json', shell)
+  expect(Buffer.from(await sandbox.fs.readFile('copy.json')).toString() === large).toBe(true)
+  expect((await sandbox.run('return (await read()).at(-1).id')).value).toBe(49_999)
+})
+
+test('an image beside a structured result, or in it, is returned as one attachment and not as text', async () => {
+  const media = gives({ content: [image], structuredContent: { content: [image] } })
+  const sandbox = createSandbox({ tools: await fromTools(await connect(1, { chart: TOOLS.chart, media })) })
+  for (const name of ['chart', 'media']) {
+    const { output, attachments } = await sandbox.run(`return ${name}()`)
+    expect(attachments.map(({ bytes }) => Buffer.from(bytes).toString('base64'))).toEqual([BASE64])
+    expect(output).not.toContain(BASE64)
+  }
 })
 
 test('a wrapper that removes a field is not undone by the text that was sent', async () => {

@@ -38,6 +38,7 @@ export class Workspace {
   #codeTool!: McpSandboxTool
   #turns: Promise<unknown> = Promise.resolve()
   #timer: NodeJS.Timeout | undefined
+  #isClosed = false
 
   constructor(servers: readonly [string, ServerConfig][], options: SandboxOptions) {
     this.#options = options
@@ -73,6 +74,7 @@ export class Workspace {
 
   /** Ends the connections to the servers. */
   async close(): Promise<void> {
+    this.#isClosed = true
     clearTimeout(this.#timer)
     await Promise.all(this.#upstreams.map((upstream) => upstream.close()))
   }
@@ -116,6 +118,7 @@ export class Workspace {
         await this.#replaceTools(this.#gather(offered))
         this.#offered = offered
       } catch (error) {
+        if (this.#isClosed) return
         console.error(
           `sandkeep: the new tools of the MCP server "${upstream.name}" cannot be used: ${(error as Error).message}`,
         )
