@@ -125,7 +125,7 @@ async fn file_request(mut guest: Guest<'_>, address: u32, length: u32) -> Result
 fn may_grow(request: FsRequest) -> bool {
     match request {
         FsRequest::Open(_, options) => options.create,
-        FsRequest::Truncate(_, length) => length > 0,
+        FsRequest::Truncate(_, length) | FsRequest::Rewrite(_, length, _) => length > 0,
         FsRequest::Attach(_) | FsRequest::AttachImage(..) => true,
         FsRequest::WriteFile(..) | FsRequest::MakeDir(_) | FsRequest::Symlink(..) | FsRequest::Link(..) => true,
         _ => false,

@@ -1,7 +1,7 @@
 //! Open files, and every change to a file's content.
 
 use sandkeep_protocol::Errno;
-use sandkeep_protocol::fs::{APPEND, FileKind, Handle, Metadata, OpenOptions};
+use sandkeep_protocol::fs::{APPEND, FileKind, Handle, Metadata, OpenOptions, Pieces};
 
 use crate::content::Content;
 use crate::overlay::Origin;
@@ -188,6 +188,19 @@ impl Session<'_> {
 
     pub fn truncate(&mut self, handle: Handle, length: u64) -> Result<(), Errno> {
         self.edit(handle, |_| length, |content| content.resize(length))
+    }
+
+    pub fn rewrite(&mut self, handle: Handle, length: u64, pieces: &[u8]) -> Result<(), Errno> {
+        let fits =
+            |(offset, data): (u64, &[u8])| offset.checked_add(data.len() as u64).is_some_and(|end| end <= length);
+        if !Pieces::read(pieces).all(|piece| piece.is_some_and(fits)) {
+            return Err(Errno::Invalid);
+        }
+        let write_all = |content: &mut Content| {
+            Pieces::read(pieces).flatten().for_each(|(offset, data)| content.write(offset, data));
+            content.resize(length);
+        };
+        self.edit(handle, |_| length, write_all)
     }
 }
 

@@ -1,7 +1,7 @@
 //! Files, which live on the host. Every path is absolute: see [`resolve`].
 
 pub use sandkeep_protocol::fs::{APPEND, DirEntry, FileKind, Metadata, OpenOptions};
-use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle, MAX_ATTACHMENTS, STDERR, STDIN, STDOUT};
+use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle, MAX_ATTACHMENTS, Pieces, STDERR, STDIN, STDOUT};
 
 use crate::{Errno, sys};
 
@@ -48,6 +48,11 @@ impl File {
     /// Cuts the file to `length`, or pads it with zeros.
     pub fn truncate(&self, length: u64) -> Result<(), Errno> {
         done(FsRequest::Truncate(self.0, length))
+    }
+
+    /// Gives the file `length`, and writes `pieces` within that: all of it, or none, even if the run is cut off.
+    pub fn rewrite(&self, length: u64, pieces: &Pieces) -> Result<(), Errno> {
+        done(FsRequest::Rewrite(self.0, length, pieces.bytes()))
     }
 }
 

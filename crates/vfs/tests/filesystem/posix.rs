@@ -1,6 +1,6 @@
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::FsRequest::*;
-use sandkeep_protocol::fs::{APPEND, FsResponse, OpenOptions};
+use sandkeep_protocol::fs::{APPEND, FsResponse, OpenOptions, Pieces};
 use sandkeep_vfs::ENTRY_BYTES;
 
 use crate::Sandbox;
@@ -109,4 +109,19 @@ fn a_tree_deeper_than_any_path_is_saved_and_removed() {
     sandbox.vfs = crate::load(&crate::save(&sandbox.vfs)).unwrap();
     sandbox.vfs.remove_all("/a", &mut sandbox.world).unwrap();
     assert_eq!(sandbox.vfs.used_bytes(), 0);
+}
+
+#[test]
+fn a_rewrite_happens_whole_or_not_at_all() {
+    let mut sandbox = sample();
+    let handle = sandbox.open("/f", OpenOptions::UPDATE);
+    let mut pieces = Pieces::with_capacity(2, 2);
+    pieces.push(0, b"p");
+    pieces.push(5, b"up");
+    let bytes = pieces.bytes();
+    sandbox.refuses(Errno::Invalid, &[Rewrite(handle, 6, bytes), Rewrite(handle, 8, &bytes[..bytes.len() - 1])]);
+    sandbox.refuses(Errno::NoSpace, &[Rewrite(handle, 1 << 60, bytes)]);
+    assert_eq!(sandbox.read(handle, 0, 9), b"file");
+    sandbox.must(Rewrite(handle, 8, bytes));
+    assert_eq!(sandbox.read(handle, 0, 9), b"pile\0up\0");
 }
