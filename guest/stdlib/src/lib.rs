@@ -14,7 +14,9 @@ macro_rules! functions {
 mod bytes;
 mod compression;
 mod files;
+mod handle;
 mod hashes;
+mod rows;
 mod tables;
 mod urls;
 mod yaml;
@@ -52,7 +54,7 @@ pub const MODULES: &[Module] = &[
     Module::new("assert/strict", "module.exports = require('assert').strict"),
     module!("buffer", "buffer.js", globals: &["Buffer"]),
     module!("crypto", "crypto/index.js", globals: &["crypto"]),
-    module!("csv", "csv.js", natives: tables::natives, globals: &["csv"]),
+    module!("csv", "csv/index.js", globals: &["csv"]),
     module!("events", "events.js"),
     module!("fs", "fs/index.js", globals: &["fs"]),
     module!("fs/promises", "fs/promises.js"),
@@ -76,6 +78,12 @@ pub const MODULES: &[Module] = &[
     module!("internal/bytes", "bytes.js", natives: bytes::natives),
     module!("internal/crypto/primitives", "crypto/primitives.js", natives: hashes::natives),
     module!("internal/crypto/subtle", "crypto/subtle.js"),
+    module!("internal/csv/delimiter", "csv/delimiter.js"),
+    module!("internal/csv/input", "csv/input.js"),
+    module!("internal/csv/messages", "csv/messages.js"),
+    module!("internal/csv/options", "csv/options.js"),
+    module!("internal/csv/reader", "csv/reader.js", natives: tables::reader_natives),
+    module!("internal/csv/stringify", "csv/stringify.js", natives: tables::writer_natives),
     module!("internal/errors", "errors.js"),
     module!("internal/fs/calls", "fs/calls.js", natives: files::natives),
     module!("internal/fs/descriptors", "fs/descriptors.js"),
