@@ -19,6 +19,7 @@ const COMMANDS: &[&[Command]] = &[
     sandkeep_awk::COMMANDS,
     sandkeep_jq::COMMANDS,
     sandkeep_js::COMMANDS,
+    sandkeep_sqlite3::COMMANDS,
 ];
 
 thread_local! {

@@ -24,7 +24,7 @@ pub use polling::{Stopped, is_stopping, poll, poll_now, spend, tick, yield_now};
 pub use requests::call_tool;
 pub use sandkeep_protocol as protocol;
 pub use sandkeep_protocol::Errno;
-pub use step::{set_terms, start, step, stop, terms};
+pub use step::{after_each_run, run_number, set_terms, start, step, stop, terms};
 #[cfg(target_arch = "wasm32")]
 pub use sys::receive;
 pub use sys::{fill_random, monotonic_ms, now_ms};

@@ -12,6 +12,8 @@ const YIELDS_PER_STEP: u32 = 4;
 thread_local! {
     static MAIN: RefCell<Option<Task<Outcome>>> = const { RefCell::new(None) };
     static TERMS: Cell<Terms> = Cell::default();
+    static RUN_NUMBER: Cell<u64> = const { Cell::new(0) };
+    static AFTER_RUN: Cell<fn(bool)> = const { Cell::new(|_| {}) };
 }
 
 /// The rules of the run that is going on.
@@ -24,9 +26,20 @@ pub fn set_terms(terms: Terms) {
     TERMS.set(terms);
 }
 
+/// A number that is higher in each run than in the one before.
+pub fn run_number() -> u64 {
+    RUN_NUMBER.get()
+}
+
+/// Sets the one function that is called when a run's tasks are gone. It is told whether the run failed or was stopped.
+pub fn after_each_run(tidy: fn(bool)) {
+    AFTER_RUN.set(tidy);
+}
+
 /// Begins a run, which lasts until `main` ends. Nothing runs before the next [`step`].
 pub fn start(main: impl Future<Output = Outcome> + 'static) {
     polling::reset();
+    RUN_NUMBER.set(RUN_NUMBER.get() + 1);
     MAIN.set(Some(task::spawn(main)));
 }
 
@@ -42,7 +55,8 @@ pub fn step(answers: Vec<Answer>) -> Output {
                 return stop();
             }
             if let Some(outcome) = MAIN.with_borrow(|main| main.as_ref()?.take_output()) {
-                return Output { state: State::Finished(outcome), ..stop() };
+                let ended = end(outcome.error.is_some());
+                return Output { state: State::Finished(outcome), ..ended };
             }
         }
         let busy = task::ready_count() > 0;
@@ -68,7 +82,12 @@ pub fn step(answers: Vec<Answer>) -> Output {
 
 /// Ends the run, and leaves nothing of it: no task, timer or unsent request.
 pub fn stop() -> Output {
+    end(true)
+}
+
+fn end(has_failed: bool) -> Output {
     task::drop_all();
+    AFTER_RUN.get()(has_failed);
     MAIN.take();
     timers::reset();
     requests::reset();

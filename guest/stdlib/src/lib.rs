@@ -13,6 +13,7 @@ macro_rules! functions {
 
 mod bytes;
 mod compression;
+mod databases;
 mod files;
 mod handle;
 mod hashes;
@@ -65,6 +66,7 @@ pub const MODULES: &[Module] = &[
     module!("querystring", "querystring.js"),
     module!("readline", "readline.js"),
     Module::new("readline/promises", "module.exports = require('readline')"),
+    module!("sqlite", "sqlite/index.js", natives: databases::connection_natives),
     module!("stream", "stream/index.js"),
     module!("stream/consumers", "stream/consumers.js"),
     module!("stream/promises", "stream/promises.js"),
@@ -103,6 +105,10 @@ pub const MODULES: &[Module] = &[
     Module::new("internal/intl/phrases", sources::PHRASES),
     Module::new("internal/intl/segmenter", sources::SEGMENTER),
     Module::new("internal/intl/zones", sources::ZONES),
+    module!("internal/sqlite/checks", "sqlite/checks.js"),
+    module!("internal/sqlite/functions", "sqlite/functions.js"),
+    module!("internal/sqlite/statement", "sqlite/statement.js", natives: databases::statement_natives),
+    module!("internal/sqlite/tag-store", "sqlite/tag-store.js"),
     module!("internal/stdin-stream", "stream/stdin.js"),
     module!("internal/stream/base", "stream/base.js"),
     module!("internal/stream/readable", "stream/readable.js"),

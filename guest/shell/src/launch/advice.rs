@@ -27,7 +27,7 @@ const ADVICE: &[(&str, &str)] = &[
         "vi vim nvim nano emacs ed less more bat man info tput stty clear tmux screen",
         "There is no terminal here: use cat, sed -i or a here-document, and `help NAME`",
     ),
-    ("sqlite psql mysql duckdb", "There is no database here: use awk, jq, sort and join, or see `tool --list`"),
+    ("sqlite psql mysql duckdb", "The only database here is SQLite: use sqlite3, or see `tool --list`"),
     ("zsh dash ksh fish", "Use bash"),
     ("xmllint xmlstarlet xsltproc xq xpath", "Use `yq -p xml -o json FILTER FILE`"),
     ("tomlq dasel yamllint gojq jaq", "Use yq for YAML, TOML, XML and CSV, and jq for JSON"),
