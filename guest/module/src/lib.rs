@@ -20,6 +20,7 @@ const COMMANDS: &[&[Command]] = &[
     sandkeep_jq::COMMANDS,
     sandkeep_js::COMMANDS,
     sandkeep_sqlite3::COMMANDS,
+    sandkeep_workbook::COMMANDS,
 ];
 
 thread_local! {

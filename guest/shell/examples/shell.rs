@@ -3,8 +3,14 @@
 use sandkeep_command::Command;
 use sandkeep_shell::Shell;
 
-const COMMANDS: &[&[Command]] =
-    &[sandkeep_text::COMMANDS, sandkeep_files::COMMANDS, sandkeep_awk::COMMANDS, sandkeep_jq::COMMANDS];
+const COMMANDS: &[&[Command]] = &[
+    sandkeep_text::COMMANDS,
+    sandkeep_files::COMMANDS,
+    sandkeep_awk::COMMANDS,
+    sandkeep_jq::COMMANDS,
+    sandkeep_sqlite3::COMMANDS,
+    sandkeep_workbook::COMMANDS,
+];
 
 fn main() {
     sandkeep_runtime::native::serve(|setup| {

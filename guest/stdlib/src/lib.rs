@@ -20,6 +20,7 @@ mod hashes;
 mod rows;
 mod tables;
 mod urls;
+mod workbooks;
 mod yaml;
 
 /// A built-in module, which the engine evaluates on first use.
@@ -75,6 +76,7 @@ pub const MODULES: &[Module] = &[
     module!("url", "url.js", natives: urls::natives, globals: &["URL", "URLSearchParams"]),
     module!("util", "util/index.js"),
     module!("util/types", "util/types.js"),
+    module!("xlsx", "xlsx/index.js"),
     module!("yaml", "yaml/yaml.js"),
     module!("zlib", "zlib.js", natives: compression::natives),
     module!("internal/bytes", "bytes.js", natives: bytes::natives),
@@ -125,4 +127,11 @@ pub const MODULES: &[Module] = &[
         "web/events.js",
         globals: &["AbortController", "AbortSignal", "CustomEvent", "Event", "EventTarget"]
     ),
+    module!("internal/xlsx/addresses", "xlsx/addresses.js"),
+    module!("internal/xlsx/build", "xlsx/build.js"),
+    module!("internal/xlsx/cells", "xlsx/cells.js", natives: workbooks::format_natives),
+    module!("internal/xlsx/convert", "xlsx/convert.js"),
+    module!("internal/xlsx/options", "xlsx/options.js"),
+    module!("internal/xlsx/read", "xlsx/read.js", natives: workbooks::reader_natives),
+    module!("internal/xlsx/write", "xlsx/write.js", natives: workbooks::writer_natives),
 ];

@@ -17,6 +17,7 @@ const INSTEAD = [
   [/^(https?2?|net|tls|dns|dgram|axios|node-fetch|undici|got|request|ws|superagent)(\/|$)/, NO_NETWORK],
   [/^(csv-|papaparse$|fast-csv$)/, 'Use the global csv: csv.parse(text) and csv.stringify(rows).'],
   [/^(better-sqlite3|sqlite3|sql\.js)$/, "Use: const { DatabaseSync } = require('node:sqlite')"],
+  [/^(exceljs|node-xlsx|read-excel-file|xlsx-)/, "Use require('xlsx'), which has the common calls of SheetJS."],
   [/^(moment|dayjs|date-fns|luxon)/, 'Use Date and Intl.DateTimeFormat, which knows the time zones.'],
   [/^(lodash|underscore|ramda)/, 'Use built-ins such as Object.groupBy, toSorted, Set and structuredClone.'],
   [/^(uuid|nanoid)$/, 'Use crypto.randomUUID().'],
