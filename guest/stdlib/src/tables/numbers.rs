@@ -127,6 +127,10 @@ fn read_formatted(cell: &str, mark: u8) -> Option<Number> {
     if cell.bytes().any(|byte| byte.is_ascii_alphabetic() && !byte.eq_ignore_ascii_case(&b'e')) {
         return None;
     }
+    // Dates and times fill whole columns, so they leave before the slow work.
+    if cell.as_bytes().windows(3).any(|three| matches!(three, [b'0'..=b'9', b'-' | b'/' | b':', b'0'..=b'9'])) {
+        return None;
+    }
     let (bare, Ornaments { sign, currency }) = strip_ornaments(cell);
     let (mantissa, exponent) = bare.split_once(['e', 'E']).map_or((bare, None), |(left, right)| (left, Some(right)));
     let (whole, fraction) = mantissa.split_once(char::from(mark)).map_or((mantissa, None), |(w, f)| (w, Some(f)));
