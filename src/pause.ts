@@ -1,8 +1,9 @@
 // A paused run, and the claim that lets it be continued only once.
 
 import type { Metadata } from './audit/metadata'
-import { SandkeepError } from './errors'
+import { invalidOption, SandkeepError } from './errors'
 import { messageOf } from './gate/failure'
+import type { Gate } from './gate/gate'
 import type { PendingCall } from './result'
 import type { Language } from './run'
 import type { BudgetStore } from './stores/budget-store'
@@ -21,6 +22,8 @@ export interface Pause {
   readonly pending: readonly PendingCall[]
   /** The `context` that the run had. A snapshot does not keep it. */
   readonly context?: unknown
+  /** The keys of the budgets that its calls were to spend. */
+  readonly budgetKeys?: readonly string[] | undefined
   /** What whoever continues it must claim first. */
   readonly claims: readonly string[]
   /** When it began, in epoch milliseconds. No claim of it can be older. */
@@ -38,6 +41,26 @@ export const ALREADY_CONTINUED =
 
 const TOO_OLD =
   'This pause is older than the store remembers (retentionMs), so it may have been decided before. Nothing was run.'
+
+/** Throws if the approved calls would be denied for want of a budget's key, or be charged to someone else. */
+export function checkBudgetKeys(pause: Pause, approved: readonly PendingCall[], gate: Gate, context: unknown): void {
+  if (approved.length === 0) return
+  const keyless = approved.find(({ tool }) => gate.lacksKey(tool, context))
+  if (keyless) {
+    throw invalidOption(
+      `The budget for ${keyless.tool} takes its key from the run's context, and got none. ` +
+        'Call resume(decisions, { context }), or give your framework the context that the script began with.',
+    )
+  }
+  // A policy that has only gained or only lost a keyed budget still charges the same user.
+  const [before, now] = [pause.budgetKeys ?? [], gate.budgetKeys(pause.pending, context)]
+  if (before.some((key) => !now.includes(key)) && now.some((key) => !before.includes(key))) {
+    throw invalidOption(
+      "A budget's key is not the one that the script paused with, so nothing was run. " +
+        "Continue it as the user who began it, and name the approver in the decision's `by`.",
+    )
+  }
+}
 
 /** Claims a pause. Gives the reason if it is not this caller's to continue. Rejects if the store fails. */
 export async function claimPause(pause: Pause, store: BudgetStore): Promise<string | undefined> {

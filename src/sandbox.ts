@@ -30,7 +30,7 @@ import {
   type SandboxOptions,
   type SnapshotOptions,
 } from './options'
-import { ALREADY_CONTINUED, claimPause, type Pause, type RunIdentity } from './pause'
+import { ALREADY_CONTINUED, checkBudgetKeys, claimPause, type Pause, type RunIdentity } from './pause'
 import { parseState } from './policy/state'
 import type { DefaultLabel } from './policy/capability-types'
 import type { Budget } from './policy/ledger'
@@ -178,7 +178,8 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
       const unknown = ids.find((id) => !pending.has(id))
       if (unknown !== undefined) throw invalidOption(`No pending call has the id ${show(unknown)}.`)
       const { context = this.#pause.context } = options
-      if (context === undefined) this.#refuseWithoutContext(this.pending.filter(({ id }) => decided?.get(id)?.approved))
+      const approved = this.pending.filter(({ id }) => decided?.get(id)?.approved)
+      checkBudgetKeys(this.#pause, approved, this.#gate, context)
       return this.#continue(
         this.#pause,
         { decisions: decided ?? new Map(), aborts: !decided },
@@ -327,7 +328,7 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
     return writeState({
       environment: this.#environment,
       gate: await this.#gate.exportState(),
-      pause: pause && { run: pause.run, claims: pause.claims, since: pause.since },
+      pause: pause && { run: pause.run, claims: pause.claims, since: pause.since, budgetKeys: pause.budgetKeys },
       decided: this.#decided,
       notes: this.notes,
     })
@@ -364,15 +365,6 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
 
   #fileView(): FileView | undefined {
     return this.#disposed ? undefined : { fs: this.fs, mounts: mountPaths(this.#environment) }
-  }
-
-  /** Otherwise the pause would be used up, and its approved calls denied. */
-  #refuseWithoutContext(approved: readonly PendingCall[]): void {
-    const call = approved.find(({ tool }) => this.#gate.needsContext(tool))
-    if (!call) return
-    throw invalidOption(
-      `The budget for ${call.tool} takes its key from the run's context. Call resume(decisions, { context }).`,
-    )
   }
 
   #refuseIfDisposed(): void {
@@ -441,6 +433,7 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
       run,
       pending: await copyCalls(result.pending),
       context: options.context,
+      budgetKeys: this.#gate.budgetKeys(result.pending, options.context),
       claims: [`pause:${newId()}`],
       since: Date.now(),
       isStored: false,

@@ -13,7 +13,7 @@ export interface StoredState {
   environment: Environment
   /** The JSON of the policy's state, which has its own version. */
   gate: string
-  pause?: Pick<Pause, 'run' | 'claims' | 'since'> | undefined
+  pause?: Pick<Pause, 'run' | 'claims' | 'since' | 'budgetKeys'> | undefined
   /** The ids of the last calls that were decided. */
   decided: readonly string[]
   /** Whatever the sandbox's keeper has noted. The core does not read it. */

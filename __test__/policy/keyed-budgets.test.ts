@@ -177,6 +177,21 @@ test("a pause keeps its run's context, and a restored one is not used up for wan
   expect(await restored.budgets(ann)).toMatchObject([{ spent: 3 }])
 })
 
+test("an approval is not charged to another user, and outlasts a change to the policy's other budgets", async () => {
+  const options = optionsWith({ approval: true })
+  const sandbox = createSandbox(options)
+  const decisions = approveAll(await sandbox.run('await pay({ amount: 1 })', ann))
+  const bytes = await sandbox.snapshot({ key })
+  const restore = (capabilities) => restoreSandbox(bytes, { ...options, capabilities, key })
+
+  await expect(sandbox.resume(decisions, { context: { userId: 'manager' } })).rejects.toThrow('paused with')
+  const managers = await restore([{ ...options.capabilities[0], budget: { key: 'manager' } }])
+  await expect(managers.resume(decisions, ann)).rejects.toThrow('paused with')
+
+  const wider = await restore([...options.capabilities, { pattern: '**', maxCalls: 9, budget: { key: 'everyone' } }])
+  expect((await wider.resume(decisions, ann)).status).toBe('ok')
+})
+
 describe('releaseBudget', () => {
   const unavailable = new Error('503')
   let kept

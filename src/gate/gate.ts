@@ -4,7 +4,7 @@ import { describe, type DescribeEnvironment, type DescribeOptions } from '../des
 import type { SandboxFiles } from '../files'
 import { Authority } from '../policy/authority'
 import { Holds } from '../policy/holds'
-import { needsContextWhenApproved } from '../policy/keyed'
+import { lacksKeyWhenApproved, ownersOf } from '../policy/keyed'
 import type { Budget } from '../policy/ledger'
 import { SandboxLabels } from '../policy/sandbox-labels'
 import { parseState } from '../policy/state'
@@ -157,9 +157,15 @@ export class Gate {
     return this.#parts.authority.budgets(context)
   }
 
-  /** Whether an approved call of this tool would be denied in a run with no `context`, for want of a budget's key. */
-  needsContext(name: string): boolean {
-    return this.#parts.authority.groupsFor(name).some(needsContextWhenApproved)
+  /** Whether an approved call of this tool would be denied in a run with this `context`, for want of a budget's key. */
+  lacksKey(name: string, context: unknown): boolean {
+    return this.#parts.authority.groupsFor(name).some((group) => lacksKeyWhenApproved(group, context))
+  }
+
+  /** The keys of the budgets that these calls could spend, in a run with this `context`. */
+  budgetKeys(calls: readonly { tool: string }[], context: unknown): string[] {
+    const groups = [...new Set(calls.map(({ tool }) => tool))].flatMap((name) => this.#parts.authority.groupsFor(name))
+    return [...new Set(groups.flatMap((group) => ownersOf(group, context)))]
   }
 
   /** A JSON array that describes the granted tools, or only the named one. */

@@ -55,17 +55,22 @@ export function counterFor(counter: Counter, context: unknown): Counter {
   return { link, pattern, key, field, limit, budget, share: { owner, renewsAt } }
 }
 
-function needsContext({ capability: { budget } }: Alternative): boolean {
+function findOwner(budget: SharedBudget, context: unknown): string | undefined {
   try {
-    if (budget) ownerOf(budget, undefined)
-    return false
+    return ownerOf(budget, context)
   } catch {
-    return true
+    return undefined
   }
 }
 
-/** Whether each alternative that could have asked for approval gets no key without a context. */
-export function needsContextWhenApproved({ alternatives }: Group): boolean {
+/** Whether each alternative that could have asked for approval gets no key from this context. */
+export function lacksKeyWhenApproved({ alternatives }: Group, context: unknown): boolean {
   const asking = alternatives.filter(({ capability }) => capability.approval)
-  return (asking.length > 0 ? asking : alternatives).every(needsContext)
+  const lacksKey = ({ capability: { budget } }: Alternative): boolean => !!budget && !findOwner(budget, context)
+  return (asking.length > 0 ? asking : alternatives).every(lacksKey)
+}
+
+/** The keys that a group's budgets get from this context. */
+export function ownersOf({ alternatives }: Group, context: unknown): string[] {
+  return alternatives.flatMap(({ capability: { budget } }) => (budget && findOwner(budget, context)) ?? [])
 }
