@@ -12,6 +12,9 @@ export declare function anyOf<const Given extends RuleArguments>(...rules: Given
 /** Stands for a value whose type is not known, so that every operator applies. */
 declare type Anything = Scalar | readonly unknown[]
 
+/** The key of `labels` under which those are declared that only `addLabel` brings. */
+declare const APPLICATION = '(application)'
+
 /** Where a call that awaits approval comes from. */
 export declare interface ApprovalContext {
   readonly sandboxId: string
@@ -22,16 +25,37 @@ export declare interface ApprovalContext {
   readonly context: unknown
 }
 
-/** Decides a call that needs approval. Only `true` approves. */
-export declare type Approver = (call: PendingCall, context: ApprovalContext) => boolean | PromiseLike<boolean>
+/** An answer to a call that needs approval. */
+export declare type ApprovalDecision = boolean | DetailedDecision
+
+/** Answers by the ids of their calls. */
+export declare type ApprovalDecisions = Readonly<Record<string, ApprovalDecision | undefined>>
+
+/** Decides a call that needs approval. Only `true` and `{ approved: true }` approve. */
+export declare type Approver = (
+  call: PendingCall,
+  context: ApprovalContext,
+) => ApprovalDecision | PromiseLike<ApprovalDecision>
 
 /** A record with these keys at most. With no keys it must be empty, which `{}` alone would not enforce. */
 declare type AtMost<Table> = [keyof Table] extends [never] ? Readonly<Record<string, never>> : Table
 
-/** How to narrow a token. At least one of the two is needed. */
+/** A file that a script hands to the model and the application, beside its text. */
+export declare interface Attachment {
+  /** Its absolute path in the sandbox. */
+  path: string
+  /** Such as `image/png`; `application/octet-stream` if it is not known. */
+  mediaType: string
+  /** Its content when it was attached. */
+  bytes: Bytes
+}
+
+/** How to narrow a token. At least one of the three is needed. */
 export declare interface AttenuateOptions<T extends Tools = Tools> {
   /** A call must pass these as well as all that the token already has. */
-  capabilities?: readonly NoInfer<Capability<T>>[]
+  capabilities?: readonly NoInfer<Capability<T, string>>[]
+  /** Further labels. Those that the token has already stay. */
+  labels?: NoInfer<LabelMap<T>>
   /** A date, or epoch milliseconds. It cannot extend the token's life. */
   expiresAt?: Date | number
 }
@@ -41,7 +65,15 @@ export declare function attenuateToken<T extends Tools = Tools>(token: string, o
 
 /** Something that happened in a sandbox. */
 export declare type AuditEvent =
-  RunStartEvent | RunEndEvent | CallDecisionEvent | CallApprovalEvent | CallResultEvent | FileWriteEvent | LimitEvent
+  | RunStartEvent
+  | RunEndEvent
+  | RunRefusedEvent
+  | CallDecisionEvent
+  | CallApprovalEvent
+  | CallResultEvent
+  | LabelEvent
+  | FileWriteEvent
+  | LimitEvent
 
 /** Gets each event as it happens. It is not awaited, and what it throws does not affect the run. */
 export declare type AuditListener = (event: AuditEvent) => unknown
@@ -59,6 +91,8 @@ export declare interface AuditLogOptions {
   redact?: (event: AuditEvent) => object | null
   /** A secret of 32 bytes or characters at least. With it the hashes are HMACs, which nobody else can recompute. */
   key?: string | Uint8Array
+  /** What becomes of a call whose decision cannot be written. Default `'deny'`. */
+  onFailure?: 'deny' | 'allow'
 }
 
 declare type Bound = `${'<' | '<=' | '>' | '>=' | '==' | '!='}${'' | ' '}${number}`
@@ -74,6 +108,11 @@ export declare interface Budget {
   limit: number
   spent: number
   remaining: number
+  /** Whose it is, if it is keyed. */
+  key?: string
+  per?: BudgetPeriod
+  /** When its period ends, in epoch milliseconds. */
+  renewsAt?: number
 }
 
 /** An amount to add to one counter. A counter that the store has never seen stands at 0. */
@@ -98,6 +137,9 @@ export declare interface BudgetCharge {
   }
 }
 
+/** A span of the UTC calendar. */
+export declare type BudgetPeriod = (typeof PERIODS)[number]
+
 /** A store's answer to a set of charges. */
 export declare interface BudgetReceipt {
   /** Whether all of them were made. If not, none was. */
@@ -111,8 +153,16 @@ export declare interface BudgetStore {
   /** Makes all the charges, or none if any positive amount would take its counter past its limit. */
   charge(charges: readonly BudgetCharge[]): BudgetReceipt | PromiseLike<BudgetReceipt>
   /** Answers `true` the first time that it sees an id, and never again. It may forget the id from `expiresAt` on. */
-  claim(callId: string, expiresAt?: number): boolean | PromiseLike<boolean>
+  claim(id: string, expiresAt?: number): boolean | PromiseLike<boolean>
+  /** How long it keeps a claim that has no `expiresAt`. An older pause is refused. Leave it out if that is for ever. */
+  readonly retentionMs?: number | undefined
 }
+
+/**
+ * A `Buffer` that `Response`, `Blob` and `File` accept. From TypeScript 5.7 on that is `Buffer<ArrayBuffer>`, which
+ * earlier versions cannot read.
+ */
+export declare type Bytes = ReturnType<typeof Buffer.alloc>
 
 /** A call that a script made. */
 export declare interface Call {
@@ -129,8 +179,14 @@ export declare interface Call {
 export declare interface CallApprovalEvent extends CallEventHeader {
   type: 'call.approval'
   approved: boolean
-  /** What they were shown. */
+  /** What they answered for: the input that they were shown or, if `edited`, the one that they gave instead. */
   input: unknown
+  edited?: true
+  reason?: string
+  /** Who answered. */
+  by?: string
+  /** Set if nobody answered, because the paused run was aborted. */
+  aborted?: true
 }
 
 /** The gate decided a call. After `allow` the tool runs; after `ask` comes an approval, and then a second decision. */
@@ -141,6 +197,8 @@ export declare interface CallDecisionEvent extends CallEventHeader {
   input: unknown
   /** The capabilities that let the call through, or the patterns that stopped it. */
   rules: DecidingRule[]
+  /** The sandbox's labels, if it had any when the policy judged the call. */
+  labels?: LabelOrigin[]
   code?: CallErrorCode
   /** What the script was told. */
   message?: string
@@ -178,14 +236,22 @@ export declare interface CallResultEvent extends CallEventHeader {
   output?: unknown
   /** Why it failed. */
   message?: string
+  /** Set if the tool failed after `releaseBudget()`. */
+  released?: true
   /** Time spent in the tool. */
   durationMs: number
 }
 
-/** A grant whose pattern, fields and values are checked against the tools `T`. */
-export declare type Capability<T extends Tools = Tools> = string extends keyof T
-  ? Grant<string, unknown>
-  : Grants<InputsByPattern<T>>
+/** A grant whose pattern, fields and values are checked against the tools `T`, and its `unless` against `Label`. */
+export declare type Capability<T extends Tools = Tools, Label extends string = DefaultLabel<T>> = string extends keyof T
+  ? Grant<string, unknown, string>
+  : Grants<InputsByPattern<T>, Label>
+
+/** The options of `sandbox.check` and `sandbox.budgets`. */
+export declare interface CheckOptions {
+  /** What a run would have as its `context`, for predicates and keyed budgets. */
+  context?: unknown
+}
 
 /** What would become of a call. */
 export declare interface CheckResult {
@@ -221,34 +287,52 @@ declare type ConstraintShorthand<T extends Tools = Tools> = string extends keyof
   : ShorthandsByPattern<InputsByPattern<T>>
 
 /** One sandbox for each conversation, made on first use. Make it with {@link createConversations}. */
-declare class Conversations<T extends Tools = Tools> {
+declare class Conversations<T extends Tools = Tools, Label extends string = string> {
   #private
   /** The text that tells a model what it can do in any of the sandboxes. */
-  describe(options?: { languages?: Language[] }): string
-  /** Lends `work` the sandbox of a conversation, when no other work in this process has it. Do not keep it. */
-  use<Result>(id: string, work: (sandbox: Sandbox<T>) => Result | Promise<Result>): Promise<Result>
-  /** Forgets a conversation, and frees its sandbox. */
+  describe(options?: DescribeOptions): string
+  /**
+   * Lends `work` the sandbox of a conversation, when no other turn has it, and saves it afterwards. Do not keep it.
+   * If the save fails, this rejects with `STORE_FAILED`, whose message lists the calls that took effect.
+   */
+  use<Result>(id: string, work: (sandbox: Sandbox<T, Label>) => Result | Promise<Result>): Promise<Result>
+  /**
+   * Stores decisions on the calls that a conversation's script waits for. Nothing runs yet: the framework's own answer
+   * continues the script with them, and decides the calls that they leave out. A refusal cannot be taken back.
+   */
+  decide(id: string, decisions: ApprovalDecisions): Promise<void>
+  /** The calls that a conversation's script waits for. */
+  pending(id: string): Promise<readonly PendingCall[]>
+  /** Forgets a conversation's files, variables and paused script, and frees its sandbox. What it has spent stays spent. */
   end(id: string): Promise<void>
 }
 export type { Conversations }
 
-/** Opens a hash-chained log, or goes on with one. Each event is written before the sandbox goes further. */
-export declare function createAuditLog(file: string, options?: AuditLogOptions): AuditLog
+/**
+ * Opens a hash-chained log, or goes on with one, which other processes may share. Each event is written before the
+ * sandbox goes further. While the log cannot be written, calls are denied.
+ */
+export declare function createAuditLog(path: string, options?: AuditLogOptions): AuditLog
 
 /**
  * Gives each conversation a sandbox of its own, with its own files, variables and budgets. `options` are those of
  * `createSandbox`. Without a store, a sandbox stays in memory until `end`.
  */
-export declare function createConversations<const T extends Tools = Tools>(
-  options: SandboxOptions<T>,
-  persistence?: Persistence,
-): Conversations<T>
+export declare function createConversations<
+  const T extends Tools = Tools,
+  const Label extends string = DefaultLabel<T>,
+>(options: SandboxOptions<T, Label>, persistence?: Persistence): Conversations<T, Label>
 
-/** A new, empty store in this process's memory. */
-export declare function createMemoryStore(options?: MemoryStoreOptions): BudgetStore
+/** A store in a folder, which every process of one machine can share. The folder is made if it is missing. */
+export declare function createFileStore(folder: string, options?: SharedStoreOptions): Store
+
+/** A new, empty store in this process's memory. Passing one says that no other process shares the work. */
+export declare function createMemoryStore(options?: MemoryStoreOptions): Store
 
 /** Creates a sandbox. This is synchronous and cheap. An unknown or malformed option throws. */
-export declare function createSandbox<const T extends Tools = Tools>(options?: SandboxOptions<T>): Sandbox<T>
+export declare function createSandbox<const T extends Tools = Tools, const Label extends string = DefaultLabel<T>>(
+  options?: SandboxOptions<T, Label>,
+): Sandbox<T, Label>
 
 /** A capability that decided a call. */
 export declare interface DecidingRule {
@@ -258,16 +342,32 @@ export declare interface DecidingRule {
   rule: string
 }
 
-/** A predicate's answer. `true` is `allow` and `false` is `deny`. */
-export declare type Decision = 'allow' | 'ask' | 'deny' | boolean
+/** A predicate's answer. `true` is `allow` and `false` is `deny`. The model reads the reason in `{ deny: reason }`. */
+export declare type Decision =
+  | 'allow'
+  | 'ask'
+  | 'deny'
+  | boolean
+  | {
+      readonly deny: string
+    }
 
 /** The limits that hold unless others are given. */
 export declare const DEFAULT_LIMITS: Readonly<Limits>
 
+/** The labels of a sandbox whose type names none. Where its tools are not known, they are not checked either. */
+declare type DefaultLabel<T extends Tools> = string extends keyof T ? string : never
+
 /** What narrows a delegate. It keeps its parent's tools, store and approver. */
-export declare interface DelegateGateOptions<T extends Tools = Tools> {
+export declare interface DelegateGateOptions<
+  T extends Tools = Tools,
+  Label extends string = DefaultLabel<T>,
+  Inherited extends string = never,
+> {
   /** What is granted; `[]` grants nothing. Without this or `token`, every registered tool is granted. */
-  capabilities?: readonly NoInfer<Capability<T>>[]
+  capabilities?: readonly NoInfer<Capability<T, Label | Inherited>>[]
+  /** The labels that tools and files bring, for `unless`: `{ 'web.*': ['untrusted'], '/inbox': ['untrusted'] }`. */
+  labels?: LabelMap<NoInfer<T>, Label>
   /** Further rules by tool and field: `{ transfer: { amount: '<=1000', currency: ['USD', 'EUR'] } }`. */
   constraints?: NoInfer<ConstraintShorthand<T>>
   /** Further limits on the number of calls, by tool: `{ transfer: 5 }`. */
@@ -280,17 +380,39 @@ export declare interface DelegateGateOptions<T extends Tools = Tools> {
   isRevoked?: (tokenId: string) => boolean | PromiseLike<boolean>
   /** Gets audit events as they happen, those of forks and delegates included. */
   onEvent?: AuditListener | undefined
+  /** Plain data that is copied onto each audit event. A delegate's is laid over its parent's. */
+  metadata?: Metadata | undefined
 }
 
 /** The options of `sandbox.delegate`. The limits default to the parent's; nothing else is inherited. */
-export declare type DelegateOptions<T extends Tools = Tools> = DelegateGateOptions<T> & EnvironmentOptions
+export declare type DelegateOptions<
+  T extends Tools = Tools,
+  Label extends string = DefaultLabel<T>,
+  Inherited extends string = never,
+> = DelegateGateOptions<T, Label, Inherited> &
+  EnvironmentOptions & {
+    /** Start with a copy of the parent's files and mounts, and with its `cwd` and `writable`. */
+    inheritFiles?: boolean
+  }
 
 /** What to describe. */
 export declare interface DescribeOptions {
   /** The languages that the model may use. Both by default. */
   languages?: readonly ('javascript' | 'shell')[]
-  /** The most characters to spend on signatures. Past it, tools are only named. 5,000 by default. */
+  /** The most characters to spend on signatures. Past it, less is said of each tool. 5,000 by default. */
   maxSignatureLength?: number
+}
+
+/** An answer to a call that needs approval, with more than yes or no. */
+export declare interface DetailedDecision {
+  /** Only `true` approves. */
+  approved: boolean
+  /** What the tool is to get instead. It passes the schema, the rules and the budgets again. */
+  input?: unknown
+  /** Why. The script and the audit trail get it. */
+  reason?: string | undefined
+  /** Who decided. Only the audit trail gets it. */
+  by?: string | undefined
 }
 
 /** The segments from any point to the end. */
@@ -301,9 +423,9 @@ declare type Endings<Parts, Separator extends string> = Parts extends [infer Hea
 /** What scripts find in a sandbox, and what they may use. */
 export declare interface EnvironmentOptions {
   /** Files to start with, by path. A relative path starts at `cwd`. */
-  files?: Record<string, string | Uint8Array | ArrayBuffer>
-  /** Host folders to show, by their path in the sandbox. They are read lazily, and changes never reach them. */
-  mounts?: Record<string, string>
+  files?: Record<string, string | Uint8Array | ArrayBuffer | FileWithMode>
+  /** Host folders or sources to show, by their path in the sandbox. They are read lazily, and changes never reach them. */
+  mounts?: Record<string, string | MountSource>
   /** Where scripts may change files. Default: `/workspace`, `/tmp` and the mounts. */
   writable?: readonly string[]
   /** The working directory, which is created. Default `/workspace`. */
@@ -312,6 +434,8 @@ export declare interface EnvironmentOptions {
   env?: Record<string, string>
   /** The limits that differ from the defaults. */
   limits?: Partial<Limits>
+  /** Your own text for the model, which `describe()` puts near its start. */
+  instructions?: string
   /** Keep a journal of everything, for `recording()`. */
   record?: boolean
 }
@@ -325,7 +449,11 @@ export declare interface EventHeader {
   sandboxId: string
   /** The sandbox that this one was delegated, forked or restored from. */
   parentId?: string
+  /** On the events of a conversation's sandbox, and of its forks and delegates. */
+  conversationId?: string
   runId: string
+  /** The sandbox's `metadata` option, with the run's laid over it. */
+  metadata?: Metadata
 }
 
 /** Every path into a value, with the type that is found there. The empty path is the value itself. */
@@ -360,6 +488,13 @@ declare type FieldsInside<Value, Path extends string, Depth extends 0[]> = Depth
               [Key in keyof Value & string]-?: Fields<Value[Key], Join<Path, Key>, [...Depth, 0]>
             }[keyof Value & string]
 
+/** A mounted file that differs from its source. */
+export declare interface FileChange {
+  /** From the folder that was asked about. */
+  path: string
+  kind: 'added' | 'changed' | 'removed'
+}
+
 /** What `readdir` gives with `withFileTypes`: a part of `fs.Dirent`. */
 export declare interface FileEntry extends FileType {
   name: string
@@ -379,6 +514,12 @@ export declare interface FileType {
   isFile(): boolean
   isDirectory(): boolean
   isSymbolicLink(): boolean
+}
+
+/** A starting file with its permission bits, such as `0o755` for a command. */
+export declare interface FileWithMode {
+  content: string | Uint8Array | ArrayBuffer
+  mode?: number
 }
 
 /** A script changed a file. */
@@ -439,13 +580,22 @@ declare type FromProperties<Properties, Required> = Flatten<
   }
 >
 
+/** A place where a writer could not write all that happened. `line` counts from 1. */
+export declare interface Gap {
+  line: number
+  reason: string
+}
+
 /** A sandbox's tools and its policy. */
-export declare interface GateOptions<T extends Tools = Tools> extends DelegateGateOptions<T> {
+export declare interface GateOptions<
+  T extends Tools = Tools,
+  Label extends string = DefaultLabel<T>,
+> extends DelegateGateOptions<T, Label> {
   /** The functions that scripts can call. */
   tools?: T
   /** Serves names that `tools` lacks. Needs `capabilities` or `token`. */
   toolHandler?: ToolHandler | undefined
-  /** Keeps budgets and claims. The default is in memory and process-wide. */
+  /** Keeps budgets and claims. The default is in memory, and serves only what this process made. */
   budgetStore?: BudgetStore
   /** Decides calls that need approval. Without it, they pause the run. */
   onApproval?: Approver | undefined
@@ -455,7 +605,7 @@ export declare interface GateOptions<T extends Tools = Tools> extends DelegateGa
 export declare function generateKeyPair(): KeyPair
 
 /** A grant of the tools that match `pattern`, on conditions. */
-export declare interface Grant<Pattern, Input> {
+export declare interface Grant<Pattern, Input, Label> {
   /** A tool's name. `.` and `/` are the same separator; `*` matches one segment, and `**` any number. */
   readonly pattern: Pattern
   /** Rules that must all hold. */
@@ -466,14 +616,20 @@ export declare interface Grant<Pattern, Input> {
   readonly maxTotal?: AtMost<{
     readonly [Path in NumericPath<Fields<Input>>]?: number
   }>
+  /** Shares `maxCalls` and `maxTotal` among all sandboxes with the same key and store, and may renew them. */
+  readonly budget?: SharedBudget
+  /** It does not fit while the sandbox has one of these labels. */
+  readonly unless?: readonly Label[]
+  /** Tells the model, in `describe()` and in denials, what the rules do not: `'only your own orders'`. */
+  readonly description?: string
   /** Whether each call needs approval. */
   readonly approval?: boolean
   /** Asked once the rules hold. A token cannot carry one. */
   readonly predicate?: Predicate<unknown extends Input ? UntypedInput : Input>
 }
 
-declare type Grants<Inputs> = {
-  [Pattern in keyof Inputs]: Grant<Pattern, Inputs[Pattern]>
+declare type Grants<Inputs, Label> = {
+  [Pattern in keyof Inputs]: Grant<Pattern, Inputs[Pattern], Label>
 }[keyof Inputs]
 
 /** `Then` if a value of type `Value` can be a `Kind`. */
@@ -488,7 +644,7 @@ declare type ItemOf<Value> = Value extends readonly (infer Item)[] ? Item : neve
 
 declare type Join<Path extends string, Key extends string> = Path extends '' ? Key : `${Path}.${Key}`
 
-/** A JSON Schema: draft 7, 2019-09 or 2020-12. */
+/** A JSON Schema: any draft from 4 to 2020-12, or OpenAPI's. */
 export declare type JsonSchema = object & {
   readonly '~standard'?: never
 }
@@ -520,6 +676,44 @@ export declare interface KnownOperands<Value> {
   pathWithin: If<Value, string, string | readonly string[]>
   urlHost: If<Value, string, string | readonly string[]>
 }
+
+/** The sandbox gained a label. Between runs, `runId` is empty. */
+declare type LabelEvent = EventHeader &
+  LabelOrigin & {
+    type: 'label.added'
+  }
+
+/** The labels that tools and files bring, by a tool's pattern or by a path. */
+export declare type LabelMap<T extends Tools = Tools, Label extends string = string> = string extends keyof T
+  ? {
+      readonly [source: string]: readonly Label[]
+    }
+  : {
+      readonly [Source in PatternsOf<keyof T & string> | `/${string}` | typeof APPLICATION]?: readonly Label[]
+    }
+
+/** A label, and what brought it. */
+export declare type LabelOrigin = {
+  label: string
+} & (
+  | {
+      source: 'tool'
+      tool: string
+      callId: string
+    }
+  | {
+      source: 'file'
+      path: string
+    }
+  /** From `addLabel`. */
+  | {
+      source: 'application'
+    }
+  /** Gained by another copy of the sandbox, such as one that came after the snapshot that this was restored from. */
+  | {
+      source: 'copy'
+    }
+)
 
 /** The language of a script. JavaScript includes TypeScript. */
 export declare type Language = 'javascript' | 'shell'
@@ -565,16 +759,31 @@ export declare interface MemoryStoreOptions {
   retentionMs?: number
 }
 
+/** The application's own facts about a sandbox or a run, such as `{ userId: 'u1' }`. It must be JSON. */
+export declare type Metadata = Readonly<Record<string, unknown>>
+
 /** What a new token grants, and until when. */
 export declare interface MintOptions<T extends Tools = Tools> {
   privateKey: string
-  capabilities: readonly NoInfer<Capability<T>>[]
+  capabilities: readonly NoInfer<Capability<T, string>>[]
+  /** The labels that tools and files bring, besides those that the sandbox declares. */
+  labels?: NoInfer<LabelMap<T>>
   /** A date, or epoch milliseconds. */
   expiresAt: Date | number
 }
 
 /** Signs a grant. All who hold the token share its budgets. Give `typeof tools` as `T` to have the rules type-checked. */
 export declare function mintToken<T extends Tools = Tools>(options: MintOptions<T>): string
+
+/** Files that are read only when a script asks, as from a bucket or a table. Paths start at the mount, which is `''`. */
+export declare interface MountSource {
+  /** What is at a path; `undefined` if nothing is. */
+  stat(path: string): SourceStats | undefined | PromiseLike<SourceStats | undefined>
+  /** The names in a directory. */
+  readdir(path: string): readonly string[] | PromiseLike<readonly string[]>
+  /** A file's content. */
+  readFile(path: string): string | Uint8Array | ArrayBuffer | PromiseLike<string | Uint8Array | ArrayBuffer>
+}
 
 declare type NumericPath<Field> = Field extends {
   path: infer Path extends string
@@ -658,14 +867,26 @@ export declare interface PendingCall {
   tool: string
   /** Exactly what the tool will get: its schema has been applied. */
   input: unknown
+  /** The sandbox's labels, if it has any, each with the call or file that brought it. */
+  labels?: LabelOrigin[]
 }
+
+/** The spans of the UTC calendar after which a budget can renew. */
+declare const PERIODS: readonly ['hour', 'day', 'month']
 
 /** How conversations outlive their process. */
 export declare interface Persistence {
   /** Seals the snapshots. With a key alone, a paused run is kept in LangGraph's checkpoint. */
-  key: string | Uint8Array
-  /** With a store, nothing stays in memory: each use restores its sandbox, and stores it again. */
+  key?: string | Uint8Array
+  /** Keeps each conversation between its turns. One that has `charge` and `claim` is the default `budgetStore` too. */
   store?: SnapshotStore
+  /** Gets a recording for `replay` after each use. It starts where the sandbox was made, or taken from the store. */
+  onRecording?: (conversationId: string, recording: Uint8Array) => unknown
+  /**
+   * How long an unused sandbox stays in memory. With a store the default is 0, and a longer time saves restoring it.
+   * Without one the default is for ever, since the conversation's files and variables end with it.
+   */
+  idleMs?: number
 }
 
 /** Where a rule or a budget comes from. */
@@ -678,7 +899,7 @@ export declare type Predicate<Input = UntypedInput> = (
 ) => Decision | PromiseLike<Decision>
 
 /** What a predicate is told about a call. */
-export declare interface PredicateContext extends ToolContext {
+export declare interface PredicateContext extends Omit<ToolContext, 'releaseBudget'> {
   /** The tool's name. */
   readonly tool: string
 }
@@ -711,13 +932,29 @@ export declare interface Primitives {
   null: null
 }
 
-/** Limits on all sandboxes together. Neither is set by default. */
+/** Limits on all sandboxes together. */
 export declare interface ProcessLimits {
-  /** How many runs of this thread may go on at once. Others queue, and their timeouts have not started. */
+  /** How many runs of this thread may go on at once. Others queue, and their timeouts have not started. No default. */
   maxRunning: number
-  /** The memory of all the process's guests and files together. The run that passes it gets `MEMORY_LIMIT`. */
+  /**
+   * All the memory that the process's sandboxes hold. At this cap idle sandboxes are packed, and then the run that has
+   * taken the most gets `MEMORY_LIMIT`. Default: half of the container's limit, or else of the machine's memory.
+   */
   maxMemoryBytes: number
 }
+
+/** What the sandboxes of all this process's threads hold. */
+export declare interface ProcessStats {
+  /** The cap, or `Infinity`. */
+  maxMemoryBytes: number
+  /** All that counts against the cap. Files that forks share count once. */
+  memoryBytes: number
+  /** Every sandbox that has been neither disposed nor collected, the oldest first. */
+  sandboxes: SandboxStats[]
+}
+
+/** Tells how much memory the sandboxes hold, together and each. */
+export declare function processStats(): ProcessStats
 
 /** A rule on the items of an array. The paths of its `rules` start from each item. */
 export declare interface Quantifier<Path extends string, Rules> {
@@ -734,13 +971,17 @@ export declare interface Quantifier<Path extends string, Rules> {
 export declare function replay(recording: Uint8Array): Promise<RunResult[]>
 
 /** The options of `restoreSandbox`. Tools and grants come from here alone; the rest defaults to the snapshot's. */
-export declare type RestoreOptions<T extends Tools = Tools> = Omit<SandboxOptions<T>, 'files'> & SnapshotOptions
+export declare type RestoreOptions<T extends Tools = Tools, Label extends string = DefaultLabel<T>> = Omit<
+  SandboxOptions<T, Label>,
+  'files'
+> &
+  SnapshotOptions
 
 /** Opens a snapshot, in any process and any later release. The bytes can only narrow what the options grant. */
-export declare function restoreSandbox<const T extends Tools = Tools>(
+export declare function restoreSandbox<const T extends Tools = Tools, const Label extends string = DefaultLabel<T>>(
   bytes: Uint8Array,
-  options: RestoreOptions<T>,
-): Promise<Sandbox<T>>
+  options: RestoreOptions<T, Label>,
+): Promise<Sandbox<T, Label>>
 
 /** The options of `sandbox.resume`. */
 export declare interface ResumeOptions {
@@ -750,8 +991,10 @@ export declare interface ResumeOptions {
   onOutput?: (text: string, stream: 'stdout' | 'stderr') => void
   /** Told when each call reaches the gate, and when it has an outcome. If it throws, the run goes on. */
   onCall?: (call: CallProgress) => void
-  /** Handed to every tool that the run calls. Scripts never see it. */
+  /** Handed to every tool that the run calls. Scripts never see it. A pause keeps it, but a snapshot does not. */
   context?: unknown
+  /** Plain data that is copied onto each audit event of the run, over the sandbox's. It lasts across pauses. */
+  metadata?: Metadata
 }
 
 /** A condition on an input of type `Input`. It is plain JSON: `{ param: 'amount', op: 'lte', value: 100 }`. */
@@ -805,6 +1048,7 @@ export declare type RunErrorCode =
   | 'CALL_LIMIT'
   | 'STALLED'
   | 'ABORTED'
+  | 'STORE_FAILED'
   | CallErrorCode
 
 /** The options of `sandbox.run`. */
@@ -817,6 +1061,16 @@ export declare interface RunOptions extends ResumeOptions {
   cwd?: string
   /** Limits for this run alone. */
   limits?: Partial<Limits>
+}
+
+/** A run or a resumption was turned away before anything ran. */
+export declare interface RunRefusedEvent extends EventHeader {
+  type: 'run.refused'
+  /** Why, such as `ALREADY_CLAIMED`. */
+  code: string
+  message: string
+  /** On a resumption, the calls that it would have decided. */
+  callIds?: string[]
 }
 
 /** How a run ended, or where it paused. */
@@ -833,6 +1087,8 @@ export declare interface RunResult {
   error?: RunError
   /** Every call that reached the gate, in the order made. */
   calls: Call[]
+  /** The files that the script attached, then the images that it returned. */
+  attachments: Attachment[]
   /** On a paused run, the calls to decide with `resume`. */
   pending?: PendingCall[]
   /** Whether `output` holds only the head and tail; it names the file that holds it all. */
@@ -866,7 +1122,7 @@ export declare interface RunStats {
 }
 
 /** Runs scripts, one at a time, against a set of tools and its own files. Make one with {@link createSandbox}. */
-declare class Sandbox<T extends Tools = Tools> {
+declare class Sandbox<T extends Tools = Tools, Label extends string = string> {
   #private
   /** The sandbox's files. */
   readonly fs: SandboxFiles
@@ -880,21 +1136,32 @@ declare class Sandbox<T extends Tools = Tools> {
   run(code: string, options?: RunOptions): Promise<RunResult>
   /**
    * Continues the paused run, and resolves like `run`, with the result of the whole run so far.
-   * Only `true` approves a call. Calls left undecided pause the run again. `'abort'` ends it.
+   * Calls left undecided pause the run again, and `'abort'` ends it. A pause is continued once, whatever is decided:
+   * any later attempt runs nothing, and resolves with `ALREADY_CLAIMED`.
    */
-  resume(decisions: Record<string, boolean> | 'abort', options?: ResumeOptions): Promise<RunResult>
+  resume(decisions: ApprovalDecisions | 'abort', options?: ResumeOptions): Promise<RunResult>
   /** The text that tells a model what it can do here. */
   describe(options?: DescribeOptions): string
+  /** The mounted files under `folder` that differ from their source, sorted by path. */
+  changes(folder: string): Promise<FileChange[]>
+  /** The same as {@link changes}, as a patch for `git apply`. It is empty if nothing differs. */
+  diff(folder: string): Promise<string>
   /** What the gate would decide about a call. Nothing is spent, and no tool runs. */
-  check(name: string, input?: unknown): Promise<CheckResult>
+  check(name: string, input?: unknown, options?: CheckOptions): Promise<CheckResult>
   /** What is left to spend. */
-  budgets(): Promise<Budget[]>
+  budgets(options?: CheckOptions): Promise<Budget[]>
+  /** The labels that the sandbox has gained, sorted. Its forks and delegates have the same. */
+  labels(): Promise<Label[]>
+  /** Adds a label that `labels` declares, such as for what the model has read elsewhere. It applies at once. */
+  addLabel(name: Label): Promise<void>
   /** A sub-agent's sandbox: the same tools, its own files, and no more authority than this one. */
-  delegate<Known extends Tools = T>(options: DelegateOptions<Known>): Sandbox<T>
+  delegate<Known extends Tools = T, const Added extends string = never>(
+    options: DelegateOptions<Known, Added, Label>,
+  ): Sandbox<T, Label | Added>
   /** The whole sandbox, paused run included, as compressed and encrypted bytes for {@link restoreSandbox}. */
   snapshot(options: SnapshotOptions): Promise<Uint8Array>
   /** A copy with its own files and variables. It shares this sandbox's budgets. */
-  fork(): Promise<Sandbox<T>>
+  fork(): Promise<Sandbox<T, Label>>
   /** All that has happened so far, for `replay`. It needs `record: true`, and is not encrypted. */
   recording(): Promise<Uint8Array>
   /** Aborts any run, and frees the sandbox's memory and files. */
@@ -913,7 +1180,7 @@ export declare interface SandboxFiles {
     options?: {
       encoding?: null
     } | null,
-  ): Promise<Buffer>
+  ): Promise<Bytes>
   readFile(
     path: string,
     options:
@@ -947,6 +1214,7 @@ export declare interface SandboxFiles {
     },
   ): Promise<FileEntry[]>
   stat(path: string): Promise<FileStats>
+  chmod(path: string, mode: number | string): Promise<void>
   mkdir(
     path: string,
     options?: {
@@ -963,7 +1231,21 @@ export declare interface SandboxFiles {
 }
 
 /** The options of `createSandbox`. */
-export declare type SandboxOptions<T extends Tools = Tools> = GateOptions<T> & EnvironmentOptions
+export declare type SandboxOptions<T extends Tools = Tools, Label extends string = DefaultLabel<T>> = GateOptions<
+  T,
+  Label
+> &
+  EnvironmentOptions
+
+/** What one sandbox holds. */
+export declare interface SandboxStats {
+  /** The sandbox's `id`. */
+  id: string
+  /** A run that waits for a tool or a timer is `running`. */
+  state: 'idle' | 'running' | 'paused'
+  /** Its guest, its run's output and calls, its journals and all its files, also those that a fork shares. */
+  memoryBytes: number
+}
 
 /** Thrown when the API is misused, or given something that it cannot accept. */
 export declare class SandkeepError extends Error {
@@ -986,7 +1268,10 @@ export declare type SandkeepErrorCode =
   | 'INVALID_RECORDING'
   | 'REPLAY_DIVERGED'
   | 'INVALID_STATE'
+  | 'STORE_REQUIRED'
   | 'DISPOSED'
+  | 'STORE_FAILED'
+  | 'CONVERSATION_BUSY'
   | 'UNSUPPORTED_PLATFORM'
   | 'INTERNAL'
 
@@ -1023,6 +1308,22 @@ declare type Segments<Name extends string> = Name extends `${infer Head}/${infer
 /** Sets limits on all sandboxes together. `Infinity` lifts one. */
 export declare function setProcessLimits(limits: Partial<ProcessLimits>): void
 
+/** Shares a capability's `maxCalls` and `maxTotal` among all sandboxes with the same key and store. */
+export declare interface SharedBudget {
+  /** Whose budget it is: a string, or a function of the run's `context`. One that gives no string denies the call. */
+  readonly key: string | ((context: UntypedInput) => string | null | undefined)
+  /** When it renews. By default it never does. */
+  readonly per?: BudgetPeriod
+}
+
+/** The options of the file, Redis and PostgreSQL stores. */
+export declare interface SharedStoreOptions {
+  /** How long claims, and counters with no expiry of their own, are kept after their last use. By default, for ever. */
+  retentionMs?: number
+  /** How long to wait for the store before giving up. 5,000 by default, and 1,000 more for each megabyte moved. */
+  timeoutMs?: number
+}
+
 declare type Shorthand<Table extends Record<Operator, unknown>> =
   | Table['eq']
   | Table['in']
@@ -1041,11 +1342,18 @@ export declare interface SnapshotOptions {
   key: string | Uint8Array
 }
 
-/** Where snapshots are kept between turns. A `Map` will do for one process. */
+/** Where conversations are kept between turns. A `Map` will do for one process. */
 export declare interface SnapshotStore {
   get(id: string): Uint8Array | null | undefined | PromiseLike<Uint8Array | null | undefined>
   set(id: string, snapshot: Uint8Array): unknown
   delete(id: string): unknown
+}
+
+/** What a {@link MountSource} says of a path. */
+export declare interface SourceStats {
+  type: 'file' | 'directory'
+  /** A file's length in bytes. */
+  size?: number
 }
 
 declare type Spelled<Parts, Separator extends string> = Parts extends [infer Head extends string, ...infer Tail]
@@ -1065,6 +1373,13 @@ export declare interface StandardSchema<Output = unknown> {
         }
       | undefined
   }
+}
+
+/** One of sandkeep's own stores. It serves as a `budgetStore`, and as the `store` of conversations. */
+export declare interface Store extends BudgetStore, SnapshotStore {
+  get(id: string): Promise<Uint8Array | undefined>
+  set(id: string, snapshot: Uint8Array): Promise<void>
+  delete(id: string): Promise<void>
 }
 
 declare type Then<Rest extends string, Separator extends string> = Rest extends '' ? '' : `${Separator}${Rest}`
@@ -1159,6 +1474,10 @@ export declare interface ToolContext {
   readonly signal: AbortSignal
   /** The `context` option of the run. */
   readonly context: unknown
+  /** The files of the sandbox that made the call. A tool may change any path, whatever `writable` says. */
+  readonly fs: SandboxFiles
+  /** Vouches that nothing happened. If the tool then throws, its budgets get back what the call cost. */
+  readonly releaseBudget: () => void
 }
 
 /** A tool that is only a function. */
@@ -1198,7 +1517,7 @@ declare type Validation<Output> =
       readonly issues: ReadonlyArray<SchemaIssue>
     }
 
-/** Whether a log is whole. `line` counts from 1. */
+/** Whether a log is whole. `line` counts from 1. It has `gaps` if those are all that is wrong with it. */
 export declare type Verification =
   | {
       valid: true
@@ -1209,9 +1528,10 @@ export declare type Verification =
       valid: false
       line: number
       reason: string
+      gaps?: Gap[]
     }
 
-/** Checks that no line of a log was changed, added, moved or taken out. Rejects if the file cannot be read. */
+/** Checks that no line of a log was changed, added, moved, taken out or lost. Rejects if the file cannot be read. */
 export declare function verifyAuditLog(path: string, options?: VerifyOptions): Promise<Verification>
 
 /** What a log is checked against. */

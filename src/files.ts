@@ -3,6 +3,7 @@
 import { posix } from 'node:path'
 import { invalidOption, SandkeepError } from './errors'
 import type { FileOperation } from './native'
+import type { Bytes } from './result'
 import { checkKeys, show, toBytes, toMode, toPath } from './validate'
 
 /** The kind of a file, as `node:fs` tells it. */
@@ -31,7 +32,7 @@ export interface FileEntry extends FileType {
  * `cwd`. The application may change any path, whatever `writable` says, and may do so while a run is going on.
  */
 export interface SandboxFiles {
-  readFile(path: string, options?: { encoding?: null } | null): Promise<Buffer>
+  readFile(path: string, options?: { encoding?: null } | null): Promise<Bytes>
   readFile(path: string, options: BufferEncoding | { encoding: BufferEncoding }): Promise<string>
   /** Also creates missing parents. If it fails, the old content stays. */
   writeFile(

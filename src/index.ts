@@ -15,6 +15,7 @@ export type { ProcessLimits, ProcessStats, SandboxStats } from './process-limits
 export { replay, timeline, type TimelineEvent } from './replay'
 export type {
   Attachment,
+  Bytes,
   Call,
   CallErrorCode,
   PendingCall,

@@ -58,6 +58,12 @@ export interface Call {
   status: 'ok' | 'failed' | 'denied' | 'pending' | 'unknown'
 }
 
+/**
+ * A `Buffer` that `Response`, `Blob` and `File` accept. From TypeScript 5.7 on that is `Buffer<ArrayBuffer>`, which
+ * earlier versions cannot read.
+ */
+export type Bytes = ReturnType<typeof Buffer.alloc>
+
 /** A file that a script hands to the model and the application, beside its text. */
 export interface Attachment {
   /** Its absolute path in the sandbox. */
@@ -65,7 +71,7 @@ export interface Attachment {
   /** Such as `image/png`; `application/octet-stream` if it is not known. */
   mediaType: string
   /** Its content when it was attached. */
-  bytes: Uint8Array
+  bytes: Bytes
 }
 
 /** What a run cost. A resumed run counts from its start. */

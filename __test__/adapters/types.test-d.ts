@@ -3,7 +3,7 @@ import { tool as langchainTool } from '@langchain/core/tools'
 import type { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import type { McpServer } from '@modelcontextprotocol/sdk/server/mcp.js'
 import { Agent, type MCPServer } from '@openai/agents'
-import { tool, type ToolSet } from 'ai'
+import { generateText, tool, type ToolSet } from 'ai'
 import type { ToolSet as ToolSet6 } from 'ai6'
 import { createAgent } from 'langchain'
 import type OpenAI from 'openai'
@@ -33,6 +33,15 @@ test("OpenAI's APIs accept the answers that are made of a result", () => {
   assertType<OpenAI.Responses.ResponseInputItem>(openai.toFunctionCallOutput('a', {} as RunResult))
   assertType<OpenAI.ChatCompletionMessageParam[]>(openai.toChatMessages({ a: {} as RunResult }))
   void openai.fromMcpServer({} as MCPServer)
+})
+
+test('the code tool takes a listener that returns a value, and a context that it declares', () => {
+  const results: RunResult[] = []
+  const codeTool = ai.sandboxTool(sandbox, { onResult: (result) => results.push(result) })
+  const tools = { run_code: { ...codeTool, contextSchema: z.object({ userId: z.string() }) } }
+  void generateText({ model: 'any', prompt: '', tools, toolsContext: { run_code: { userId: 'ann' } } })
+  // @ts-expect-error: the context is missing
+  void generateText({ model: 'any', prompt: '', tools })
 })
 
 test('imported tools keep their types for the rules', () => {

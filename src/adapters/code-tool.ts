@@ -25,8 +25,8 @@ export interface SandboxToolOptions<Context = unknown> extends DefinitionOptions
   shared?: boolean
   /** Told of each nested call as it goes, for a UI. */
   onCall?: (call: CallProgress, context: Context) => void
-  /** Gets each whole result once it is saved, paused ones included. If it throws, the result still goes to the model. */
-  onResult?: (result: RunResult, context: Context) => void | Promise<void>
+  /** Gets each whole result once it is saved, paused ones included, and is awaited. The model gets it even if this throws. */
+  onResult?: (result: RunResult, context: Context) => unknown
 }
 
 /**
