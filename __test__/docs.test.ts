@@ -1,36 +1,89 @@
 // Runs every `ts` and `js` block of the README and the docs as a module. A block marked `ts no-run` is left out.
+// A block whose first line is a comment such as `// model.mts` is a file that the other examples can import.
 
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { join } from 'node:path'
+import { spawnSync } from 'node:child_process'
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { join, posix } from 'node:path'
+import { Lexer, walkTokens, type Token } from 'marked'
 import { afterAll, expect, test } from 'vitest'
 import { root } from './support/helpers'
 
-const pages = ['README.md', ...readdirSync(join(root, 'docs')).map((name) => `docs/${name}`)]
-  .filter((page) => page.endsWith('.md'))
-  .map((page) => ({ page, text: readFileSync(join(root, page), 'utf8') }))
+const read = (path: string) => readFileSync(join(root, path), 'utf8')
 
-const examples = pages.flatMap(({ page, text }) =>
-  [...text.matchAll(/^```[tj]s\n(.*?)^```$/gms)].map((match) => ({
-    page,
-    line: text.slice(0, match.index).split('\n').length,
-    code: match[1],
-  })),
-)
+const pages = readdirSync(join(root, 'docs'), { recursive: true, encoding: 'utf8' })
+  .filter((name) => name.endsWith('.md'))
+  .map((name) => `docs/${name.replaceAll('\\', '/')}`)
+  .concat('README.md')
+const guides = pages.filter((page) => page.startsWith('docs/guides/'))
 
 const folder = join(root, '__test__', '.examples')
+
+const blocks = pages.flatMap((page) => {
+  const text = read(page)
+  return [...text.matchAll(/^```[tj]s\n(.*?)^```$/gms)].map(({ 1: code, index }) => {
+    const line = text.slice(0, index).split('\n').length
+    const name = /^\/\/ ([\w-]+\.mts)\n/.exec(code)?.[1]
+    const file = join(folder, name ?? `${page.replace(/\W/g, '-')}-${line}.mts`)
+    return { page, line, code, file, isExample: name === undefined }
+  })
+})
+
 mkdirSync(folder, { recursive: true })
+for (const { file, code } of blocks) writeFileSync(file, code)
 afterAll(() => rmSync(folder, { recursive: true }))
 
-test.each(examples)('the example at $page:$line runs', async ({ page, line, code }) => {
+test.each(blocks.filter(({ isExample }) => isExample))('the example at $page:$line runs', async ({ code, file }) => {
   expect(code).toContain('assert')
-  const file = join(folder, `${page.replace(/\W/g, '-')}-${line}.ts`)
-  writeFileSync(file, code)
   await import(file)
 })
 
-test.each(pages)('the links of $page lead to files', ({ page, text }) => {
-  const prose = text.replace(/^```.*?^```$/gms, '').replace(/`[^`\n]*`/g, '')
-  for (const [, target] of prose.matchAll(/\]\((?!https?:|#)([^)#]+)/g)) {
-    expect(() => readFileSync(join(root, page, '..', target)), target).not.toThrow(/ENOENT/)
+test('the examples of the README and the guides compile in strict TypeScript', () => {
+  // Inside the package, `sandkeep` resolves through its own `exports` to the built declarations.
+  const compilerOptions = {
+    strict: true,
+    noUncheckedIndexedAccess: true,
+    verbatimModuleSyntax: true,
+    module: 'nodenext',
+    target: 'es2023',
+    types: ['node'],
+    skipLibCheck: true,
+    noEmit: true,
   }
+  const files = blocks.filter(({ page }) => page === 'README.md' || guides.includes(page)).map(({ file }) => file)
+  writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify({ compilerOptions, files }))
+  const { stdout, status } = spawnSync('npx', ['tsc', '-p', folder], { cwd: root, encoding: 'utf8' })
+  expect({ stdout, status }).toEqual({ stdout: '', status: 0 })
+})
+
+function tokensOf(page: string) {
+  const tokens: Token[] = []
+  walkTokens(Lexer.lex(read(page)), (token) => void tokens.push(token))
+  return tokens
+}
+
+const linksOf = (page: string): string[] =>
+  tokensOf(page).flatMap((token) => (token.type === 'link' || token.type === 'image' ? [token.href] : []))
+
+/** The anchors that GitHub and npm make of a page's headings. */
+const anchorsOf = (page: string) =>
+  tokensOf(page)
+    .flatMap((token) => (token.type === 'heading' ? [token.text.toLowerCase()] : []))
+    .map((heading) => heading.replace(/[^\p{L}\p{N}_ -]/gu, '').replaceAll(' ', '-'))
+
+const packaged: string[] = ['README.md', 'LICENSE', ...JSON.parse(read('package.json')).files]
+
+function isAlive(page: string, link: string) {
+  const [target, anchor] = link.split('#')
+  const path = target ? posix.join(page, '..', target) : page
+  const isPackaged = packaged.some((entry) => path === entry || path.startsWith(`${entry}/`))
+  return isPackaged && existsSync(join(root, path)) && (anchor === undefined || anchorsOf(path).includes(anchor))
+}
+
+test.each(pages)('the links of %s lead to files and headings in the npm package', (page) => {
+  expect(linksOf(page).filter((link) => !/^https?:/.test(link) && !isAlive(page, link))).toEqual([])
+})
+
+test.each(guides)('%s has an example, and the README links to it', (guide) => {
+  expect(blocks.some(({ page, isExample }) => page === guide && isExample)).toBe(true)
+  expect(linksOf('README.md')).toContain(guide)
 })
