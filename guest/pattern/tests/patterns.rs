@@ -107,7 +107,7 @@ fn hostile_patterns_end() {
 }
 
 fn glob(pattern: &str) -> Glob {
-    Glob::new(pattern.as_bytes(), GlobOptions { extglob: true, ignore_case: false })
+    Glob::new(pattern.as_bytes(), GlobOptions { extglob: true, ..GlobOptions::default() })
 }
 
 #[test]

@@ -138,9 +138,9 @@ impl<'a> Extractor<'a> {
 
     /// A member's path within the directory, which is empty if there is nothing to make.
     async fn relative_path(&self, member: &Member) -> String {
-        let names = member.name.split('/').filter(|name| !matches!(*name, "" | "." | ".."));
+        let mut names = member.name.split('/').filter(|name| !matches!(*name, "" | "." | ".."));
         if self.cx.args.has("j") {
-            return names.last().filter(|_| !member.is_directory()).unwrap_or_default().to_owned();
+            return names.next_back().filter(|_| !member.is_directory()).unwrap_or_default().to_owned();
         }
         if member.name.starts_with('/') || member.name.split('/').any(|name| name == "..") {
             self.cx.warn(format!("warning: skipped the \"/\" or \"../\" in {}", member.shown())).await;
