@@ -17,7 +17,6 @@ mod random;
 mod realm;
 mod run;
 mod script;
-mod sorting;
 mod source;
 mod state;
 mod streams;

@@ -7,7 +7,7 @@ use rquickjs::{Context, Ctx, Function, Object, Result, Runtime};
 use sandkeep_stdlib::Module;
 
 use crate::quickjs::{self, Bytecode};
-use crate::{errors, natives, sorting};
+use crate::{errors, natives};
 
 macro_rules! module {
     ($name:literal, $file:literal, $natives:path $(, $global:literal)*) => {
@@ -133,7 +133,6 @@ fn boot_natives<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
 fn language_natives<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
     native.set("random", quickjs::functions::random(ctx)?)?;
     native.set("localeCompareOr", Function::new(ctx.clone(), quickjs::functions::locale_compare)?)?;
-    native.set("sort", Function::new(ctx.clone(), sorting::sort)?)?;
     native.set("parseJson", Function::new(ctx.clone(), crate::json::parse)?)?;
     native.set("writeJson", Function::new(ctx.clone(), crate::json::stringify)?)?;
     native.set("explainJson", Function::new(ctx.clone(), errors::explain_json)?)?;

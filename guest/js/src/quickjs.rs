@@ -6,11 +6,10 @@ pub mod data;
 pub mod functions;
 
 use std::ffi::{CStr, CString, c_char, c_void};
-use std::marker::PhantomData;
 use std::mem::MaybeUninit;
 use std::ptr::{self, NonNull};
 
-use rquickjs::{Context, Ctx, Error, Function, Object, Result, TypedArray, Value, qjs};
+use rquickjs::{Context, Ctx, Error, Object, Result, TypedArray, Value, qjs};
 
 fn raw(ctx: &Ctx) -> *mut qjs::JSContext {
     ctx.as_raw().as_ptr()
@@ -239,41 +238,6 @@ pub fn own_properties<'js>(object: &Object<'js>, only_enumerable: bool) -> Resul
         let properties = (0..count as usize).filter_map(read).collect();
         qjs::JS_FreePropertyEnum(ctx, keys, count);
         properties
-    }
-}
-
-/// A value that something else keeps alive, so that it can be copied freely.
-#[derive(Clone, Copy)]
-pub struct Borrowed<'a>(qjs::JSValue, PhantomData<&'a ()>);
-
-impl<'a> Borrowed<'a> {
-    /// Borrows a value.
-    pub fn new(value: &'a Value) -> Self {
-        Self(value.as_raw(), PhantomData)
-    }
-
-    /// Calls a function of the same runtime with this and `other`, and says whether its result is below zero.
-    pub fn is_before(self, other: Self, compare: &Function) -> Result<bool> {
-        let (ctx, mut arguments, mut order) = (raw(compare.ctx()), [self.0, other.0], 0.0);
-        // SAFETY: the arguments are alive, and the call only borrows them. Its result is ours, and is freed once.
-        unsafe {
-            let result = qjs::JS_Call(ctx, compare.as_raw(), qjs::JS_UNDEFINED, 2, arguments.as_mut_ptr());
-            if qjs::JS_VALUE_GET_TAG(result) == qjs::JS_TAG_INT {
-                return Ok(qjs::JS_VALUE_GET_INT(result) < 0);
-            }
-            // An exception, too, fails to convert.
-            let status = qjs::JS_ToFloat64(ctx, &mut order, result);
-            qjs::JS_FreeValue(ctx, result);
-            if status < 0 { Err(Error::Exception) } else { Ok(order < 0.0) }
-        }
-    }
-
-    /// Stores this in an array of the same runtime.
-    pub fn store(self, array: &Object, index: u32) -> Result<()> {
-        let ctx = raw(array.ctx());
-        // SAFETY: the value is alive, and the call consumes the new reference to it.
-        let status = unsafe { qjs::JS_SetPropertyUint32(ctx, array.as_raw(), index, qjs::JS_DupValue(ctx, self.0)) };
-        if status < 0 { Err(Error::Exception) } else { Ok(()) }
     }
 }
 

@@ -7,8 +7,17 @@
    WebAssembly can express only loops with one entry. */
 #if DIRECT_DISPATCH
 #define PREDICT(op) if (*pc == op) { opcode = *pc++; goto case_##op; }
+#define PREDICT_DIGIT() if ((uint8_t)(*pc - OP_push_0) <= 7) { opcode = *pc++; goto case_OP_push_0; }
 #else
 #define PREDICT(op)
+#define PREDICT_DIGIT()
+#endif
+
+/* Goes before a loop of a few rounds, which vector instructions would only slow. */
+#ifdef __clang__
+#define SHORT_LOOP _Pragma("clang loop vectorize(disable) unroll(disable)")
+#else
+#define SHORT_LOOP
 #endif
 
 static js_always_inline void js_release(JSRuntime *rt, JSValue value)
@@ -63,21 +72,14 @@ static js_always_inline JSValue *js_find_own_data(JSObject *p, JSAtom atom, int 
     return NULL;
 }
 
-static no_inline JSValue *js_find_and_hint(JSObject *p, JSAtom atom, int required, uint16_t *hint)
-{
-    JSValue *value = js_find_own_data(p, atom, required);
+/* Where the instruction whose operand is at `pc` last found its property, as an index. A hint is checked at each use,
+   so instructions can share one, and nothing ever has to clear it. */
+#define JS_HINT(rt, pc) (rt)->property_hints[(uintptr_t)(pc) / 4 % countof((rt)->property_hints)]
 
-    if (value)
-        *hint = (JSProperty *)value - p->prop;
-    return value;
-}
-
-/* Likewise for the name that an instruction has at `pc`. It looks first where that instruction last found its property.
-   A hint is checked at each use, so instructions can share one, and nothing ever has to clear it. */
+/* js_find_own_data for the name at `pc`, if the property is where the hint says. */
 static js_always_inline JSValue *js_find_by_hint(JSRuntime *rt, JSObject *p, const uint8_t *pc, int required)
 {
-    uint16_t *hint = &rt->property_hints[(uintptr_t)pc / 4 % countof(rt->property_hints)];
-    uint32_t index = *hint;
+    uint32_t index = JS_HINT(rt, pc);
     JSShape *shape = p->shape;
 
     if (likely(index < (uint32_t)shape->prop_count)) {
@@ -86,18 +88,24 @@ static js_always_inline JSValue *js_find_by_hint(JSRuntime *rt, JSObject *p, con
         if (likely(name->atom == get_u32(pc) && (name->flags & mask) == required))
             return &p->prop[index].u.value;
     }
-    return js_find_and_hint(p, get_u32(pc), required, hint);
+    return NULL;
 }
 
-/* Likewise for a global. A script's top-level names are properties of the global object, which no `let` hides. */
+/* js_find_own_data for a global. A script's top-level names are properties of the global object, which no `let` hides. */
 static js_always_inline JSValue *js_find_global(JSRuntime *rt, JSContext *ctx, const uint8_t *pc, int required)
 {
+    JSObject *global = JS_VALUE_GET_OBJ(ctx->global_obj);
+    JSValue *value;
+
     if (unlikely(ctx->has_lexical_globals))
         return NULL;
-    return js_find_by_hint(rt, JS_VALUE_GET_OBJ(ctx->global_obj), pc, required);
+    value = js_find_by_hint(rt, global, pc, required);
+    if (unlikely(!value) && (value = js_find_own_data(global, get_u32(pc), required)))
+        JS_HINT(rt, pc) = (JSProperty *)value - global->prop;
+    return value;
 }
 
-/* Likewise for `object[key]`. A string that is no atom yet names no property. */
+/* js_find_own_data for `object[key]`. A string that is no atom yet names no property. */
 static no_inline JSValue *js_find_keyed(JSRuntime *rt, JSValueConst object, JSValueConst key, int required)
 {
     JSAtom atom;

@@ -52,3 +52,14 @@ static no_inline __exception int js_array_cursor_next(JSContext *ctx, JSValue *r
     sp[1] = js_bool(index >= length);
     return 0;
 }
+
+/* Whether an object is ordinary and has no enumerable property, as a built-in prototype is. */
+static bool js_hides_all_properties(JSObject *p)
+{
+    JSShapeProperty *names = get_shape_prop(p->shape);
+    int flags = 0;
+
+    for (int i = 0; i < p->shape->prop_count; i++)
+        flags |= names[i].flags;
+    return !p->is_exotic && !(flags & JS_PROP_ENUMERABLE);
+}

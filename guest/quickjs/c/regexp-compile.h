@@ -93,21 +93,52 @@ static bool re_atom_has(const uint8_t *atom, uint32_t c, bool is_unicode)
 
 static void re_table_add_range(uint8_t *table, uint32_t low, uint32_t high)
 {
-    for (uint32_t c = low; c <= high && c < 256; c++)
-        table[c >> 3] |= 1 << (c & 7);
+    high = min_uint32(high, 255);
+    for (uint32_t byte = low / 8; byte <= high / 8 && low <= high; byte++)
+        table[byte] |= (byte == low / 8 ? 0xff << low % 8 : 0xff) & (byte == high / 8 ? 0xff >> (7 - high % 8) : 0xff);
 }
 
-static void re_table_add_atom(uint8_t *table, const uint8_t *atom, bool is_unicode)
+static void re_table_add_all(uint8_t *table, const uint8_t *other)
 {
-    if (*atom == REOP_char) {
+    for (int i = 0; i < RE_TABLE_BYTES; i++)
+        table[i] |= other[i];
+}
+
+/* Makes a table of characters in their canonical case into one of all their cases. */
+static void re_table_add_cases(uint8_t *table, const uint8_t *atom, bool is_unicode)
+{
+    /* The letters of Latin-1 whose other case is beyond it, or that have none. */
+    static const uint8_t irregular[] = { 0xb5, 0xdf, 0xff };
+    /* The bits of A to Z, and of the accented capitals, in the two runs of 32 characters that have them. */
+    static const struct { int byte; uint32_t capitals; } runs[] = { { 0x40 / 8, 0x07fffffe }, { 0xc0 / 8, 0x7f7fffff } };
+
+    for (size_t i = 0; i < countof(runs); i++) {
+        uint8_t *upper = table + runs[i].byte, *lower = upper + 4;
+        uint32_t letters = runs[i].capitals, present = get_u32(is_unicode ? lower : upper) & letters;
+        put_u32(upper, (get_u32(upper) & ~letters) | present);
+        put_u32(lower, (get_u32(lower) & ~letters) | present);
+    }
+    for (size_t i = 0; i < countof(irregular); i++) {
+        uint8_t c = irregular[i];
+        table[c >> 3] = (table[c >> 3] & ~(1 << (c & 7))) | re_atom_has(atom, c, is_unicode) << (c & 7);
+    }
+}
+
+/* Fills a table with the characters that an instruction takes. */
+static void re_table_of_atom(uint8_t *table, const uint8_t *atom, bool is_unicode)
+{
+    memset(table, 0, RE_TABLE_BYTES);
+    if (*atom == REOP_char || *atom == REOP_char_i) {
         re_table_add_range(table, get_u16(atom + 1), get_u16(atom + 1));
-    } else if (*atom == REOP_range) {
+    } else if (*atom == REOP_range || *atom == REOP_range_i) {
         for (const uint8_t *range = atom + 3; range < atom + re_atom_bytes(atom); range += 4)
             re_table_add_range(table, get_u16(range), get_u16(range + 2));
     } else {
         for (uint32_t c = 0; c < 256; c++)
             table[c >> 3] |= re_atom_has(atom, c, is_unicode) << (c & 7);
     }
+    if (*atom == REOP_char_i || *atom == REOP_range_i)
+        re_table_add_cases(table, atom, is_unicode);
 }
 
 /* Makes the code from `start` on a `repeat`, if it takes one character. Says whether it did. */
@@ -124,8 +155,7 @@ static bool re_emit_repeat(REParseState *s, int start, uint32_t min, uint32_t ma
     put_u32(operands + RE_REPEAT_MIN, min);
     put_u32(operands + RE_REPEAT_MAX, max);
     put_u32(operands + RE_REPEAT_ATOM_BYTES, atom_bytes);
-    memset(operands + RE_REPEAT_TABLE, 0, RE_TABLE_BYTES);
-    re_table_add_atom(operands + RE_REPEAT_TABLE, operands + RE_REPEAT_BYTES, s->is_unicode);
+    re_table_of_atom(operands + RE_REPEAT_TABLE, operands + RE_REPEAT_BYTES, s->is_unicode);
     re_emit_op_u8(s, REOP_give_back, 0);
     return true;
 }
@@ -136,7 +166,10 @@ static bool re_add_beginnings(uint8_t *search, const uint8_t *pc, bool is_unicod
     while (--*steps > 0) {
         const uint8_t *next = pc + reopcode_info[*pc].size, *atom = *pc == REOP_repeat ? next : pc;
         if (re_atom_bytes(atom) > 0) {
-            re_table_add_atom(search + RE_SEARCH_TABLE, atom, is_unicode);
+            uint8_t table[RE_TABLE_BYTES];
+            if (*pc != REOP_repeat)
+                re_table_of_atom(table, atom, is_unicode);
+            re_table_add_all(search + RE_SEARCH_TABLE, *pc == REOP_repeat ? pc + 1 + RE_REPEAT_TABLE : table);
             search[RE_SEARCH_FLAGS] |= RE_BEGINS_LATER;
             if (*atom != REOP_char || get_u16(atom + 1) > 0xff)
                 search[RE_SEARCH_FLAGS] |= RE_BEGINS_AT_WIDE;

@@ -5,7 +5,8 @@ use bstr::ByteSlice;
 /// A number's digits beyond these are ignored.
 const MAX_DIGITS: u32 = 9;
 
-const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
+const MONTHS: [&[u8; 3]; 12] =
+    [b"jan", b"feb", b"mar", b"apr", b"may", b"jun", b"jul", b"aug", b"sep", b"oct", b"nov", b"dec"];
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Token {
@@ -46,7 +47,7 @@ fn is_space(character: char) -> bool {
 fn word(letters: &[u8]) -> Token {
     let mut lower = [0; 3];
     lower.iter_mut().zip(letters).for_each(|(place, letter)| *place = letter.to_ascii_lowercase());
-    if let Some(index) = MONTHS.iter().position(|month| month.as_bytes() == lower) {
+    if let Some(index) = MONTHS.iter().position(|&month| *month == lower) {
         return Token::Month(index as i64 + 1);
     }
     match lower.get(..letters.len()).unwrap_or_default() {

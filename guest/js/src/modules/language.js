@@ -62,19 +62,6 @@ defineProperty(Error.prototype, 'stack', { get: getStack, set: setStack })
 define(Error, 'captureStackTrace', (target, below) => void (isError(target) || captureStackTrace(target, below)))
 exports.getFrames = getFrames
 
-const { sort, toSorted } = Array.prototype
-const { isArray } = Array
-const sorting = {
-  sort(compare) {
-    const isSorted = typeof compare === 'function' && isArray(this) && native.sort(this, compare)
-    return isSorted ? this : apply(sort, this, [compare])
-  },
-  toSorted(compare) {
-    return typeof compare === 'function' && isArray(this) ? [...this].sort(compare) : apply(toSorted, this, [compare])
-  },
-}
-for (const name in sorting) define(Array.prototype, name, sorting[name])
-
 const { parse: parseJson, stringify: writeJson } = JSON
 define(JSON, 'parse', function parse(text, reviver) {
   const json = `${text}`
