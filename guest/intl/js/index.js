@@ -98,8 +98,8 @@ function dateMethod(required, defaults) {
   let dateFormat, zone
   return function (locales, options) {
     const time = Date.prototype.getTime.call(this)
-    const { TZ } = require('process').env
-    if (!dateFormat || TZ !== zone) [dateFormat, zone] = [remembering(make), TZ]
+    const current = require('internal/process').localZoneName()
+    if (current !== zone) [dateFormat, zone] = [remembering(make), current]
     return Number.isNaN(time) ? 'Invalid Date' : dateFormat(locales, options)(time)
   }
 }

@@ -30,7 +30,7 @@ function zoneOf(name) {
 
 /** The zone that `TZ` names. One that is a rule, such as `EST5`, has no id, and takes its offsets from `Date`. */
 function localZone() {
-  const name = require('process').env.TZ?.replace(/^:/, '') || 'UTC'
+  const name = require('internal/process').localZoneName().replace(/^:/, '') || 'UTC'
   const offsetAt = (time) => new Date(time).getTimezoneOffset() * -60
   return (/^[a-z]/i.test(name) && (zones.get(name.toLowerCase()) ?? findZone(name.toLowerCase()))) || { offsetAt }
 }

@@ -13,6 +13,11 @@ use crate::run::Run;
 /// The calendar repeats every 400 years, which brings any date that JavaScript has within jiff's range.
 const CYCLE_SECONDS: i64 = 146_097 * 86_400;
 
+/// Whether `TZ` counts. A stored run of the first edition is replayed in UTC, as it ran.
+pub fn follows_tz() -> bool {
+    !crate::values::is_first_edition()
+}
+
 /// Changes the run's zone, as an assignment to `process.env.TZ` does.
 pub fn set_zone(run: &Run, name: &str) {
     run.zone.replace(Some(local_zone(Some(name))));
@@ -36,6 +41,9 @@ fn offset_in(zone: &TimeZone, time_ms: f64, is_local: bool) -> Offset {
 
 /// The offset of the run's zone from UTC in milliseconds, at a time that is in UTC or is local.
 pub extern "C" fn zone_offset_ms(time_ms: f64, is_local: bool) -> i32 {
+    if !follows_tz() {
+        return 0;
+    }
     let realm = Realm::current();
     let Some(run) = &*realm.run.borrow() else { return 0 };
     let mut zone = run.zone.borrow_mut();

@@ -31,6 +31,8 @@ pub use tool_calls::keyword_advice;
 use script::Text;
 use survey::Survey;
 
+use crate::values::is_first_edition;
+
 /// What a piece of source is for.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Mode {
@@ -161,7 +163,7 @@ fn prepare_code(name: &str, source: String, mode: Mode, names: &mut Names) -> Re
     };
     let program = &*allocator.alloc(program);
     let survey = Survey::of(program).map_err(in_javascript)?;
-    if mode != Mode::Package {
+    if mode != Mode::Package && !is_first_edition() {
         tool_calls::refuse_keywords(&survey).map_err(in_javascript)?;
     }
     let enums = script.stripped.as_ref().map_or(&[][..], |stripped| &stripped.enums);

@@ -27,7 +27,7 @@ define(Math, 'hypot', function hypot(_first, _second) {
 })
 
 function zoneNameAt(date) {
-  if (!require('process').env.TZ) return 'Coordinated Universal Time'
+  if (!require('internal/process').localZoneName()) return 'Coordinated Universal Time'
   const { localZone, zoneName } = require('internal/intl/zones')
   return zoneName('en', localZone(), date.getTime(), 'long')
 }

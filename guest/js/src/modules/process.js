@@ -219,4 +219,7 @@ const performance = {
   clearMeasures: clear('measure'),
 }
 
-module.exports = { process, performance }
+/** What `TZ` says, or the empty text for UTC. */
+const localZoneName = () => (native.followsTz() && process.env.TZ) || ''
+
+module.exports = { process, performance, localZoneName }

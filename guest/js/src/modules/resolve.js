@@ -69,7 +69,7 @@ function scopeOf(directory) {
 
 /** The file at a path, with or without its ending, or else the main file of the folder there. */
 function findPath(path) {
-  const index = (folder) => native.findFile(`${folder}/index`)
+  const index = (folder) => native.findFile(`${folder}/index.js`) ?? native.findFile(`${folder}/index`)
   const file = path.endsWith('/') ? undefined : native.findFile(path)
   if (file !== undefined) return file
   const main = manifestOf(path)?.main

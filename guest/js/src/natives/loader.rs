@@ -76,7 +76,8 @@ pub fn resolve<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
     define!(ctx, native,
         "run" => run_state,
         "findFile" => |path: String| find_file(&path),
-        "kindOf" => |path: String| kind_of(&path),
+        // A stored run of the first edition asked its mounts nothing about packages, so its replay must not.
+        "kindOf" => |path: String| if values::is_first_edition() { None } else { kind_of(&path) },
         "read" => read,
     )
 }

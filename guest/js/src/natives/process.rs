@@ -139,6 +139,7 @@ pub fn process<'js>(ctx: &Ctx<'js>, native: &Object<'js>) -> Result<()> {
         "exit" => exit,
         "nextTick" => next_tick,
         "environment" => environment,
+        "followsTz" => dates::follows_tz,
         "setZone" => |ctx: Ctx, name: String| Run::current(&ctx).map(|run| dates::set_zone(&run, &name)),
         "directory" => directory,
         "cwd" => |ctx: Ctx| Run::current(&ctx).map(|run| run.process.cwd.to_string()),

@@ -17,6 +17,7 @@ use super::script::Segment;
 use super::shape::{self, DEFAULT_EXPORT, Ending};
 use super::survey::Survey;
 use super::{Fault, Mode, Names, fingerprint, tool_calls};
+use crate::values::is_first_edition;
 
 mod modules;
 
@@ -298,7 +299,7 @@ pub(super) fn reshape<'a>(
         }
         let declared = declarations.iter().flat_map(|declares| declares.names()).map(|binding| binding.name.as_str());
         names.declared.extend(declared.chain(survey.assigned.iter().copied()).map(str::to_owned));
-        if mode == Mode::Script {
+        if mode == Mode::Script && !is_first_edition() {
             writer.edits.extend(tool_calls::edits_past_variables(program, survey, names));
         }
         writer.edits.sort_by_key(|(span, _)| (span.start, span.end));
