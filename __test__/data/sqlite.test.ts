@@ -60,7 +60,7 @@ test.each(['DELETE', 'WAL', 'OFF'])(
 )
 
 test.each([
-  ['CPU_LIMIT', { limits: { cpuMs: 400 } }, 'SELECT zeroblob(1000) FROM n'],
+  ['CPU_LIMIT', { limits: { cpuMs: 150 } }, 'SELECT zeroblob(1000) FROM n'],
   ['MEMORY_LIMIT', { limits: { memoryBytes: 64 << 20 } }, 'SELECT randomblob(i * i * i * i * i * i) FROM n'],
 ])('a transaction that ends at %s leaves no row and no lock', async (code, options, rows) => {
   const sandbox = createSandbox()
