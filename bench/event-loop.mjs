@@ -30,14 +30,14 @@ const rows = {
   textOut: ['An input of 60 MB of text', () => taking, 'return take({ data: "é".repeat(3e7) })', 3e7],
   itemsOut: ['An input of 1,800,000 items', () => taking, `${ROWS}; return take({ data })`, 6e5],
   guarded: [
-    'The same with a rule, an approver, `onEvent` and `onCall`',
+    'The same with a rule on every item, an approver, `onEvent` and `onCall`',
     () => ({
       tools: { take: tool({ needsApproval: () => true, execute: taking.tools.take }) },
-      capabilities: [{ pattern: 'take', constraints: [param('cents').lte(5)] }],
+      capabilities: [{ pattern: 'take', constraints: [param('data').every(param('id').lte(5))] }],
       onApproval: () => true,
       onEvent() {},
     }),
-    `${ROWS}; return take({ data, cents: 1 })`,
+    `${ROWS}; return take({ data })`,
     6e5,
   ],
   keysOut: [

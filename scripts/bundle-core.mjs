@@ -15,7 +15,7 @@ const LATER = [
   /^src\/(conversations|describe|replay|source-reader)\b/,
   /^src\/audit\/(log|lock|verify|chain)/,
   /^src\/gate\/(edit|glimpse|shown)/,
-  /^src\/policy\/(bill|choice|implication|judgement|param|projection|token|wording)/,
+  /^src\/policy\/(bill|choice|findings|implication|judgement|param|projection|token|wording)/,
   /^src\/schema\/(?!types)/,
   /^src\/stores\/file/,
   /^src\/values\/(outbox|output|read-parcel|write)/,

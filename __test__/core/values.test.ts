@@ -2,7 +2,7 @@
 
 import { createReadStream } from 'node:fs'
 import { Readable } from 'node:stream'
-import { createSandbox, restoreSandbox, tool } from 'sandkeep'
+import { createSandbox, param, restoreSandbox, tool } from 'sandkeep'
 import { describe, expect, test, vi } from 'vitest'
 import { approveAll, deferred, key, shell } from '../support/helpers'
 
@@ -257,4 +257,21 @@ describe('large values', () => {
     expect((await restored.resume(approveAll(paused))).value).toEqual([[{ id: 19_999 }, 3e5], Array(4).fill(9e6)])
     expect(sizes).toEqual([2e4, 2e4])
   })
+})
+
+test.each([10, 20_000])('rules judge an input of %i items alike, wherever they run', async (count) => {
+  const capabilities = [
+    { pattern: 'send', constraints: [param('rows').some(param('id').gt(5))], approval: true },
+    { pattern: 'send', constraints: [param('rows').every(param('id').lte(5)), param('note').startsWith('\0é')] },
+  ]
+  const sandbox = createSandbox({ tools: { send: () => 1 }, capabilities })
+  async function judge(last: unknown, note = '\0é\ud800') {
+    const { decision, message } = await sandbox.check('send', { rows: [...Array(count).fill({ id: 1 }), last], note })
+    return message ?? decision
+  }
+  expect([await judge({ id: 5n }), await judge({ id: 6 })]).toEqual(['allow', 'ask'])
+  expect([await judge({ id: '1' }), await judge({ id: 1 }, 'é')]).toEqual([
+    expect.stringContaining('denied'),
+    expect.stringContaining('denied'),
+  ])
 })

@@ -195,6 +195,7 @@ export class Passage {
       callId: this.#call.id,
       holds: this.#holds,
       input: this.#input,
+      isLarge: isLarge(this.#call.input),
       needsApproval: tool.needsApproval,
       approved,
       spend,

@@ -7,6 +7,7 @@ import type { NamedTool, Registry } from '../gate/registry'
 import type { BudgetStore } from '../stores/budget-store'
 import { defaultStore, defaultStoreId, isForeign, storeRequired, wasMintedHere } from '../stores/default'
 import { checkCapabilities, type CheckedCapability } from './capability'
+import { findingsOfLarge, type Findings } from './findings'
 import { failedClosed, Judgement, type Request, type Standing, type Verdict } from './judgement'
 import { counterFor } from './keyed'
 import { checkLabelRules, Labelling } from './labelling'
@@ -243,11 +244,17 @@ export class Authority {
 
   /** Decides a call that {@link grants} has let through, and charges it if the request says so. */
   judge(request: Request): Promise<Verdict> {
+    if (!request.isLarge) return this.#judge(request)
+    const findings = this.groupsFor(request.name).map((group) => findingsOfLarge(group, request.input))
+    return Promise.all(findings).then((found) => this.#judge(request, found))
+  }
+
+  #judge(request: Request, findings?: readonly Findings[]): Promise<Verdict> {
     const { name } = request
     const proceed = (denial: Verdict | undefined): Promise<Verdict> =>
       denial
         ? Promise.resolve(denial)
-        : paced(() => new Judgement(request, this.groupsFor(name), this.#standing).verdict(), request.run)
+        : paced(() => new Judgement(request, this.groupsFor(name), this.#standing, findings).verdict(), request.run)
     const expired = this.#lapsed(name)
     return expired || this.#revocationChecks.length === 0 ? proceed(expired) : this.#revocation(name).then(proceed)
   }

@@ -1,5 +1,5 @@
+import type { Findings } from './findings'
 import type { Alternative, Group, PolicySource } from './link'
-import { project } from './projection'
 import { alternativeText, groupText } from './wording'
 
 /** A capability that decided a call. */
@@ -26,7 +26,7 @@ export class Choice {
   /** Whether an alternative failed on its budget alone. */
   isOutOfBudget = false
 
-  readonly #input: string
+  readonly #findings: Findings
   /** The current alternative, or -1 once none is left. */
   #index = -1
   #predicateAsks = false
@@ -37,9 +37,9 @@ export class Choice {
   /** Why alternatives were left behind, where it was not simply for their rules. */
   readonly #reasons: string[] = []
 
-  constructor(group: Group, input: unknown) {
+  constructor(group: Group, findings: Findings) {
     this.group = group
-    this.#input = group.reach.depth > 0 ? project(input, group.reach) : ''
+    this.#findings = findings
     this.#advance()
   }
 
@@ -79,7 +79,7 @@ export class Choice {
   /** Why no alternative is left. */
   reasons(): string[] {
     if (this.#reasons.length > 0) return this.#reasons
-    const broken = this.group.alternatives.slice(0, MAX_COMPARED).map((_, index) => this.#violations(index))
+    const broken = this.group.alternatives.slice(0, MAX_COMPARED).map((_, index) => this.#findings.violations(index))
     return broken.reduce((closest, next) => (next.length < closest.length ? next : closest))
   }
 
@@ -102,28 +102,21 @@ export class Choice {
   }
 
   #firstHolding(start: number): number {
-    const { link, index, alternatives } = this.group
-    if (start >= alternatives.length) return -1
-    const hasRules = this.#input !== ''
-    return hasRules ? link.native.firstHolding(index, start, this.#input) : start
+    return start < this.group.alternatives.length ? this.#findings.firstHolding(start) : -1
   }
 
   /** Looks at the approvals from `start` up to the current alternative, whose rules did not hold. */
   #heedApprovalsSkipped(start: number): void {
-    const { link, index, alternatives, approvals } = this.group
+    const { alternatives, approvals } = this.group
     const skipped = approvals.filter((at) => at >= start && at < this.#index)
     if (skipped.length === 0) return
-    for (const at of link.native.notRuledOut(index, skipped, this.#input)) {
+    for (const at of this.#findings.notRuledOut(skipped)) {
       this.#mustAsk = true
       // If a later alternative took the call, an amount written as text would get round this budget.
       if (alternatives[at]?.counters.length) {
         this.#takesOnlyApprovals = true
-        this.#reasons.push(...this.#violations(at))
+        this.#reasons.push(...this.#findings.violations(at))
       }
     }
-  }
-
-  #violations(alternative: number): string[] {
-    return this.group.link.native.violations(this.group.index, alternative, this.#input)
   }
 }

@@ -5,6 +5,7 @@ import type { Tool, ToolContext } from '../tool'
 import { toUnits } from './amounts'
 import { Bill } from './bill'
 import { Choice, type DecidingRule } from './choice'
+import { findingsOf, type Findings } from './findings'
 import type { Holds } from './holds'
 import { counterFor } from './keyed'
 import type { Labelling } from './labelling'
@@ -33,6 +34,8 @@ export interface Request {
   readonly name: string
   readonly callId: string
   readonly input: unknown
+  /** Whether judging the input at once could hold up the event loop. */
+  readonly isLarge: boolean
   readonly needsApproval: Tool['needsApproval']
   readonly approved: boolean
   /** Whether to charge a call that is allowed. */
@@ -77,10 +80,12 @@ export class Judgement {
   readonly #choices: Choice[]
   #toolAsks: boolean | undefined
 
-  constructor(request: Request, groups: readonly Group[], standing: Standing) {
+  constructor(request: Request, groups: readonly Group[], standing: Standing, findings?: readonly Findings[]) {
     this.#request = request
     this.#standing = standing
-    this.#choices = groups.map((group) => new Choice(group, request.input))
+    this.#choices = groups.map(
+      (group, index) => new Choice(group, findings?.[index] ?? findingsOf(group, request.input)),
+    )
   }
 
   /** Decides the call and, if it is allowed and the request says so, charges it. Never rejects. */

@@ -1,5 +1,5 @@
 import { fromHost } from '../bridge'
-import { native } from '../native'
+import { native, type NativeBridge } from '../native'
 
 /** A list of patterns, each with its alternatives, compiled in Rust. Inputs are in the form of `projection.ts`. */
 export interface NativeLink {
@@ -11,6 +11,8 @@ export interface NativeLink {
   notRuledOut(pattern: number, alternatives: number[], input: string): number[]
   /** A sentence for each rule of an alternative that the input breaks. */
   violations(pattern: number, alternative: number, input: string): string[]
+  /** Judges an input by every alternative of a pattern, on another thread. The pieces must not change. */
+  examine(bridge: NativeBridge, ticket: number, pattern: number, input: Buffer[]): void
   /** An alternative's rules as text. */
   rules(pattern: number, alternative: number): string[]
 }

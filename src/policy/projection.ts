@@ -3,6 +3,9 @@
 
 import { types } from 'node:util'
 import { isPlainObject } from '../gate/plain-data'
+import { Output } from '../values/output'
+import { ESCAPE, type Written } from '../values/packet'
+import type { Steps } from '../values/steps'
 import type { Rule } from './rule-types'
 
 /** A value that no rule holds for, not even `absent`. */
@@ -81,4 +84,37 @@ export function project(value: unknown, reach: Reach, depth = 0): string {
     if (member !== undefined) members += `${members && ','}${json}:${project(member, reach, depth + 1)}`
   })
   return `{${members}}`
+}
+
+/** Like {@link project}, in steps, for the kinds of value that a script can make large. */
+export function* projectInPieces(input: unknown, reach: Reach): Steps<Written> {
+  const output = new Output(Infinity)
+
+  function* write(value: unknown, depth: number): Steps<void> {
+    const isOpened = depth < reach.depth
+    if (typeof value === 'string') {
+      output.add(value.charCodeAt(0) === 0 ? ESCAPE : '"')
+      yield* output.addCharacters(value.toWellFormed())
+      output.add('"')
+    } else if (isOpened && Array.isArray(value)) {
+      output.add('[')
+      for (let index = 0; index < value.length; index++) {
+        if (index > 0) output.add(',')
+        yield* write(value[index], depth + 1)
+      }
+      output.add(']')
+    } else if (isOpened && isPlainObject(value)) {
+      const members = [...reach.keys].map(([key, json]) => ({ json, member: readKey(value, key, true) }))
+      output.add('{')
+      for (const [index, { json, member }] of members.filter((one) => one.member !== undefined).entries()) {
+        output.add(`${index > 0 ? ',' : ''}${json}:`)
+        yield* write(member, depth + 1)
+      }
+      output.add('}')
+    } else output.add(project(value, reach, depth))
+    if (output.isStepDone) yield* output.endStep()
+  }
+
+  yield* write(input, 0)
+  return output.finish()
 }

@@ -2,9 +2,12 @@
 // no time limit interrupts. So a schema is first tried on stand-ins that notice.
 
 import { types } from 'node:util'
+import type { Steps } from '../values/steps'
 
 /** The keys of fewer bytes than this are listed in a few milliseconds. */
 const MIN_GUARDED_BYTES = 16 * 1024
+
+const MEMBERS_PER_STEP = 8192
 
 /** An input in which stand-ins have taken the place of all long bytes. */
 export interface Guarded {
@@ -27,16 +30,18 @@ function standIn(bytes: Uint8Array, onListing: () => void): Uint8Array {
 }
 
 /** Changes a decoded input in place. Gives nothing if it has no long bytes. */
-export function guardBytes(input: unknown): Guarded | undefined {
+export function* guardBytes(input: unknown): Steps<Guarded | undefined> {
   const replaced: [container: Record<string | number, unknown>, key: string | number, bytes: Uint8Array][] = []
   let wasListed = false
+  let visited = 0
 
-  function visit(container: unknown): void {
-    if (typeof container !== 'object' || container === null) return
+  function* visit(container: object): Steps<void> {
     const members = container as Record<string | number, unknown>
     for (const key of Array.isArray(container) ? container.keys() : Object.keys(container)) {
       const member = members[key]
-      if (!types.isUint8Array(member)) visit(member)
+      if (++visited % MEMBERS_PER_STEP === 0) yield
+      if (typeof member !== 'object' || member === null) continue
+      if (!types.isUint8Array(member)) yield* visit(member)
       else if (member.length >= MIN_GUARDED_BYTES) {
         members[key] = standIn(member, () => (wasListed = true))
         replaced.push([members, key, member])
@@ -45,7 +50,7 @@ export function guardBytes(input: unknown): Guarded | undefined {
   }
 
   const root = [input]
-  visit(root)
+  yield* visit(root)
   if (replaced.length === 0) return undefined
   return {
     input: root[0],

@@ -1,6 +1,7 @@
 import { shorten } from '../gate/failure'
 import { Interruption, paced, withTimeLimit } from '../gate/pacing'
 import type { GateRun } from '../gate/types'
+import { inTurns } from '../values/steps'
 import { guardBytes } from './bytes'
 import { validateJsonSchema } from './json-schema'
 import { isStandardSchema, type Schema, type SchemaIssue, type StandardSchema } from './types'
@@ -33,7 +34,7 @@ function check(schema: Schema, input: unknown, limitMs: number | undefined, run:
 
 /** Whether the schema lists the keys of long bytes in a large input. */
 async function listsBytes(schema: Schema, input: unknown, run: Run | undefined): Promise<boolean> {
-  const guarded = guardBytes(input)
+  const guarded = await inTurns(guardBytes(input))
   if (!guarded) return false
   try {
     await check(schema, guarded.input, LARGE_TIME_LIMIT_MS, run)

@@ -93,6 +93,16 @@ impl Bridge {
         Reply::new(ticket, self.sink.clone())
     }
 
+    /// Does work that takes long and never yields, on a thread that runs no guest.
+    pub(crate) fn spawn_blocking(
+        &self,
+        ticket: u32,
+        work: impl FnOnce() -> std::result::Result<Response, Error> + Send + 'static,
+    ) {
+        let reply = self.reply(ticket);
+        RUNTIME.spawn_blocking(move || reply.finish(work()));
+    }
+
     fn spawn(&self, ticket: u32, work: impl Future<Output = std::result::Result<Response, Error>> + Send + 'static) {
         let reply = self.reply(ticket);
         RUNTIME.spawn(async { reply.finish(work.await) });

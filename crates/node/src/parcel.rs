@@ -43,7 +43,8 @@ pub fn packet<'a>(env: &Env, value: &'a Value, max_text_bytes: usize) -> Either<
     Either::B(Parcel(value.clone()))
 }
 
-fn join(pieces: Vec<Buffer>) -> Vec<u8> {
+/// Puts pieces together, and lets go of each.
+pub fn join(pieces: Vec<Buffer>) -> Vec<u8> {
     let mut whole = Vec::with_capacity(pieces.iter().map(|piece| piece.len()).sum());
     pieces.into_iter().for_each(|piece| whole.extend_from_slice(&piece));
     whole

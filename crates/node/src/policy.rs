@@ -1,9 +1,13 @@
 //! The binding of `sandkeep-policy`. `src/policy/native.ts` declares the same interface.
 
+use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
+use sandkeep_host::Response;
 use sandkeep_policy::{Effort, Error, Expression, Link, token};
 
 use crate::Result;
+use crate::bridge::Bridge;
+use crate::parcel::join;
 
 fn throw(error: Error) -> napi::Error<&'static str> {
     napi::Error::new(error.code(), error.to_string())
@@ -12,13 +16,15 @@ fn throw(error: Error) -> napi::Error<&'static str> {
 #[napi]
 pub struct PolicyLink {
     link: Link,
+    /// What `link` was made of. Another thread needs a link of its own, since expressions have caches.
+    patterns: String,
 }
 
 #[napi]
 impl PolicyLink {
     #[napi(constructor, catch_unwind)]
     pub fn new(patterns: String) -> Result<Self> {
-        Link::parse(&patterns).map(|link| Self { link }).map_err(throw)
+        Link::parse(&patterns).map(|link| Self { link, patterns }).map_err(throw)
     }
 
     #[napi(catch_unwind)]
@@ -40,6 +46,18 @@ impl PolicyLink {
     #[napi(catch_unwind)]
     pub fn violations(&self, pattern: u32, alternative: u32, input: String) -> Vec<String> {
         self.link.violations(pattern as usize, alternative as usize, &input)
+    }
+
+    /// Judges a large input on another thread, and answers with a JSON array of findings.
+    #[napi(catch_unwind)]
+    pub fn examine(&self, bridge: &Bridge, ticket: u32, pattern: u32, input: Vec<Buffer>) {
+        let patterns = self.patterns.clone();
+        bridge.spawn_blocking(ticket, move || {
+            let findings = Link::parse(&patterns).ok().and_then(|link| link.examine(pattern as usize, &join(input)));
+            let json = findings.and_then(|findings| serde_json::to_string(&findings).ok());
+            json.map(Response::Json)
+                .ok_or_else(|| sandkeep_host::Error { code: "INTERNAL", message: "it cannot be judged".into() })
+        });
     }
 
     #[napi(catch_unwind)]

@@ -1,4 +1,4 @@
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::{
@@ -47,6 +47,18 @@ impl Group {
             alternatives: json.alternatives.iter().map(alternative).collect::<Result<_, _>>()?,
         })
     }
+}
+
+/// All that can be asked about one alternative and one input.
+#[derive(Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Finding {
+    /// Whether its rules all hold.
+    pub holds: bool,
+    /// Whether one of them fails, and is not merely beyond judging.
+    pub is_ruled_out: bool,
+    /// A sentence for each rule that the input breaks.
+    pub violations: Vec<String>,
 }
 
 /// A list of patterns, each with alternative sets of rules. Both are addressed by index.
@@ -99,6 +111,20 @@ impl Link {
             Ok(input) => wording::violations(self.alternative(pattern, alternative), Found::of(&input)),
             Err(error) => vec![format!("the input cannot be judged ({error})")],
         }
+    }
+
+    /// A finding for each alternative of a pattern, from one reading of the input. `None` if that is unreadable.
+    pub fn examine(&self, pattern: usize, input: &[u8]) -> Option<Vec<Finding>> {
+        let input: Value = serde_json::from_slice(input).ok()?;
+        let examine = |rules: &Vec<Rule>| {
+            if rules.iter().all(|rule| rule.holds(Found::of(&input), &Effort::default())) {
+                return Finding { holds: true, is_ruled_out: false, violations: Vec::new() };
+            }
+            let fails = |rule: &Rule| rule.judge(Found::of(&input), &Effort::default()) == Truth::Fails;
+            let violations = wording::violations(rules, Found::of(&input));
+            Finding { holds: false, is_ruled_out: rules.iter().any(fails), violations }
+        };
+        Some(self.groups.get(pattern)?.alternatives.iter().map(examine).collect())
     }
 
     /// The rules that were written for an alternative, in words.
