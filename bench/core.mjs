@@ -60,6 +60,16 @@ row(
   await medianTime(async () => (await parent.fork()).dispose()),
 )
 
+const records = transactions(48_000)
+const sum = 'let sum = 0; for (const each of await list()) sum += each.amount; return sum'
+const timeWith = (all) => medianTime(() => once({ tools: { list: () => all } }, sum))
+const withBigInt = [...records, { amount: 0, id: 1n }]
+row(
+  'A 5 MB result with one `BigInt`, against one without',
+  (await timeWith(withBigInt)) / (await timeWith(records)),
+  '×',
+)
+
 const page = transactions(20)
 const task =
   'let sum = 0; for (let n = 0; n < 300; n++) for (const each of await list({ n, at: Date.now() })) sum += each.amount; return sum'

@@ -13,11 +13,12 @@ import { root } from './programs.mjs'
 /** What waits. So does any file that only these import. Other files must not use them while they are loaded. */
 const LATER = [
   /^src\/(conversations|describe|replay|source-reader)\b/,
+  /^src\/(pause|snapshots|stored-state|turns)\.ts/,
   /^src\/audit\/(log|lock|verify|chain)/,
-  /^src\/gate\/(edit|glimpse|shown)/,
-  /^src\/policy\/(bill|choice|findings|implication|judgement|param|projection|token|wording)/,
+  /^src\/gate\/(decision|edit|glimpse|shown)/,
+  /^src\/policy\/(amounts|bill|capability\.|choice|findings|implication|judgement|keyed|link|param|projection|shorthand|token|wording)/,
   /^src\/schema\/(?!types)/,
-  /^src\/stores\/file/,
+  /^src\/stores\/(file|shared|snapshots|table)/,
   /^src\/values\/(outbox|output|read-parcel|write)/,
 ]
 

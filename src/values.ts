@@ -9,7 +9,7 @@ import { atOnce, inTurns, type Steps } from './values/steps'
 import { Writer } from './values/write'
 
 export { Outbox }
-export { isLarge, MAX_DEPTH, sizeOf, TooLarge, type Packet, type Written } from './values/packet'
+export { isLarge, MAX_DEPTH, sizeOf, type Packet, type Written } from './values/packet'
 
 function* toText(value: unknown, kind: 'copy' | 'record'): Steps<Written> {
   const scale = new Scale()

@@ -1,5 +1,6 @@
 import { inspect } from 'node:util'
 import type { CallErrorCode } from '../result'
+import { TooLarge } from '../values/packet'
 
 const MAX_MESSAGE_LENGTH = 16_384
 
@@ -41,6 +42,15 @@ export function toolFailure(thrown: unknown): Failure {
     // A getter has thrown. The message still says what happened.
     return failed
   }
+}
+
+/** The failure of a tool that ran, and whose result cannot cross. */
+export function resultFailure(tool: string | undefined, error: unknown): Failure {
+  const problem =
+    error instanceof TooLarge
+      ? `has ${error.message} (maxPayloadBytes). Ask for less at once.`
+      : `cannot be passed back: ${messageOf(error)}`
+  return failure('TOOL_FAILED', `${tool} ran, but its result ${problem}`)
 }
 
 /** Cuts text to at most `length` characters, and marks the cut. */

@@ -5,10 +5,10 @@ import type { Holds } from '../policy/holds'
 import type { Verdict } from '../policy/judgement'
 import { applySchema } from '../schema/validate'
 import type { ToolContext } from '../tool'
-import { decodeValue, isLarge, receiveValue, recordValue, sendValue, sizeOf, TooLarge, type Written } from '../values'
+import { decodeValue, isLarge, receiveValue, recordValue, sendValue, sizeOf, type Written } from '../values'
 import { toDecision, type DetailedDecision } from './decision'
 import { checkEdit } from './edit'
-import { failure, messageOf, shorten, toolFailure, type Failure } from './failure'
+import { failure, messageOf, resultFailure, shorten, toolFailure, type Failure } from './failure'
 import { glimpse } from './glimpse'
 import { MAX_NAME_LENGTH, nearestNames } from './names'
 import type { Approver } from './options'
@@ -25,6 +25,9 @@ export interface GateParts {
   readonly authority: Authority
   readonly onApproval: Approver | undefined
 }
+
+/** What became of a call that reached its tool. */
+type Executed = { kind: 'ok'; value: Written } | Failure
 
 const MAX_LISTED_NAMES = 12
 
@@ -89,10 +92,11 @@ export class Passage {
     }
     this.#isReleased = false
     let hasRefund = false
-    let outcome: { kind: 'ok'; value: Written } | Failure
+    let outcome: Executed
     try {
       const execute = (): unknown => target?.tool.execute(this.#input, this.#context())
-      outcome = await this.#encodeResult(await (this.#audit ? this.#audit.executing(execute) : execute()))
+      const sent = this.#encodeResult(await (this.#audit ? this.#audit.executing(execute) : execute()))
+      outcome = 'kind' in sent ? sent : await sent
     } catch (error) {
       outcome = toolFailure(error)
       hasRefund = this.#isReleased
@@ -289,17 +293,16 @@ export class Passage {
     }
   }
 
-  async #encodeResult(result: unknown): Promise<{ kind: 'ok'; value: Written } | Failure> {
+  #encodeResult(result: unknown): Executed | Promise<Executed> {
+    const refuse = (error: unknown): Failure => resultFailure(this.#target?.name, error)
     try {
       const maxBytes = this.#call.maxResultBytes ?? DEFAULT_LIMITS.maxPayloadBytes
-      const value = sentText(this.#target?.tool.execute, result) ?? sendValue(result, maxBytes, this.#run)
-      return { kind: 'ok', value: typeof value === 'string' ? value : await value }
+      const sent = sentText(this.#target?.tool.execute, result) ?? sendValue(result, maxBytes, this.#run)
+      return typeof sent === 'string'
+        ? { kind: 'ok', value: sent }
+        : sent.then((value) => ({ kind: 'ok', value }), refuse)
     } catch (error) {
-      const ran = `${this.#target?.name} ran, but its result`
-      if (error instanceof TooLarge) {
-        return failure('TOOL_FAILED', `${ran} has ${error.message} (maxPayloadBytes). Ask for less at once.`)
-      }
-      return failure('TOOL_FAILED', `${ran} cannot be passed back: ${messageOf(error)}`)
+      return refuse(error)
     }
   }
 
