@@ -245,7 +245,7 @@ export class Authority {
   /** Decides a call that {@link grants} has let through, and charges it if the request says so. */
   judge(request: Request): Promise<Verdict> {
     if (!request.isLarge) return this.#judge(request)
-    const findings = this.groupsFor(request.name).map((group) => findingsOfLarge(group, request.input))
+    const findings = this.groupsFor(request.name).map((group) => findingsOfLarge(group, request.input, request.run))
     return Promise.all(findings).then((found) => this.#judge(request, found))
   }
 

@@ -1,6 +1,8 @@
 // What the rules of one pattern say of one input.
 
 import { perform } from '../bridge'
+import { Interruption } from '../gate/pacing'
+import { Turns } from '../turns'
 import { inTurns } from '../values/steps'
 import type { Group } from './link'
 import { project, projectInPieces } from './projection'
@@ -35,13 +37,23 @@ export function findingsOf(group: Group, input: unknown): Findings {
   return onDemand(group, group.reach.depth > 0 ? project(input, group.reach) : '')
 }
 
+/** A run gets one thread at a time, and none once it has ended. */
+const threads = new Turns<object>()
+
 /** Like {@link findingsOf}. But if the rules look at much of the input, all are made ahead, on another thread. */
-export async function findingsOfLarge(group: Group, input: unknown): Promise<Findings> {
+export async function findingsOfLarge(
+  group: Group,
+  input: unknown,
+  run: { readonly ended: boolean },
+): Promise<Findings> {
   const projected = group.reach.depth > 0 ? await inTurns(projectInPieces(input, group.reach)) : ''
   if (typeof projected === 'string') return onDemand(group, projected)
-  const { json } = await perform<{ json: string }>((bridge, ticket) =>
-    group.link.native.examine(bridge, ticket, group.index, projected.jsonPieces),
-  )
+  const { json } = await threads.take(run, () => {
+    if (run.ended) throw new Interruption('the run ended before it was checked')
+    return perform<{ json: string }>((bridge, ticket) =>
+      group.link.native.examine(bridge, ticket, group.index, projected.jsonPieces),
+    )
+  })
   const all = JSON.parse(json) as Finding[]
   return {
     firstHolding: (start) => all.findIndex(({ holds }, index) => index >= start && holds),
