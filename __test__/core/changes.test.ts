@@ -84,6 +84,14 @@ test('links that scripts see tidied, or not at all, are removed and moved as the
   for (const [name, target] of Object.entries(targets)) expect(fs.readlinkSync(join(folder, 'new', name))).toBe(target)
 })
 
+test.each(['old', 'old/file'])('once a move of %s is applied, no second patch deletes it', async (path) => {
+  const folder = folderWith({ 'old/file': 'kept\n' })
+  const sandbox = createSandbox({ mounts: { '/repo': folder } })
+  await sandbox.run(`mv /repo/${path} /repo/new`, shell)
+  gitApply(folder, await sandbox.diff('/repo'))
+  await expect(sandbox.diff('/repo')).rejects.toThrow('ENOENT: no such file or directory at "new"')
+})
+
 test('a folder that has no source is refused', async () => {
   const sandbox = createSandbox({ mounts: { '/repo': folderWith({ file: '' }) } })
   await expect(sandbox.diff('/workspace')).rejects.toThrow('/workspace has no source')

@@ -1,6 +1,7 @@
 // JSON Schemas as Pydantic, zod, OpenAPI, draft 4, and servers in Go and Rust write them.
 
 import { createSandbox, tool } from 'sandkeep'
+import * as v from 'valibot'
 import { describe, expect, test } from 'vitest'
 import { z } from 'zod'
 import { z as z3 } from 'zod/v3'
@@ -168,7 +169,7 @@ describe("a union's error", () => {
     expect(await refusal(object({ step }, { $defs }), { step: value })).toBe(`Invalid input for act: ${message}`)
   })
 
-  test.each([z, z3])('%#: does so for zod too', async (zod: typeof z) => {
+  test.each([z, z3, v])('%#: does so for zod and valibot too', async (zod: typeof z) => {
     const members = [
       zod.object({ kind: zod.literal('a') }),
       zod.object({ kind: zod.literal('b'), width: zod.number() }),

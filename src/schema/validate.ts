@@ -4,8 +4,8 @@ import type { GateRun } from '../gate/types'
 import { inTurns } from '../values/steps'
 import { guardBytes } from './bytes'
 import { validateJsonSchema } from './json-schema'
+import { meantIssues } from './library-unions'
 import { isStandardSchema, type Schema, type SchemaIssue, type StandardSchema } from './types'
-import { meantIssues } from './zod-unions'
 
 const MAX_LISTED_ISSUES = 8
 

@@ -115,6 +115,12 @@ impl Session<'_> {
             let touched = after.id().into_iter().flat_map(|id| self.vfs.tree.children(id));
             return Ok(touched.map(|(name, _)| name.to_owned()).collect());
         }
+        // A moved folder looks empty once a patch has moved it in the source too. That must not read as a removal.
+        if let Some(after) = after.filter(|_| before.is_some())
+            && let Some(origin) = self.origin(after)?
+        {
+            self.stat_mounted(&origin)?;
+        }
         let mut all = BTreeSet::new();
         for place in [before, after].into_iter().flatten() {
             all.extend(self.list(place)?.into_iter().map(|entry| entry.name));
