@@ -105,6 +105,42 @@ test('instructions are in the text, which stays the same after a run and a resto
   expect(() => createSandbox({ instructions: ['a'] as never })).toThrow('instructions must be a string')
 })
 
+test('every module, function and command that it names is there', async () => {
+  const sandbox = createSandbox({ files: { 'a.csv': 'n\n1\n' } })
+  const text = sandbox.describe()
+  const functions = {
+    'csv.rows(': 'csv.rows',
+    'attach(path)': 'attach',
+    "require('xlsx')": "require('xlsx').utils.sheet_to_json",
+    "require('node:sqlite')": "require('node:sqlite').DatabaseSync",
+    "require('yaml')": "require('yaml').parse",
+  }
+  for (const [words, expression] of Object.entries(functions)) {
+    expect([text.includes(words), (await sandbox.run(`return typeof ${expression}`)).value], words).toEqual([
+      true,
+      'function',
+    ])
+  }
+  for (const command of ['rg', 'zip', 'unzip', 'yq', 'xlsx2csv', 'sqlite3', 'attach']) {
+    expect(text).toMatch(new RegExp(`[ \`]${command}[ ,]`))
+    expect((await sandbox.run(`command -v ${command}`, shell)).status, command).toBe('ok')
+  }
+  expect(createSandbox({ tools: { attach: () => 1 } }).describe()).not.toContain('attach(path)')
+})
+
+test('a search shows long declarations in brief, and a lookup whole', async () => {
+  const description = `Refunds an order.\n${'It has many conditions. '.repeat(50)}`
+  const sandbox = createSandbox({ tools: { refund: { description, inputSchema, execute: () => 1 } } })
+  for (const result of [
+    await sandbox.run('return searchTools("refund")'),
+    await sandbox.run('tool --search refund', shell),
+  ]) {
+    expect(result.output).toContain('refund(input: { id: string; cents?: number; note?: string }) // Abridged')
+    expect(result.output).not.toContain('conditions')
+  }
+  expect((await sandbox.run('return describeTool("refund")')).output).toContain('many conditions')
+})
+
 test('context.fs is the files of the sandbox that made the call', async () => {
   const parent = createSandbox({
     tools: {

@@ -4,7 +4,7 @@ import type { Registry } from '../gate/registry'
 import type { Authority } from '../policy/authority'
 import { conditionsText } from '../policy/wording'
 import { listedTools } from './catalog'
-import { languageNotes, largeFileNote, toolNotes } from './languages'
+import { attachNote, languageNotes, largeFileNote, toolNotes } from './languages'
 import { listWithin } from '../lists'
 import { filesNote, largeFileSize, limitsNote, type DescribeEnvironment } from './surroundings'
 import { toolList } from './tool-list'
@@ -65,12 +65,19 @@ export function describe(
   const { cwd, writable, limits, instructions = '' } = environment
   const canWrite = writable.some((folder) => `${cwd}/`.startsWith(folder.replace(/\/?$/, '/')))
   const count = tools.length > 1 ? `${tools.length} tools` : 'tools'
+  const isAttachTaken = registry.names.some((name) => /^attach([./]|$)/.test(name))
+  const surroundings = [
+    filesNote(environment),
+    limitsNote(limits, hasTools),
+    largeFileNote(languages, largeFileSize(limits)),
+    attachNote(languages, isAttachTaken),
+  ]
 
   const sections = [
     OPENING,
     hasTools ? [`Scripts can call ${count}.`, ...toolNotes(languages)].join(' ') : 'No tools are available.',
     instructions.trim(),
-    [filesNote(environment), limitsNote(limits, hasTools), largeFileNote(languages, largeFileSize(limits))].join(' '),
+    surroundings.filter(Boolean).join(' '),
     ...languageNotes(languages, canWrite),
     tools.length > 0 ? toolList(tools, authority, maxSignatureLength) : '',
     ...served,
