@@ -3,7 +3,7 @@
 
 import { spawnSync } from 'node:child_process'
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
-import { join, posix } from 'node:path'
+import { basename, join, posix } from 'node:path'
 import { Lexer, walkTokens, type Token } from 'marked'
 import { afterAll, expect, test } from 'vitest'
 import { root } from './support/helpers'
@@ -28,11 +28,22 @@ const blocks = pages.flatMap((page) => {
   })
 })
 
-mkdirSync(folder, { recursive: true })
-for (const { file, code } of blocks) writeFileSync(file, code)
+// On Node 20, `npm install ai` gives major 6, so the guides must work with that too.
+const blocksForAi6 = blocks
+  .filter(({ page }) => guides.includes(page))
+  .map((block) => ({
+    ...block,
+    page: `${block.page} (AI SDK 6)`,
+    code: block.code.replace(/ from 'ai\b/g, " from 'ai6"),
+    file: join(folder, 'ai6', basename(block.file)),
+  }))
+const examples = [...blocks, ...blocksForAi6].filter(({ isExample }) => isExample)
+
+mkdirSync(join(folder, 'ai6'), { recursive: true })
+for (const { file, code } of [...blocks, ...blocksForAi6]) writeFileSync(file, code)
 afterAll(() => rmSync(folder, { recursive: true }))
 
-test.each(blocks.filter(({ isExample }) => isExample))('the example at $page:$line runs', async ({ code, file }) => {
+test.each(examples)('the example at $page:$line runs', async ({ code, file }) => {
   expect(code).toContain('assert')
   await import(file)
 })
@@ -49,7 +60,8 @@ test('the examples of the README and the guides compile in strict TypeScript', (
     skipLibCheck: true,
     noEmit: true,
   }
-  const files = blocks.filter(({ page }) => page === 'README.md' || guides.includes(page)).map(({ file }) => file)
+  const checked = blocks.filter(({ page }) => page === 'README.md' || guides.includes(page))
+  const files = [...checked, ...blocksForAi6].map(({ file }) => file)
   writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify({ compilerOptions, files }))
   const { stdout, status } = spawnSync('npx', ['tsc', '-p', folder], { cwd: root, encoding: 'utf8' })
   expect({ stdout, status }).toEqual({ stdout: '', status: 0 })
