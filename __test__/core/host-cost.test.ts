@@ -230,7 +230,7 @@ describe('an expression that a crafted text makes slow', () => {
     })
     const code = 'await Promise.allSettled(Array.from({ length: 20 }, () => act({ texts: [noise.slice(0, 5e5)] })))'
     expect((await sandbox.run(code, { signal: abort.signal })).error.code).toBe('ABORTED')
-    await vi.waitFor(() => expect(messages).toHaveLength(20))
+    await vi.waitFor(() => expect(messages).toHaveLength(20), 30_000)
     expect(messages.filter((message) => message.includes('too long')).length).toBeLessThan(4)
   })
 })

@@ -44,20 +44,22 @@ function isMultiple(value: number | bigint, step: number): boolean {
   return scaled(dividend) % scaled(divisor) === 0n
 }
 
-function sortedKeys(this: object, key: string, given: unknown): unknown {
-  const value = exactValue(this, key) ?? given
+/** A member in a form whose JSON is the same for equal values. A replacer would come after a `Buffer`'s slow `toJSON`. */
+function comparable(container: object, key: string | number): unknown {
+  const value: unknown = exactValue(container, key) ?? Reflect.get(container, key)
   if (typeof value === 'bigint') return ['\0BigInt', value.toString(16)]
   if (value instanceof Uint8Array) {
     return ['\0Bytes', Buffer.from(value.buffer, value.byteOffset, value.length).toString('base64')]
   }
+  if (Array.isArray(value)) return value.map((_, index) => comparable(value, index))
   if (!isPlainObject(value)) return value
   const names = Object.keys(value).toSorted()
-  return Object.fromEntries(names.map((name) => [name, exactValue(value, name) ?? value[name]]))
+  return Object.fromEntries(names.map((name) => [name, comparable(value, name)]))
 }
 
 /** Ajv's own check compares every pair of items. */
 function areUnique(items: unknown[]): boolean {
-  const texts = items.map((item, index) => JSON.stringify(exactValue(items, index) ?? item, sortedKeys))
+  const texts = items.map((_, index) => JSON.stringify(comparable(items, index)))
   return new Set(texts).size === items.length
 }
 
