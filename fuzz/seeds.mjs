@@ -35,8 +35,8 @@ function protocolSeeds() {
   return [
     ...values.map((value) => `V${value}`),
     `V${'['.repeat(256)}${']'.repeat(256)}`,
-    `O\x01\0\0${text('pay')}${text(values[0])}\x02${text(values[2])}\0\0`,
-    `I\x01\x01\0\0${text(values[1])}`,
+    `O\x01\0\0${text('pay')}${text(values[0])}\0\x02${text(values[2])}\0\0\0`,
+    `I\x01\x01\0\0${text('"\\u0000r0-2"')}${text('hi')}`,
     `F\x06${text('/a')}\0${text('/a/f')}\x01\x01\0\0\n${text('a')}${text('/b')}\t${text('/b/f')}${text('/c')}`,
   ]
 }

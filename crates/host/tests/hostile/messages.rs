@@ -138,9 +138,9 @@ fn a_bad_value_fails_the_run() {
 fn an_oversized_text_costs_one_copy() {
     let mut stage = Stage::new();
     let cases: [(&[u8], &[u8], &str); 4] = [
-        (&[0, 2], &[0, 0], "OUTPUT_LIMIT"),
-        (&[0, 2, 0, 0, 1, 0], &[0, 0], "SCRIPT_ERROR"),
-        (&[1, 0, 0, 1, b'a'], &[0], "ok"),
+        (&[0, 2], &[0, 0, 0], "OUTPUT_LIMIT"),
+        (&[0, 2, 0, 0, 0, 1, 0], &[0, 0], "SCRIPT_ERROR"),
+        (&[1, 0, 0, 1, b'a'], &[0, 0], "ok"),
         (&[1, 0, 1, 1], &[0], "ok"),
     ];
     for (before, after, code) in cases {

@@ -13,7 +13,8 @@ use crate::stage::{LIMITS, Stage};
 
 const PATHS: [&str; 10] =
     ["/tmp/a", "/tmp/b", "/tmp/a/b", "/tmp/a/../b/", "/tmp", "/kept", "/", "/tmp/../kept", "a", ""];
-const VALUES: [&str; 7] = ["", "{}", r#"["\u0000bAQL/","\u0000n-1"]"#, r#""\u0000b?""#, r#""\ud800é""#, "1e999", "[1,"];
+const VALUES: [&str; 7] =
+    ["", "{}", r#"["\u0000r0-0","\u0000n-1"]"#, r#""\u0000r0-9""#, r#""\ud800é""#, "1e999", "[1,"];
 
 struct Writer {
     rng: Rng,
