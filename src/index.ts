@@ -25,7 +25,8 @@ export type {
   RunStats,
 } from './result'
 export type { CallProgress, Language, ResumeOptions, RunOptions } from './run'
-export { createSandbox, restoreSandbox, type Sandbox } from './sandbox'
+export { createSandbox, restoreSandbox } from './create'
+export type { Sandbox } from './sandbox'
 export type { MountSource, SourceStats } from './sources'
 export { tool, type Tool, type ToolContext, type ToolFunction, type ToolHandler, type ToolInput } from './tool'
 export type { JsonSchema, Schema, SchemaIssue, SchemaOutput, StandardSchema } from './schema/types'

@@ -2,6 +2,7 @@
 
 import type { Metadata } from './audit/metadata'
 import { invalidOption, SandkeepError } from './errors'
+import type { DetailedDecision } from './gate/decision'
 import { messageOf } from './gate/failure'
 import type { Gate } from './gate/gate'
 import type { PendingCall } from './result'
@@ -63,7 +64,7 @@ export function checkBudgetKeys(pause: Pause, approved: readonly PendingCall[], 
 }
 
 /** Claims a pause. Gives the reason if it is not this caller's to continue. Rejects if the store fails. */
-export async function claimPause(pause: Pause, store: BudgetStore): Promise<string | undefined> {
+async function claimPause(pause: Pause, store: BudgetStore): Promise<string | undefined> {
   const expiresAt = pause.isStored ? undefined : Date.now() + BRIEF_CLAIM_MS
   try {
     for (const id of pause.claims) if ((await store.claim(id, expiresAt)) !== true) return ALREADY_CONTINUED
@@ -73,4 +74,31 @@ export async function claimPause(pause: Pause, store: BudgetStore): Promise<stri
   }
   const mayBeForgotten = pause.isStored && Date.now() - pause.since >= (store.retentionMs ?? Infinity)
   return mayBeForgotten ? TOO_OLD : undefined
+}
+
+/** How the host is to go on with a paused run: with these decisions, by ending it with this error, or by aborting it. */
+type Order = { id: string; approved: boolean }[] | { code: 'ALREADY_CLAIMED'; message: string } | null
+
+/** Claims a pause, and gives the order for the host. The audit trail hears of each way in which the run does not go on. */
+export async function claimForResumption(
+  pause: Pause,
+  decisions: ReadonlyMap<string, DetailedDecision>,
+  mustAbort: () => boolean,
+  { audit, store }: Gate,
+): Promise<Order> {
+  const { run, pending } = pause
+  const callIds = pending.map(({ id }) => id)
+  const refusal = await claimPause(pause, store).catch((error: SandkeepError) => {
+    audit?.runRefused(run, { code: error.code, message: error.message, callIds })
+    throw error
+  })
+  if (refusal !== undefined) {
+    audit?.runRefused(run, { code: 'ALREADY_CLAIMED', message: refusal, callIds })
+    return { code: 'ALREADY_CLAIMED', message: refusal }
+  }
+  if (mustAbort()) {
+    audit?.pauseAborted(run, pending, decisions)
+    return null
+  }
+  return [...decisions].map(([id, { approved }]) => ({ id, approved }))
 }

@@ -1,42 +1,34 @@
 import { AsyncResource } from 'node:async_hooks'
 import { mergeMetadata } from './audit/metadata'
-import { bridge, fromHost, perform } from './bridge'
+import { perform } from './bridge'
 import type { DescribeOptions } from './describe/describe'
 import { invalidOption, SandkeepError } from './errors'
-import { listFiles } from './file-list'
 import { createFiles, listChanges, writePatch, type FileChange, type SandboxFiles, type Send } from './files'
 import { toDecisions, type ApprovalDecisions, type DetailedDecision } from './gate/decision'
-import { Gate, type CheckOptions, type CheckResult, type ConversationIdentity } from './gate/gate'
+import type { CheckOptions, CheckResult, Gate } from './gate/gate'
 import { newId } from './gate/ids'
-import { DELEGATE_GATE_OPTIONS, GATE_OPTIONS, type Tools } from './gate/options'
+import { DELEGATE_GATE_OPTIONS, type Tools } from './gate/options'
 import type { Witness } from './gate/types'
 import { copyInTurns } from './gate/plain-data'
 import { resolveLimits } from './limits'
-import type { NativeBridge, NativeReport, NativeSandbox } from './native'
+import type { NativeBridge, NativeSandbox } from './native'
+import { openInHost } from './open-in-host'
 import {
   DEFAULT_ENVIRONMENT,
   ENVIRONMENT_OPTIONS,
-  hostConfig,
   inheritedOptions,
   mountPaths,
-  resolveEnvironment,
-  resolveFiles,
   resolveKey,
   writablePaths,
   type DelegateOptions,
   type Environment,
-  type EnvironmentOptions,
-  type RestoreOptions,
-  type SandboxOptions,
   type SnapshotOptions,
 } from './options'
-import { ALREADY_CONTINUED, checkBudgetKeys, claimPause, type Pause, type RunIdentity } from './pause'
-import { parseState } from './policy/state'
-import type { DefaultLabel } from './policy/capability-types'
+import { ALREADY_CONTINUED, checkBudgetKeys, claimForResumption, type Pause, type RunIdentity } from './pause'
 import type { Budget } from './policy/ledger'
 import type { FileView } from './policy/sandbox-labels'
 import { release, whenAdmitted } from './process-limits'
-import { refusedResult, toResult } from './report'
+import { refusedResult } from './report'
 import type { PendingCall, RunErrorCode, RunResult } from './result'
 import {
   ActiveRun,
@@ -47,10 +39,9 @@ import {
   type ResumeOptions,
   type RunOptions,
 } from './run'
-import { openSnapshot, sealSnapshot, sealSnapshotInParts } from './snapshots'
-import { lineOf, lostSources, withSources } from './sources'
-import { readState, storedPause, writeState, type StoredState } from './stored-state'
-import { isForeign, storeRequired } from './stores/default'
+import { sealSnapshot, sealSnapshotInParts } from './snapshots'
+import { withSources } from './sources'
+import { writeState, type StoredState } from './stored-state'
 import type { SnapshotParts } from './stores/snapshots'
 import { checkKeys, checkOptional, checkRecord, show, toBytes, toPath } from './validate'
 
@@ -272,9 +263,11 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
     checkKeys(options, [...DELEGATE_GATE_OPTIONS, ...ENVIRONMENT_OPTIONS, 'inheritFiles'], 'the options of delegate')
     checkOptional(options.inheritFiles, 'boolean', 'inheritFiles')
     const [gate, base] = [this.#gate.delegate(options), { ...DEFAULT_ENVIRONMENT, limits: this.#environment.limits }]
-    if (!options.inheritFiles) return open(gate, options, base)
     const fileList = options.cwd === undefined ? this.#environment.fileList : undefined
-    return open(gate, inheritedOptions(options, this.#environment), { ...base, fileList }, this.#handle)
+    const { handle, environment } = options.inheritFiles
+      ? openInHost(gate, inheritedOptions(options, this.#environment), { ...base, fileList }, this.#handle)
+      : openInHost(gate, options, base)
+    return new Sandbox(handle, gate, environment)
   }
 
   /** The whole sandbox, paused run included, as compressed and encrypted bytes for {@link restoreSandbox}. */
@@ -342,24 +335,14 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
     scope: AsyncResource,
   ): Promise<RunResult> {
     const run = { ...pause.run, metadata: mergeMetadata(pause.run.metadata, options.metadata) }
-    const { audit, store } = this.#gate
-    const callIds = pause.pending.map(({ id }) => id)
-    const refusal = await claimPause(pause, store).catch((error: SandkeepError) => {
-      audit?.runRefused(run, { code: error.code, message: error.message, callIds })
-      throw error
-    })
-    let order: unknown = null
-    if (refusal !== undefined) {
-      order = { code: 'ALREADY_CLAIMED', message: refusal }
-      audit?.runRefused(run, { code: 'ALREADY_CLAIMED', message: refusal, callIds })
-    } else if (aborts || this.#disposed || options.signal?.aborted) audit?.pauseAborted(run, pause.pending, decisions)
-    else order = [...decisions].map(([id, { approved }]) => ({ id, approved }))
-
+    const mustAbort = (): boolean => aborts || this.#disposed || options.signal?.aborted === true
+    const order = await claimForResumption({ ...pause, run }, decisions, mustAbort, this.#gate)
     const [json, streams] = [JSON.stringify(order), options.onOutput !== undefined]
     const start = (host: NativeBridge, ticket: number): void => this.#handle.resume(host, ticket, json, streams)
     const result = await this.#attend(run, options, scope, start, decisions)
     const stillPending = new Set(this.pending.map(({ id }) => id))
-    this.#decided = [...this.#decided, ...callIds.filter((id) => !stillPending.has(id))].slice(-MAX_DECIDED)
+    const decided = pause.pending.map(({ id }) => id).filter((id) => !stillPending.has(id))
+    this.#decided = [...this.#decided, ...decided].slice(-MAX_DECIDED)
     return result
   }
 
@@ -443,79 +426,4 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
     audit?.runEnded({ runId, status: result.status, code, stats: result.stats })
     return result
   }
-}
-
-function open<T extends Tools, Label extends string>(
-  gate: Gate,
-  options: EnvironmentOptions,
-  base: Environment,
-  parent?: NativeSandbox,
-): Sandbox<T, Label> {
-  const environment = resolveEnvironment(options, base)
-  const { paths, contents, modes } = resolveFiles(options, environment.cwd)
-  const lists = [base.fileList, listFiles(paths, contents, environment.cwd)]
-  environment.fileList = lists.filter(Boolean).join(', ') || undefined
-  const config = hostConfig(environment, gate, { modes })
-  try {
-    return new Sandbox(bridge().createSandbox(config, paths, contents, lineOf(environment), parent), gate, environment)
-  } catch (error) {
-    throw fromHost(error)
-  }
-}
-
-const SANDBOX_OPTIONS = [...GATE_OPTIONS, ...ENVIRONMENT_OPTIONS]
-
-/** Creates a sandbox. This is synchronous and cheap. An unknown or malformed option throws. */
-export function createSandbox<const T extends Tools = Tools, const Label extends string = DefaultLabel<T>>(
-  options: SandboxOptions<T, Label> = {},
-): Sandbox<T, Label> {
-  return createSandboxFor(undefined, options)
-}
-
-/** Creates a sandbox, which may be a conversation's. */
-export function createSandboxFor<T extends Tools, Label extends string>(
-  conversation: ConversationIdentity | undefined,
-  options: SandboxOptions<T, Label>,
-): Sandbox<T, Label> {
-  checkKeys(options, SANDBOX_OPTIONS, 'the options of createSandbox')
-  return open(Gate.create(options, undefined, conversation), options, DEFAULT_ENVIRONMENT)
-}
-
-const RESTORE_OPTIONS = ['key', ...SANDBOX_OPTIONS.filter((name) => name !== 'files')]
-
-/** Opens a snapshot, in any process and any later release. The bytes can only narrow what the options grant. */
-export async function restoreSandbox<const T extends Tools = Tools, const Label extends string = DefaultLabel<T>>(
-  bytes: Uint8Array,
-  options: RestoreOptions<T, Label>,
-): Promise<Sandbox<T, Label>> {
-  return restoreSandboxFor(undefined, [toBytes(bytes, 'The snapshot')], options)
-}
-
-/** Opens a snapshot, which may be a conversation's. */
-export async function restoreSandboxFor<T extends Tools, Label extends string>(
-  conversation: ConversationIdentity | undefined,
-  pieces: readonly Uint8Array[],
-  options: RestoreOptions<T, Label>,
-): Promise<Sandbox<T, Label>> {
-  checkKeys(options, RESTORE_OPTIONS, 'the options of restoreSandbox')
-  const { state, opened } = await openSnapshot(pieces, resolveKey(options.key))
-  const stored = readState(state)
-  if ((stored.pause || conversation) && !options.budgetStore && isForeign(parseState(stored.gate))) {
-    const what = stored.pause ? 'This paused run' : 'This conversation'
-    throw storeRequired(`${what} comes from another process or store, which could continue it too.`)
-  }
-  const gate = Gate.create(options, stored.gate, conversation)
-  const environment = resolveEnvironment(options, stored.environment)
-  const config = hostConfig(environment, gate, { lost: lostSources(stored.environment, environment) })
-  const { handle, lost, paused } = await perform<{
-    handle: NativeSandbox
-    lost: string[]
-    paused: NativeReport | null
-  }>((host, ticket) => host.restore(ticket, opened, config, lineOf(environment)))
-  if (lost.length > 0) process.emitWarning(`A snapshot was restored without ${lost.join('; ')}.`, 'SandkeepWarning')
-  const pause =
-    paused && stored.pause
-      ? storedPause(stored.pause, gate.labels.shownOn((await toResult(paused)).pending ?? []))
-      : undefined
-  return new Sandbox<T, Label>(handle, gate, environment, { ...stored, notRestored: lost, pause })
 }

@@ -1,11 +1,12 @@
 // Where a conversation is between its turns, and how a turn takes it out and puts it back.
 
+import { createSandboxFor, restoreSandboxFor } from '../create'
 import { digestOf } from '../digest'
 import { SandkeepError } from '../errors'
 import { messageOf } from '../gate/failure'
 import type { ConversationIdentity } from '../gate/gate'
 import type { SandboxOptions } from '../options'
-import { createSandboxFor, restoreSandboxFor, type Sandbox } from '../sandbox'
+import type { Sandbox } from '../sandbox'
 import { isSameValue, type Records } from '../stores/records'
 import { readHead, readPieces, replaceSnapshot, type StoredHead } from '../stores/snapshots'
 import { recordsOf, type SnapshotStore } from '../stores/store'
