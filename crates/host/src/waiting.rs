@@ -136,9 +136,10 @@ impl Waiting {
             }
         }
         self.was_pressed |= is_pressed(instance) && instance.world().run.is_some();
-        if instance.world().inbox.as_ref().is_some_and(|inbox| !inbox.is_closed()) {
-            Box::pin(instance.pack()).await;
+        if instance.world().inbox.as_ref().is_none_or(UnboundedReceiver::is_closed) {
+            return receive(instance, until).await;
         }
+        Box::pin(instance.pack()).await;
         instance.world().room.member.offer_to_pack(None);
         WAITS_ARE_SHORT.fetch_and(started.elapsed() < SHORT_WAIT, Relaxed);
         let message = receive(instance, until).await;
