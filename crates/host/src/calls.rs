@@ -131,10 +131,11 @@ impl Calls {
         Self { all, pending, answers, tool_calls, input_bytes, ..Self::default() }
     }
 
-    /// About how much memory the inputs and the undelivered answers take.
+    /// About how much memory the inputs and the undelivered answers take. An input counts twice, since the
+    /// application parses it, and collects that copy only later.
     pub fn held_bytes(&self) -> u64 {
         let answers = self.answers.iter().map(|answer| answer.result.as_ref().map_or(0, Value::size));
-        self.input_bytes.saturating_add((answers.sum::<usize>() + size_of_val(&self.all[..])) as u64)
+        self.input_bytes.saturating_mul(2).saturating_add((answers.sum::<usize>() + size_of_val(&self.all[..])) as u64)
     }
 
     /// Makes the ids of later calls unique, also among several resumptions of one snapshot.

@@ -52,7 +52,9 @@ pub use message::{Event, Message, Reply, Response, Resumption, RunRequest, Sink,
 pub use native_code::Precompiled;
 pub use owner::{FileChange, FileQuery};
 pub use printed::Printed;
-pub use process::{ProcessStats, SandboxStats, limit_process_memory, limit_process_memory_by_default, process_stats};
+pub use process::{
+    Lent, ProcessStats, SandboxStats, limit_process_memory, limit_process_memory_by_default, process_stats,
+};
 pub use replay::replay;
 pub use report::{CallReport, Report, Stats};
 pub use sandbox::{Config, Sandbox};

@@ -1,6 +1,6 @@
 //! The cap on all that the process's sandboxes hold together, and how room is made below it.
 //!
-//! Files count themselves, since forks share them. All else is in an [`Account`] or a [`Reservation`].
+//! Files count themselves, since forks share them. All else is in an [`Account`], a [`Reservation`] or [`Lent`].
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -152,6 +152,23 @@ impl Drop for Reservation {
     fn drop(&mut self) {
         RESERVED_BYTES.fetch_sub(self.bytes, Relaxed);
         recount(self.bytes, 0);
+    }
+}
+
+/// Memory that has left a sandbox and is still the host's, such as the inputs in a result. It counts until this is dropped.
+pub struct Lent(u64);
+
+impl Lent {
+    /// Counts this many bytes.
+    pub fn new(bytes: u64) -> Self {
+        recount(0, bytes);
+        Self(bytes)
+    }
+}
+
+impl Drop for Lent {
+    fn drop(&mut self) {
+        recount(self.0, 0);
     }
 }
 

@@ -59,6 +59,7 @@ impl World {
         let other_bytes = self.run.as_ref().map_or(0, Run::held_bytes)
             + self.deferred.iter().map(Message::held_bytes).sum::<u64>()
             + journal_bytes.max().unwrap_or(0)
+            + self.outgoing.len() as u64
             + kept_bytes;
         let (file_bytes, can_shrink) = (self.files.used_bytes(), self.memory.is_some() || self.room.is_loose);
         let mut holdings = Holdings { guest_bytes, can_shrink, file_bytes, other_bytes, taken_bytes: 0 };
@@ -80,12 +81,16 @@ impl World {
         self.room.is_cramped && grown_bytes > self.room.start.guest_bytes + 2 * TRIFLE_BYTES
     }
 
-    /// Ending a run frees no files, so they leave the last eighth of the cap to other needs. A run that writes very
-    /// little may still use it.
+    /// Ending a run frees neither its files nor what its result holds, so those leave the last eighth of the cap to
+    /// others. A run that adds very little may still use it.
     fn ceiling(&self, need: Need, bytes: u64) -> u64 {
         let most = max_bytes();
-        let written = || self.files.used_bytes().saturating_add(bytes).saturating_sub(self.room.start.file_bytes);
-        if need == Need::Files && written() > most / 256 { most - most / 8 } else { most }
+        let added_bytes = match need {
+            Need::Guest => 0,
+            Need::Files => self.files.used_bytes().saturating_add(bytes).saturating_sub(self.room.start.file_bytes),
+            Need::Run => self.run.as_ref().map_or(0, |run| run.calls.input_bytes),
+        };
+        if added_bytes > most / 256 { most - most / 8 } else { most }
     }
 
     /// Whether files may take `bytes` more as things stand.

@@ -6,7 +6,7 @@ use parking_lot::Mutex;
 use sandkeep_host::{Attachment, Dispatch, Event, Refusal, Report, Response, SnapshotParts};
 use serde_json::json;
 
-use crate::parcel::packet;
+use crate::parcel::{lasting_packet, packet};
 use crate::sandbox::Handle;
 
 /// A longer value is parsed in pieces. A batch of calls with shorter ones takes the event loop a few milliseconds.
@@ -34,7 +34,7 @@ fn report(env: &Env, report: Report) -> Result<Object<'_>> {
     let Report { paused, exit_code, error, calls, truncated, state_reset, stats, .. } = &report;
     let details = serde_json::to_string(&(paused, exit_code, error, calls, truncated, state_reset, stats))
         .map_err(|error| napi::Error::from_reason(error.to_string()))?;
-    let inputs: Vec<_> = calls.iter().map(|call| packet(env, &call.input, MAX_KEPT_TEXT_BYTES)).collect();
+    let inputs: Vec<_> = calls.iter().map(|call| lasting_packet(env, &call.input, MAX_KEPT_TEXT_BYTES)).collect();
     let shown: Vec<_> =
         calls.iter().filter_map(|call| Some(packet(env, call.shown.as_ref()?, MAX_KEPT_TEXT_BYTES))).collect();
     let attachment = |Attachment { path, media_type, bytes }| {

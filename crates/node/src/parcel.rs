@@ -3,11 +3,12 @@
 use napi::bindgen_prelude::{Buffer, BufferSlice, Either, ObjectFinalize};
 use napi::{Env, Result};
 use napi_derive::napi;
+use sandkeep_host::Lent;
 use sandkeep_protocol::value::Value;
 
 /// A value that stays off V8's heap until it is read.
 #[napi(custom_finalize)]
-pub struct Parcel(Value);
+pub struct Parcel(Value, Option<Lent>);
 
 impl ObjectFinalize for Parcel {
     fn finalize(self, env: Env) -> Result<()> {
@@ -40,7 +41,16 @@ pub fn packet<'a>(env: &Env, value: &'a Value, max_text_bytes: usize) -> Either<
     }
     // V8 is told, so that it collects parcels before they pile up.
     _ = env.adjust_external_memory(value.size() as i64);
-    Either::B(Parcel(value.clone()))
+    Either::B(Parcel(value.clone(), None))
+}
+
+/// Like [`packet`], for a value that outlives its run. It counts against the process's cap until it is collected.
+pub fn lasting_packet<'a>(env: &Env, value: &'a Value, max_text_bytes: usize) -> Either<&'a str, Parcel> {
+    let mut packet = packet(env, value, max_text_bytes);
+    if let Either::B(Parcel(_, counted)) = &mut packet {
+        _ = counted.insert(Lent::new(value.size() as u64));
+    }
+    packet
 }
 
 /// Puts pieces together, and lets go of each.
