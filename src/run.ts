@@ -242,10 +242,10 @@ export class ActiveRun implements GateRun {
   }
 
   async #settleLarge(request: number, asks: boolean, value: Written): Promise<void> {
-    const { jsonPieces, bytePieces, size } = typeof value === 'string' ? await inTurns(inPieces(value)) : value
-    const outcome = { runTicket: this.#ticket, request, asks, json: jsonPieces, bytes: bytePieces }
+    const pieces = typeof value === 'string' ? await inTurns(inPieces(value)) : value
+    const outcome = { runTicket: this.#ticket, request, asks, json: pieces.jsonPieces, bytes: pieces.bytePieces }
     this.outbox.hold(
-      size,
+      pieces,
       perform((bridge, ticket) => this.#handle.settleLarge(bridge, ticket, outcome)),
     )
   }

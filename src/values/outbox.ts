@@ -1,9 +1,10 @@
 // The results of one run on their way to the guest, which may take them more slowly than tools make them.
 
-import type { Written } from './packet'
+import { isLarge, type Pieces, type Written } from './packet'
 import type { Scale } from './plain'
 import { watchSources } from './sources'
 import { freshTurn, isOverdue } from './steps'
+import { addTransit, discard, isCongested, takeLead } from './transit'
 import { Writer } from './write'
 
 /** While a run's results hold more than this, only the oldest is written further. */
@@ -24,12 +25,15 @@ export class Outbox {
   #waiters: (() => void)[] = []
   /** Fails the writers that wait for a promise or a stream. */
   readonly #interrupts = new Map<Writer, (error: Error) => void>()
+  /** Lets the next result lead, for each that was written in the lead and has not been sent yet. */
+  readonly #leads = new WeakMap<Pieces, () => void>()
 
   /** Writes a result. A small one is written before this returns, so no later change to it is seen. */
   async write(value: unknown, scale: Scale, maxBytes: number): Promise<Written> {
     const writer = new Writer(scale, { kind: 'script', maxBytes })
     const steps = writer.write(value)
     let closeUnread: (() => void) | undefined
+    let passLead: (() => void) | undefined
     try {
       let step = steps.next()
       if (!step.done && !step.value) watchSources(value, FIRST_WATCHED_MEMBERS, scale)
@@ -41,8 +45,15 @@ export class Outbox {
             closeUnread ??= watchSources(value, WATCHED_MEMBERS, scale)
             answer = await this.#unlessClosed(writer, step.value)
           }
-          while (!this.#hasRoom(writer)) await new Promise<void>((wake) => this.#waiters.push(wake))
-          if (isOverdue()) await freshTurn()
+          // Others go on during each wait, so the step must follow at once on the checks.
+          for (;;) {
+            if (isOverdue()) await freshTurn()
+            if (!this.#hasRoom(writer)) {
+              passLead = void passLead?.()
+              await new Promise<void>((wake) => this.#waiters.push(wake))
+            } else if (passLead || this.#isClosed || writer.output.size === 0 || !isCongested()) break
+            else passLead = await takeLead()
+          }
           if (this.#isClosed) throw new Error('the run has ended')
         } catch (error) {
           step = steps.throw(error)
@@ -50,24 +61,31 @@ export class Outbox {
         }
         step = steps.next(answer)
       }
+      if (typeof step.value === 'string') passLead?.()
+      else if (passLead) this.#leads.set(step.value, passLead)
       return step.value
     } catch (error) {
+      passLead?.()
       ;(closeUnread ?? watchSources(value, WATCHED_MEMBERS, scale))()
       throw error
     } finally {
-      this.#writtenBytes -= this.#writers.get(writer) ?? 0
+      this.#addWritten(-(this.#writers.get(writer) ?? 0))
       this.#interrupts.delete(writer)
       if (this.#writers.delete(writer)) this.#wake()
     }
   }
 
   /** Counts a result that has been sent, until the guest has `taken` it. */
-  hold(bytes: number, taken: Promise<unknown>): void {
+  hold(pieces: Pieces, taken: Promise<unknown>): void {
     const release = (): void => {
-      this.#untakenBytes -= bytes
+      this.#untakenBytes -= pieces.size
+      addTransit(-pieces.size)
+      if (isLarge(pieces)) discard(pieces)
+      this.#leads.get(pieces)?.()
       this.#wake()
     }
-    this.#untakenBytes += bytes
+    this.#untakenBytes += pieces.size
+    addTransit(pieces.size)
     taken.then(release, release)
   }
 
@@ -78,8 +96,13 @@ export class Outbox {
     this.#wake()
   }
 
+  #addWritten(bytes: number): void {
+    this.#writtenBytes += bytes
+    addTransit(bytes)
+  }
+
   #note(writer: Writer): void {
-    this.#writtenBytes += writer.output.size - (this.#writers.get(writer) ?? 0)
+    this.#addWritten(writer.output.size - (this.#writers.get(writer) ?? 0))
     this.#writers.set(writer, writer.output.size)
   }
 

@@ -37,9 +37,9 @@ export class Output {
     this.#maxBytes = maxBytes
   }
 
-  /** How many bytes have left the heap. */
+  /** How many bytes have left the heap, or 1 if the first are about to. */
   get size(): number {
-    return this.#pieces?.size ?? 0
+    return this.#pieces ? this.#pieces.size || 1 : 0
   }
 
   /** Whether it is time for {@link endStep}. */
@@ -62,6 +62,8 @@ export class Output {
 
   /** Adds a string's characters, without quotes. */
   *addCharacters(text: string): Steps<void> {
+    // Reading a long text can make V8 copy it whole, so it first waits for room.
+    if (text.length > COPIED_BYTES) yield* this.endStep()
     for (let start = 0; start < text.length;) {
       const end = pieceEnd(text, start)
       this.add(JSON.stringify(text.slice(start, end)).slice(1, -1))
@@ -86,6 +88,7 @@ export class Output {
   /** Puts bytes beside the JSON. */
   *addBytes(bytes: Uint8Array): Steps<void> {
     const pieces = this.#grow(0, bytes.length)
+    if (bytes.length > COPIED_BYTES) yield* this.endStep()
     for (let start = 0; start < bytes.length; start += COPIED_BYTES) {
       const part = bytes.subarray(start, start + COPIED_BYTES)
       this.#grow(part.length)

@@ -1,0 +1,53 @@
+// Bounds the large results that all runs of this thread have on their way, which no sandbox's account counts yet.
+
+import { clearTimeout, setTimeout } from 'node:timers'
+import type { MessagePort } from 'node:worker_threads'
+import type { Pieces } from './packet'
+
+/** While more than this is on its way, results are written one at a time. */
+const WINDOW_BYTES = 24 * 1024 * 1024
+
+/** How long one result keeps the others waiting at most, as when its stream or its script is slow. */
+const MAX_LEAD_MS = 1000
+
+let transitBytes = 0
+let isLed = false
+const followers = new Set<() => void>()
+
+/** Counts bytes that have set out or, if negative, arrived. */
+export function addTransit(bytes: number): void {
+  transitBytes += bytes
+}
+
+/** Whether a result needs {@link takeLead} before more of it is written. */
+export const isCongested = (): boolean => transitBytes > WINDOW_BYTES
+
+/** Waits until no other result leads. Resolves to the function that lets the next one lead. */
+export async function takeLead(): Promise<() => void> {
+  if (isLed) await new Promise<void>((lead) => followers.add(lead))
+  isLed = true
+  let isOver = false
+  const timer = setTimeout(pass, MAX_LEAD_MS).unref()
+  function pass(): void {
+    if (isOver) return
+    isOver = true
+    clearTimeout(timer)
+    const [next] = followers
+    isLed = next !== undefined && followers.delete(next)
+    next?.()
+  }
+  return pass
+}
+
+let drain: MessagePort | undefined
+
+/** Frees pieces now, where the collector would let several results pile up first. They are empty afterwards. */
+export function discard({ jsonPieces, bytePieces }: Pieces): void {
+  // What is transferred to a closed port is dropped. A small piece may lie in Node's pool, which is not ours.
+  if (!drain) (drain = new MessageChannel().port1).close()
+  const owned = [...jsonPieces, ...bytePieces].filter(({ length }) => length > Buffer.poolSize)
+  drain.postMessage(
+    undefined,
+    owned.filter((piece) => piece.length === piece.buffer.byteLength).map(({ buffer }) => buffer as ArrayBuffer),
+  )
+}
