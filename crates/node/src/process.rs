@@ -3,10 +3,11 @@
 use std::cell::RefCell;
 
 use napi_derive::napi;
-use sandkeep_host::HeldGuests;
+use sandkeep_host::{HeldGuests, Lent};
 
 thread_local! {
     static HELD_GUESTS: RefCell<Option<HeldGuests>> = const { RefCell::new(None) };
+    static TRANSIT: RefCell<Option<Lent>> = const { RefCell::new(None) };
 }
 
 #[napi(catch_unwind)]
@@ -18,6 +19,13 @@ pub fn limit_memory(bytes: f64) {
 #[napi(catch_unwind)]
 pub fn limit_memory_by_default(bytes: f64) {
     sandkeep_host::limit_process_memory_by_default(bytes as u64);
+}
+
+/// Counts against the cap what this thread holds of results on their way to guests.
+#[napi(catch_unwind)]
+pub fn count_transit(bytes: f64) {
+    TRANSIT.take();
+    TRANSIT.set(Some(Lent::new(bytes as u64)));
 }
 
 /// As JSON.
