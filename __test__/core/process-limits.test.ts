@@ -137,6 +137,18 @@ test.each([
   expect((await sandbox.run(code)).error).toMatchObject(AT_THE_CAP)
 })
 
+test('the large results of many runs do not all wait in memory at once', async () => {
+  const source = `import { createSandbox } from 'sandkeep'
+    const data = Buffer.alloc(20e6)
+    let most = 0
+    const timer = setInterval(() => (most = Math.max(most, process.memoryUsage().arrayBuffers)), 1)
+    const run = async (sandbox) => [(await sandbox.run('return (await get()).length')).value, await sandbox.dispose()][0]
+    const lengths = await Promise.all(Array.from({ length: 10 }, () => run(createSandbox({ tools: { get: () => data } }))))
+    clearInterval(timer)
+    console.log(lengths.every((length) => length === 20e6), most < 130e6)`
+  expect(await inProcess(source)).toBe('true true')
+})
+
 test('files that fill the cap leave room for small runs, and can still be stored and restored', async () => {
   setProcessLimits({ maxMemoryBytes: 40e6 })
   const greedy = Array.from({ length: 5 }, () => createSandbox())

@@ -2,6 +2,7 @@
 
 import { expect, test } from 'vitest'
 import { decodeValue, encodeValue, Outbox, receiveValue, sendValue } from '../../src/values'
+import { Pieces } from '../../src/values/packet'
 import { seeded } from '../policy/gate'
 import { deferred } from '../support/helpers'
 
@@ -42,7 +43,7 @@ test('JSON with white space is read in pieces as JSON.parse reads it', async () 
 test('results wait while the guest has not taken earlier ones', async () => {
   const run = { outbox: new Outbox() }
   const taken = deferred()
-  run.outbox.hold(32 * MIB, taken.promise)
+  run.outbox.hold(Object.assign(new Pieces(), { size: 32 * MIB }), taken.promise)
   let pulled = 0
   async function* pages() {
     while (pulled++ < 50) yield 'x'.repeat(1e5)

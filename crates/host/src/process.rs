@@ -88,7 +88,7 @@ pub(crate) fn relieve(asker: Option<&Account>, shortfall: u64, greed: Option<u64
 
     let (now, mut coming_bytes, mut is_ending) = (Instant::now(), RESERVED_BYTES.load(Relaxed), false);
     let (mut packable, mut greediest, mut most_taken) = (Vec::new(), None, greed.unwrap_or(u64::MAX));
-    for account in REGISTER.iter().filter(|account| !asker.is_some_and(|asker| asker.number == account.number)) {
+    for account in REGISTER.iter().filter(|account| asker.is_none_or(|asker| asker.number != account.number)) {
         let standing = account.standing.lock();
         let holdings = standing.holdings;
         match standing.order {

@@ -81,8 +81,11 @@ impl Sealer {
     }
 }
 
+/// A record, and the bytes after it.
+type Split<'a> = (&'a [u8], &'a [u8]);
+
 /// Splits off the record that `bytes` begin with, without its length. `None` if it is not all there yet.
-pub(super) fn split_record(bytes: &[u8]) -> Result<Option<(&[u8], &[u8])>, Error> {
+pub(super) fn split_record(bytes: &[u8]) -> Result<Option<Split<'_>>, Error> {
     let Some((length, rest)) = bytes.split_first_chunk::<LENGTH_BYTES>() else { return Ok(None) };
     match u32::from_le_bytes(*length) as usize {
         length if length > 2 * MAX_PART_BYTES => Err(SNAPSHOT.not_authentic()),
