@@ -76,8 +76,8 @@ impl Instance {
     pub fn discard(&mut self) {
         self.replace_store(&self.guest.linked);
         self.packed = None;
-        let room = &mut self.world().room;
-        (room.guest_bytes, room.is_loose) = (0, false);
+        let world = self.world();
+        (world.room.guest_bytes, world.room.is_loose, world.outgoing) = (0, false, Vec::new());
     }
 
     fn replace_store(&mut self, linked: &InstancePre<World>) {
