@@ -1,6 +1,6 @@
 // The starting files, in words for the model.
 
-import { shorten } from './gate/failure'
+import { shorten } from './failure'
 import { groupBy, listWithin } from './lists'
 
 const MAX_FILES_LENGTH = 600

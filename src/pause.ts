@@ -3,7 +3,7 @@
 import type { Metadata } from './audit/metadata'
 import { invalidOption, SandkeepError } from './errors'
 import type { DetailedDecision } from './gate/decision'
-import { messageOf } from './gate/failure'
+import { messageOf } from './failure'
 import type { Gate } from './gate/gate'
 import type { PendingCall } from './result'
 import type { Language } from './run'

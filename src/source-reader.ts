@@ -1,6 +1,6 @@
 // Answers the host's questions about a source, from the application's functions.
 
-import { messageOf } from './gate/failure'
+import { messageOf } from './failure'
 import { native, type NativeSourceLine } from './native'
 import type { MountSource, SourceStats } from './sources'
 import { show, toBytes } from './validate'

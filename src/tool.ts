@@ -1,6 +1,6 @@
 import { invalidOption } from './errors'
 import type { SandboxFiles } from './files'
-import { isPlainObject } from './gate/plain-data'
+import { isPlainObject } from './plain-data'
 import { schemaFault } from './schema/reader'
 import type { FromJsonSchema, JsonSchema, Schema, SchemaOutput, StandardSchema } from './schema/types'
 

@@ -3,7 +3,7 @@
 import { rmSync, writeFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { invalidOption } from '../errors'
-import { newId } from '../gate/ids'
+import { newId } from '../ids'
 import { checkKeys, show } from '../validate'
 import { encodeValue } from '../values'
 import { gapEvent, hasherFor, unwrittenPrefix } from './chain'

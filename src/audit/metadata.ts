@@ -1,5 +1,5 @@
 import { invalidOption } from '../errors'
-import { isPlainObject } from '../gate/plain-data'
+import { isPlainObject } from '../plain-data'
 import { show } from '../validate'
 
 /** The application's own facts about a sandbox or a run, such as `{ userId: 'u1' }`. It must be JSON. */

@@ -3,7 +3,7 @@
 import { createSandboxFor, restoreSandboxFor } from '../create'
 import { digestOf } from '../digest'
 import { SandkeepError } from '../errors'
-import { messageOf } from '../gate/failure'
+import { messageOf } from '../failure'
 import type { ConversationIdentity } from '../gate/gate'
 import type { SandboxOptions } from '../options'
 import type { Sandbox } from '../sandbox'

@@ -5,7 +5,7 @@
 
 import { nodeCrypto } from '../digest'
 import { SandkeepError } from '../errors'
-import { newId } from '../gate/ids'
+import { newId } from '../ids'
 import type { Changes, Records } from '../stores/records'
 import { Turns } from '../turns'
 import type { Notes } from './notes'

@@ -1,5 +1,5 @@
 import { setImmediate as nextTurn } from 'node:timers'
-import type { NamedTool, Registry } from '../gate/registry'
+import type { NamedTool, Registry } from '../registry'
 import type { Authority } from '../policy/authority'
 import { toJsonSchema } from '../schema/convert'
 import type { SchemaNode } from '../schema/keywords'

@@ -1,9 +1,9 @@
 // One tool as the model reads it: a TypeScript signature under a comment.
 
-import { shorten } from '../gate/failure'
-import { scriptName, startsWithGlobal } from '../gate/names'
-import { isPlainObject } from '../gate/plain-data'
-import type { NamedTool } from '../gate/registry'
+import { shorten } from '../failure'
+import { scriptName, startsWithGlobal } from '../tool-names'
+import { isPlainObject } from '../plain-data'
+import type { NamedTool } from '../registry'
 import type { Authority } from '../policy/authority'
 import { broughtText, conditionsText } from '../policy/wording'
 import { toJsonSchema, type Side } from '../schema/convert'

@@ -1,6 +1,6 @@
 import { invalidOption } from '../errors'
-import { shorten } from '../gate/failure'
-import type { Registry } from '../gate/registry'
+import { shorten } from '../failure'
+import type { Registry } from '../registry'
 import type { Authority } from '../policy/authority'
 import { conditionsText } from '../policy/wording'
 import { listedTools } from './catalog'

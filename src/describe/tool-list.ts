@@ -1,7 +1,7 @@
 // The tools in the description. As they grow in number, less is said of each, and the rules are the last to go.
 
-import { shorten } from '../gate/failure'
-import type { NamedTool } from '../gate/registry'
+import { shorten } from '../failure'
+import type { NamedTool } from '../registry'
 import type { Authority } from '../policy/authority'
 import { calleeOf, declarationOf, DETAILS, rulesOf, type Detail } from './declaration'
 import { groupBy, listWithin } from '../lists'

@@ -1,6 +1,6 @@
-import { shorten } from '../gate/failure'
-import { isIdentifierName, toIdentifier } from '../gate/names'
-import { isPlainObject } from '../gate/plain-data'
+import { shorten } from '../failure'
+import { isIdentifierName, toIdentifier } from '../tool-names'
+import { isPlainObject } from '../plain-data'
 import { follow, fragmentKeys, type SchemaNode } from '../schema/keywords'
 
 const MAX_DEPTH = 12

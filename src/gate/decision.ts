@@ -1,7 +1,7 @@
 import { invalidOption } from '../errors'
 import { checkKeys, checkOptional } from '../validate'
 import { decodeValue, encodeValue } from '../values'
-import { messageOf } from './failure'
+import { messageOf } from '../failure'
 
 /** An answer to a call that needs approval, with more than yes or no. */
 export interface DetailedDecision {

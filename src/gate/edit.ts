@@ -1,7 +1,7 @@
 import type { Schema } from '../schema/types'
 import { applySchema, type Applied } from '../schema/validate'
 import { encodeValue } from '../values'
-import { copyData } from './plain-data'
+import { copyData } from '../plain-data'
 import type { GateRun } from './types'
 
 /**

@@ -11,7 +11,7 @@ import { parseState } from '../policy/state'
 import type { CallErrorCode } from '../result'
 import type { BudgetStore } from '../stores/budget-store'
 import { encodeValue } from '../values'
-import { failure, messageOf } from './failure'
+import { failure, messageOf } from '../failure'
 import {
   checkDelegateOptions,
   checkGateOptions,
@@ -21,7 +21,7 @@ import {
   type Tools,
 } from './options'
 import { Passage, type GateParts } from './passage'
-import { Registry } from './registry'
+import { Registry } from '../registry'
 import type { GateCall, GateOutcome, GateRun } from './types'
 
 /** What would become of a call. */

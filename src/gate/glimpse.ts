@@ -1,5 +1,5 @@
 import { types } from 'node:util'
-import { shorten } from './failure'
+import { shorten } from '../failure'
 
 /** The start of a value as JSON, for a message. It stops reading once it has `length` characters. */
 export function glimpse(value: unknown, length: number): string {

@@ -12,7 +12,7 @@ import type {
 import type { PendingCall } from '../result'
 import type { Tool, ToolFunction, ToolHandler } from '../tool'
 import type { ApprovalDecision } from './decision'
-import { isPlainObject } from './plain-data'
+import { isPlainObject } from '../plain-data'
 
 /** Tools by name. `.` and `/` separate the segments of a name. */
 export type Tools = Readonly<Record<string, Tool | ToolFunction>>

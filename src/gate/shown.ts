@@ -1,6 +1,6 @@
 import { types } from 'node:util'
 import { encodeValue, receiveValue, recordValue, type Packet, type Written } from '../values'
-import { isPlainObject } from './plain-data'
+import { isPlainObject } from '../plain-data'
 
 function rebuild(shown: unknown, model: unknown): unknown {
   if (typeof model !== 'object' || model === null) return shown

@@ -2,7 +2,7 @@ import type { SandboxFiles } from '../files'
 import type { Call } from '../result'
 import type { DetailedDecision } from './decision'
 import type { Outbox, Packet, Written } from '../values'
-import type { Failure } from './failure'
+import type { Failure } from '../failure'
 
 /** A call as it comes from the guest. */
 export interface GateCall {

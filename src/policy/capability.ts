@@ -1,6 +1,6 @@
 import { invalidOption } from '../errors'
-import { withDots } from '../gate/names'
-import { copyData, isPlainObject } from '../gate/plain-data'
+import { withDots } from '../tool-names'
+import { copyData, isPlainObject } from '../plain-data'
 import type { Predicate } from './capability-types'
 import { PERIODS, type SharedBudget } from './keyed'
 import { isLabelList } from './labelling'

@@ -1,7 +1,7 @@
 // What the rules of one pattern say of one input.
 
 import { perform } from '../bridge'
-import { Interruption } from '../gate/pacing'
+import { Interruption } from '../pacing'
 import { Turns } from '../turns'
 import { inTurns } from '../values/steps'
 import type { Group } from './link'

@@ -1,5 +1,5 @@
-import { failure, messageOf, shorten, type Failure } from '../gate/failure'
-import { copyInTurns, isPlainObject } from '../gate/plain-data'
+import { failure, messageOf, shorten, type Failure } from '../failure'
+import { copyInTurns, isPlainObject } from '../plain-data'
 import { fits, type BudgetCharge } from '../stores/budget-store'
 import type { Tool, ToolContext } from '../tool'
 import { toUnits } from './amounts'

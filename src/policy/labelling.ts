@@ -2,8 +2,8 @@
 
 import { posix } from 'node:path'
 import { invalidOption } from '../errors'
-import { withDots } from '../gate/names'
-import { isPlainObject } from '../gate/plain-data'
+import { withDots } from '../tool-names'
+import { isPlainObject } from '../plain-data'
 import { show } from '../validate'
 import { Link } from './link'
 

@@ -1,8 +1,8 @@
 // Policies that are well formed, but surely do not do what their authors meant. Each would leave a tool unguarded.
 
 import { invalidOption, type SandkeepError } from '../errors'
-import { nearestNames, withDots } from '../gate/names'
-import type { Registry } from '../gate/registry'
+import { nearestNames, withDots } from '../tool-names'
+import type { Registry } from '../registry'
 import { storeRequired } from '../stores/default'
 import type { CheckedCapability } from './capability'
 import { implies } from './implication'

@@ -2,7 +2,7 @@
 // Neither a `toJSON` method nor a second JSON parser stands between the two. `crates/policy/src/value.rs` reads it.
 
 import { types } from 'node:util'
-import { isPlainObject } from '../gate/plain-data'
+import { isPlainObject } from '../plain-data'
 import { Output } from '../values/output'
 import { ESCAPE, type Written } from '../values/packet'
 import type { Steps } from '../values/steps'

@@ -1,6 +1,6 @@
 import { invalidOption } from '../errors'
-import { withDots } from '../gate/names'
-import { isPlainObject } from '../gate/plain-data'
+import { withDots } from '../tool-names'
+import { isPlainObject } from '../plain-data'
 import { checkCapability, type CheckedCapability } from './capability'
 
 const OPERATORS: Record<string, string> = { '<': 'lt', '<=': 'lte', '>': 'gt', '>=': 'gte', '==': 'eq', '!=': 'ne' }

@@ -1,6 +1,6 @@
 import { SandkeepError } from '../errors'
-import { messageOf } from '../gate/failure'
-import { isPlainObject } from '../gate/plain-data'
+import { messageOf } from '../failure'
+import { isPlainObject } from '../plain-data'
 import { checkCapability, type CheckedCapability } from './capability'
 import type { BudgetPeriod } from './keyed'
 import type { LabelOrigin } from './labels'

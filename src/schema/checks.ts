@@ -1,7 +1,7 @@
 // The checks that take the place of Ajv's own: formats, `multipleOf` and `uniqueItems`.
 
 import type { Ajv } from 'ajv'
-import { isPlainObject } from '../gate/plain-data'
+import { isPlainObject } from '../plain-data'
 import { exactValue } from './long-integers'
 
 const MAX_FORMATTED_LENGTH = 320

@@ -1,4 +1,4 @@
-import { isPlainObject } from '../gate/plain-data'
+import { isPlainObject } from '../plain-data'
 import { introspect } from './introspect'
 import type { SchemaNode } from './keywords'
 import { normalForm, schemaFault } from './reader'

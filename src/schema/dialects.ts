@@ -1,7 +1,7 @@
 // Rewrites one schema object, of any dialect, in the terms of draft 2020-12. The shape of a keyword's value says which
 // draft's it is, so no dialect is ever guessed.
 
-import { isPlainObject } from '../gate/plain-data'
+import { isPlainObject } from '../plain-data'
 import { show } from '../validate'
 import { HOLDS_LIST, HOLDS_ONE, type SchemaNode } from './keywords'
 import { checkPattern } from './pattern'

@@ -1,7 +1,7 @@
 // Ajv's errors in words. Of a union, only those of the alternative that was meant are told.
 
 import type { ErrorObject } from 'ajv'
-import { isPlainObject } from '../gate/plain-data'
+import { isPlainObject } from '../plain-data'
 import { pointerKeys, type SchemaNode } from './keywords'
 import { targetOf } from './reader'
 import type { SchemaIssue } from './types'

@@ -1,7 +1,7 @@
 // Checks values against a JSON Schema, with Ajv.
 
 import type { Ajv, Options, ValidateFunction } from 'ajv'
-import { withTimeLimit } from '../gate/pacing'
+import { withTimeLimit } from '../pacing'
 import { addChecks } from './checks'
 import { toIssues } from './issues'
 import type { SchemaNode } from './keywords'

@@ -1,6 +1,6 @@
 // Where a JSON Schema holds other schemas. Anything else in it, such as a `default`, is data and is never searched.
 
-import { isPlainObject } from '../gate/plain-data'
+import { isPlainObject } from '../plain-data'
 
 /** A JSON Schema that is an object. */
 export type SchemaNode = Record<string, unknown>

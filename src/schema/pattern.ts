@@ -1,6 +1,6 @@
 // A schema's patterns should be JavaScript's. Servers in Python, Go and Rust write their own language's.
 
-import { Interruption } from '../gate/pacing'
+import { Interruption } from '../pacing'
 import { withAddon } from '../policy/native'
 
 /** A compiled pattern. */

@@ -1,7 +1,7 @@
 // Turns a normal form into the schema that Ajv compiles: with only the defaults that may be filled in, and with each
 // alternative of a union marked.
 
-import { isPlainObject } from '../gate/plain-data'
+import { isPlainObject } from '../plain-data'
 import { replaceSubschemas, type SchemaNode } from './keywords'
 import { DEFINITIONS, targetOf } from './reader'
 

@@ -3,7 +3,7 @@
 // The normal form is draft 2020-12 with no ids, in which every `$ref` is `#` or `#/$defs/NAME`. Reading finds all that
 // would keep a schema from being used, and needs no validator to be loaded.
 
-import { isPlainObject } from '../gate/plain-data'
+import { isPlainObject } from '../plain-data'
 import { show } from '../validate'
 import { annotationsOf, orNull, toDraft2020 } from './dialects'
 import { fragmentKeys, IN_PLACE, replaceSubschemas, type SchemaNode } from './keywords'

@@ -1,6 +1,6 @@
 // Finds what a `$ref` means. Nothing outside the document is ever read.
 
-import { isPlainObject } from '../gate/plain-data'
+import { isPlainObject } from '../plain-data'
 import { follow, forEachSubschema, fragmentKeys, type SchemaNode } from './keywords'
 
 /** An object that stands in two places is copied to both, unless it holds more schemas than this. */

@@ -1,6 +1,5 @@
-import { shorten } from '../gate/failure'
-import { Interruption, paced, withTimeLimit } from '../gate/pacing'
-import type { GateRun } from '../gate/types'
+import { shorten } from '../failure'
+import { Interruption, paced, withTimeLimit } from '../pacing'
 import { inTurns } from '../values/steps'
 import { guardBytes } from './bytes'
 import { validateJsonSchema } from './json-schema'
@@ -16,7 +15,7 @@ const LARGE_TIME_LIMIT_MS = 2000
 /** The value that a schema makes of an input, or why it refuses it. */
 export type Applied = { value: unknown; problem?: undefined } | { problem: string }
 
-type Run = Pick<GateRun, 'ended'>
+type Run = { readonly ended: boolean }
 type Validation = Awaited<ReturnType<StandardSchema['~standard']['validate']>>
 
 function issueText({ message, path = [] }: SchemaIssue): string {

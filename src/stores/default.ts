@@ -1,7 +1,7 @@
 // The store that serves when the application has chosen none. It vouches only for what this process made.
 
 import { SandkeepError } from '../errors'
-import { newId } from '../gate/ids'
+import { newId } from '../ids'
 import type { BudgetStore } from './budget-store'
 import { createMemoryStore } from './memory'
 

@@ -1,5 +1,5 @@
 import { digestOf } from '../digest'
-import { newId } from '../gate/ids'
+import { newId } from '../ids'
 import type { BudgetStore } from './budget-store'
 import { isSameValue, type Records } from './records'
 import type { SnapshotStore } from './store'

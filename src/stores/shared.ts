@@ -1,7 +1,7 @@
 // What the stores that processes share have in common: their options, and what happens when one is slow.
 
 import { invalidOption } from '../errors'
-import { newId } from '../gate/ids'
+import { newId } from '../ids'
 import { checkKeys, show } from '../validate'
 import type { BudgetCharge, BudgetReceipt } from './budget-store'
 import type { Changes, Records } from './records'

@@ -2,7 +2,7 @@
 
 import { CORE_SCHEMA, load, mergeTag } from 'js-yaml'
 import { invalidOption, show } from '../../core'
-import { isPlainObject } from '../../gate/plain-data'
+import { isPlainObject } from '../../plain-data'
 import { follow, fragmentKeys } from '../../schema/keywords'
 
 /** An object of the document, whose fields have not been checked. */

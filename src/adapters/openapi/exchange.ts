@@ -1,6 +1,6 @@
 // Sends a request, follows its redirects, and reads the response.
 
-import { messageOf, shorten } from '../../gate/failure'
+import { messageOf, shorten } from '../../failure'
 import { JsonText, parseText } from '../json-text'
 import type { Payload } from './body'
 import { isJsonType } from './document'

@@ -1,8 +1,8 @@
 // A tool for each operation of an OpenAPI document.
 
 import { checkKeys, checkOptional, DEFAULT_LIMITS, invalidOption, show } from '../../core'
-import { messageOf, shorten } from '../../gate/failure'
-import { identifierPath } from '../../gate/names'
+import { messageOf, shorten } from '../../failure'
+import { identifierPath } from '../../tool-names'
 import type { Tool, ToolContext } from '../../tool'
 import { toExecute } from '../imported'
 import { bodyOf, toPayload } from './body'

@@ -1,4 +1,4 @@
-import RESERVED_GLOBALS from '../../guest/js/reserved-globals.json'
+import RESERVED_GLOBALS from '../guest/js/reserved-globals.json'
 
 const GLOBALS = new Set<string>(RESERVED_GLOBALS)
 

@@ -1,7 +1,7 @@
 import { types } from 'node:util'
-import { MAX_DEPTH } from '../values'
-import { define } from '../values/read'
-import { inTurns, type Steps } from '../values/steps'
+import { MAX_DEPTH } from './values'
+import { define } from './values/read'
+import { inTurns, type Steps } from './values/steps'
 
 /** Whether a value is an object literal, from this realm or another, or has no prototype. */
 export function isPlainObject(value: unknown): value is Record<string, unknown> {

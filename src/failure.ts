@@ -1,6 +1,6 @@
 import { inspect } from 'node:util'
-import type { CallErrorCode } from '../result'
-import { TooLarge } from '../values/packet'
+import type { CallErrorCode } from './result'
+import { TooLarge } from './values/packet'
 
 const MAX_MESSAGE_LENGTH = 16_384
 

@@ -1,7 +1,7 @@
-import { invalidOption } from '../errors'
-import { assertTool, type Tool, type ToolFunction, type ToolHandler } from '../tool'
-import { identifierPath, isValidName, MAX_NAME_LENGTH, startsWithGlobal } from './names'
-import type { Tools } from './options'
+import { invalidOption } from './errors'
+import { assertTool, type Tool, type ToolFunction, type ToolHandler } from './tool'
+import { identifierPath, isValidName, MAX_NAME_LENGTH, startsWithGlobal } from './tool-names'
+import type { Tools } from './gate/options'
 
 /** A tool under the name that policy knows it by. */
 export interface NamedTool {
