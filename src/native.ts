@@ -121,6 +121,8 @@ interface Addon extends PolicyAddon, SignalAddon {
   limitMemory(bytes: number): void
   /** Sets the cap, unless some thread has done so. */
   limitMemoryByDefault(bytes: number): void
+  /** Counts against the cap what this thread holds of results on their way to guests. */
+  countTransit(bytes: number): void
   /** As JSON. */
   processStats(): string
 }

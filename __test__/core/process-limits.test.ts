@@ -130,6 +130,7 @@ test('the run that has taken the most is ended, and not the one that reaches the
 
 test.each([
   ['output', 'for (;;) console.log("x".repeat(1e4))', {}],
+  ['inputs', 'for (;;) await get({ text: "x".repeat(2e5) })', {}],
   ['a journal', 'for (;;) await get()', { record: true }],
 ])('maxMemoryBytes counts %s', async (_, code, options) => {
   setProcessLimits({ maxMemoryBytes: 20e6 })

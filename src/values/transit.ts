@@ -1,7 +1,8 @@
-// Bounds the large results that all runs of this thread have on their way, which no sandbox's account counts yet.
+// Bounds the large results that all runs of this thread have on their way, and counts them against the process's cap.
 
 import { clearTimeout, setTimeout } from 'node:timers'
 import type { MessagePort } from 'node:worker_threads'
+import { native } from '../native'
 import type { Pieces } from './packet'
 
 /** While more than this is on its way, results are written one at a time. */
@@ -16,7 +17,7 @@ const followers = new Set<() => void>()
 
 /** Counts bytes that have set out or, if negative, arrived. */
 export function addTransit(bytes: number): void {
-  transitBytes += bytes
+  if (bytes !== 0) native().countTransit((transitBytes += bytes))
 }
 
 /** Whether a result needs {@link takeLead} before more of it is written. */
