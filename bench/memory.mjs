@@ -7,6 +7,7 @@ import { randomBytes, randomFillSync } from 'node:crypto'
 import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { setTimeout } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
 import { format } from './timing.mjs'
 
@@ -55,7 +56,7 @@ const smallChange = (count) => () =>
     return `${format(newBytes() / 1000)} kB`
   })
 
-/** The KiB that each of 50 waiting sandboxes adds, after one has run to its end. */
+/** The KiB that each of 50 waiting sandboxes adds, after 20 have run to their end. */
 async function waiting(engine) {
   const { engines } = await import('./engines.mjs')
   let arrived
@@ -66,7 +67,9 @@ async function waiting(engine) {
     globalThis.gc()
     return Number(/^Pss: +(\d+)/m.exec(readFileSync('/proc/self/smaps_rollup', 'utf8'))[1])
   }
-  await evaluate('return await call({})')
+  for (let round = 0; round < 20; round++) await evaluate('return await call({})')
+  // V8 goes on compiling a peer's WebAssembly for a while.
+  await setTimeout(1000)
   const before = resident()
   for (let index = 0; index < 50; index++)
     await new Promise((resolve, reject) => ((arrived = resolve), evaluate('await call({ waits: true })').catch(reject)))
