@@ -2,6 +2,7 @@
 
 import { copyBytes, ESCAPE, PIECE_BYTES, Pieces, TooLarge, type Written } from './packet'
 import type { Steps } from './steps'
+import { addGarbage } from './transit'
 
 /** Bytes are only copied, which is far quicker than writing JSON. */
 const COPIED_BYTES = 16 * PIECE_BYTES
@@ -128,6 +129,7 @@ export class Output {
     if (this.#text === '') return
     const piece = Buffer.from(this.#text)
     this.#text = ''
+    addGarbage(piece.length)
     this.#grow(piece.length).jsonPieces.push(piece)
   }
 

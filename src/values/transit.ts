@@ -11,13 +11,26 @@ const WINDOW_BYTES = 24 * 1024 * 1024
 /** How long one result keeps the others waiting at most, as when its stream or its script is slow. */
 const MAX_LEAD_MS = 1000
 
+/** About how far V8 lets its young heap grow under a steady flow of short-lived strings. */
+const MAX_GARBAGE_BYTES = 96 * 1024 * 1024
+
 let transitBytes = 0
+/** The text that has been written since nothing was last on its way. */
+let garbageBytes = 0
 let isLed = false
 const followers = new Set<() => void>()
 
 /** Counts bytes that have set out or, if negative, arrived. */
 export function addTransit(bytes: number): void {
-  if (bytes !== 0) native().countTransit((transitBytes += bytes))
+  if (bytes === 0) return
+  transitBytes += bytes
+  if (transitBytes === 0) garbageBytes = 0
+  native().countTransit(transitBytes + garbageBytes)
+}
+
+/** Counts text that has left the heap, whose strings stay there until they are collected. */
+export function addGarbage(bytes: number): void {
+  if (transitBytes > 0) garbageBytes = Math.min(garbageBytes + bytes, MAX_GARBAGE_BYTES)
 }
 
 /** Whether a result needs {@link takeLead} before more of it is written. */
