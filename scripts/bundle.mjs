@@ -4,7 +4,7 @@
 // are built in both formats, so that each loads the same copy of its framework as the application does.
 
 import { build } from 'esbuild'
-import { chmodSync, existsSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { bundleCore, laterExports } from './bundle-core.mjs'
 import { subpaths } from './platforms.mjs'
@@ -29,6 +29,19 @@ const common = {
 
 /** Node prints the whole line that an uncaught error came from, so lines stay short. */
 const minified = { format: 'cjs', minify: true, lineLimit: 120 }
+
+/** The package is fifteen times the size of its code, and an install has no room for that. Its licence goes with it. */
+const includeYaml = {
+  name: 'include-yaml',
+  setup(bundler) {
+    const folder = join(root, 'node_modules', 'js-yaml')
+    const read = (name) => readFileSync(join(folder, name), 'utf8')
+    bundler.onResolve({ filter: /^js-yaml$/ }, ({ path }) => ({ path, namespace: 'included' }))
+    bundler.onLoad({ filter: /^js-yaml$/, namespace: 'included' }, () => ({
+      contents: `/*! js-yaml\n${read('LICENSE')}*/\n${read('dist/js-yaml.mjs')}`,
+    }))
+  },
+}
 
 const leaveOutCore = {
   name: 'leave-out-core',
@@ -74,7 +87,11 @@ export async function bundle() {
 
   await bundleEdgeError()
 
-  const entries = { ...common, entryPoints: subpaths.map((name) => `src/${name}.ts`), plugins: [leaveOutCore] }
+  const entries = {
+    ...common,
+    entryPoints: subpaths.map((name) => `src/${name}.ts`),
+    plugins: [leaveOutCore, includeYaml],
+  }
   const asModules = { ...entries, format: 'esm', outExtension: { '.js': '.mjs' } }
   await build({ ...entries, format: 'cjs' })
   await build(asModules)

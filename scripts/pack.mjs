@@ -14,7 +14,7 @@ import { ask, root } from './programs.mjs'
 export const MAX_INSTALLED_BYTES = 70_000_000
 
 /** The part of that which is kept for the dependencies: ajv and its own. */
-const DEPENDENCY_BYTES = 3_000_000
+const DEPENDENCY_BYTES = 2_000_000
 
 const PACK_TIMEOUT_MS = 20 * 60_000
 

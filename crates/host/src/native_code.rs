@@ -35,7 +35,12 @@ impl Precompiled {
         let code = match reservation {
             Reservation::Full => Cow::Borrowed(self.code),
             Reservation::Small if self.small.is_empty() => bail!("address space is capped, and this is a quick build"),
-            Reservation::Small => Cow::Owned(zstd::decode_all(self.small)?),
+            Reservation::Small => {
+                // It is compressed with references into the other compilation.
+                let mut small = Vec::new();
+                std::io::copy(&mut zstd::Decoder::with_ref_prefix(self.small, self.code)?, &mut small)?;
+                Cow::Owned(small)
+            }
         };
         // SAFETY: `new` vouches for the bytes.
         unsafe { Module::deserialize(&Engine::new(&sandkeep_engine::config(reservation))?, code) }

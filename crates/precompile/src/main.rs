@@ -5,6 +5,7 @@
 //! On Linux `guest.small` is a second, compressed compilation for processes whose address space is capped; setting
 //! `SANDKEEP_QUICK_BUILD` leaves it empty.
 
+use std::io::Write;
 use std::path::Path;
 
 use sandkeep_engine::{Layout, Reservation, WASI};
@@ -92,6 +93,17 @@ fn use_x86_64_v2(config: &mut Config) {
     }
 }
 
+/// Compresses one compilation, with references into the other. The two have all their data and much code in common.
+fn compress_beside(small: &[u8], full: &[u8]) -> Result<Vec<u8>> {
+    let mut encoder = zstd::Encoder::with_ref_prefix(Vec::new(), 18, full)?;
+    encoder.set_pledged_src_size(Some(small.len() as u64))?;
+    // The window must span both, and this is the largest that a decoder takes by default.
+    encoder.window_log(27)?;
+    encoder.long_distance_matching(true)?;
+    encoder.write_all(small)?;
+    Ok(encoder.finish()?)
+}
+
 fn main() -> Result<()> {
     let Ok([_, guest, triple, folder]) = <[String; 4]>::try_from(std::env::args().collect::<Vec<_>>()) else {
         bail!("usage: sandkeep-precompile GUEST.wasm TARGET-TRIPLE FOLDER");
@@ -111,7 +123,7 @@ fn main() -> Result<()> {
     };
     let compiled = compile(Reservation::Full)?;
     let wants_small = triple.contains("linux") && std::env::var_os("SANDKEEP_QUICK_BUILD").is_none();
-    let small = if wants_small { zstd::encode_all(&compile(Reservation::Small)?[..], 15)? } else { Vec::new() };
+    let small = if wants_small { compress_beside(&compile(Reservation::Small)?, &compiled)? } else { Vec::new() };
 
     let folder = Path::new(&folder);
     std::fs::create_dir_all(folder)?;
