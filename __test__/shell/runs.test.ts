@@ -57,7 +57,8 @@ test.each(['words', 'parameters', 'arrays', 'control', 'redirects'])(
   async (name) => {
     const sandbox = createSandbox()
     for (const { id, steps } of loadTable(`${import.meta.dirname}/language-${name}.cases`)) {
-      if (/alias|unfinished/.test(id)) continue
+      // These cases cannot stand in a function, or are syntax errors on purpose.
+      if (/alias|unfinished|bash only warns/.test(id)) continue
       const script = `w() {\n${steps[0].script}}; text=$(declare -f w); unset w; eval "$text"; [[ $(declare -f w) == "$text" ]]`
       expect((await sandbox.run(script, shell)).output, id).toBe('')
     }

@@ -232,7 +232,10 @@ fn read<'js>(
     Ok(table)
 }
 
-fn columns(statement: Prepared) -> Outcome<Vec<List<(String, Vec<Option<String>>)>>> {
+/// A column's name, and where its values come from.
+type Column = List<(String, Vec<Option<String>>)>;
+
+fn columns(statement: Prepared) -> Outcome<Vec<Column>> {
     let columns = idle(&statement).and_then(|statement| statement.columns());
     Outcome(
         columns.map(|columns| columns.into_iter().map(|column| List((column.name, column.origin.into()))).collect()),

@@ -73,9 +73,9 @@ pub fn can_be_plain(text: &str, is_in_flow: bool) -> bool {
         | [b'.', b'.', b'.', ..] => false,
         [first, ..] => !b" ,[]{}#&*!|>'\"%@`".contains(first),
     };
-    starts_well
-        && !text.ends_with([' ', ':'])
-        && !text.contains(": ")
-        && !text.contains(" #")
-        && !(is_in_flow && text.contains([',', '[', ']', '{', '}']))
+    let has_syntax = text.ends_with([' ', ':'])
+        || text.contains(": ")
+        || text.contains(" #")
+        || (is_in_flow && text.contains([',', '[', ']', '{', '}']));
+    starts_well && !has_syntax
 }

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::rc::{Rc, Weak};
 
 use sandkeep_runtime::Errno;
@@ -122,12 +123,12 @@ impl Storage for Database {
         });
         changes.length = length.max(offset + data.len() as u64);
         for (index, within, whole) in parts(offset, data.len()) {
-            if !changes.blocks.contains_key(&index) {
+            if let Entry::Vacant(vacant) = changes.blocks.entry(index) {
                 let mut block = Box::new([0; BLOCK_BYTES]);
                 if within.len() < BLOCK_BYTES {
                     self.stored.read(index * BLOCK, &mut block[..])?;
                 }
-                changes.blocks.insert(index, block);
+                vacant.insert(block);
             }
             changes.blocks.get_mut(&index).ok_or(Errno::Io)?[within].copy_from_slice(&data[whole]);
             changes.writes_since_spill += 1;
