@@ -66,7 +66,7 @@ async fn ask(sandbox: &Sandbox, message: impl FnOnce(Reply) -> Message) -> Optio
     loop {
         match events.recv().await? {
             Event::Dispatch(call) => {
-                sandbox.send(Message::Settle(1, call.request, CallOutcome::Returned(call.input.to_string())));
+                sandbox.send(Message::Settle(1, call.request, CallOutcome::Returned(call.input)));
             }
             Event::Done(result) => return result.ok(),
             _ => {}
