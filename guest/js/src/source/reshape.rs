@@ -174,7 +174,8 @@ impl<'a> Writer<'a> {
     /// The fingerprint of a function as QuickJS will have it.
     fn fingerprint(&self, span: Span) -> u64 {
         let (mut code, mut start) = (String::new(), span.start);
-        for (edited, replacement) in self.edits_in(span) {
+        // What is inserted at its very end closes the statement around it.
+        for (edited, replacement) in self.edits_in(span).iter().filter(|(edited, _)| edited.start < span.end) {
             code += Span::new(start, edited.start).source_text(self.source);
             code += replacement;
             start = edited.end;

@@ -42,7 +42,8 @@ fn a_path_that_is_too_long_is_cut_before_it_is_refused() {
 fn the_list_of_reserved_globals_is_the_global_object() {
     let names = in_guest(|| {
         sandkeep_js::initialize();
-        value("Object.getOwnPropertyNames(globalThis).filter((name) => name !== 'crm').sort()")
+        // A tool, and `attach`, which gives way to one.
+        value("Object.getOwnPropertyNames(globalThis).filter((name) => name !== 'crm' && name !== 'attach').sort()")
     });
     let listed: Vec<String> = serde_json::from_str(include_str!("../../reserved-globals.json")).unwrap();
     assert_eq!(serde_json::from_str::<Vec<String>>(&names).unwrap(), listed);
