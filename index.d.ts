@@ -724,7 +724,7 @@ export declare interface LimitEvent extends EventHeader {
   code: string
 }
 
-/** What a run may use. `Infinity` lifts a limit as far as it can go. See docs/limits.md. */
+/** What a run may use. `Infinity` lifts a limit as far as it can go. See docs/reference/limits.md. */
 export declare interface Limits {
   /** Time spent computing, per run. Past it: `CPU_LIMIT`. Default 10,000. */
   cpuMs: number

@@ -1,7 +1,7 @@
 import { invalidOption } from './errors'
 import { checkKeys, show } from './validate'
 
-/** What a run may use. `Infinity` lifts a limit as far as it can go. See docs/limits.md. */
+/** What a run may use. `Infinity` lifts a limit as far as it can go. See docs/reference/limits.md. */
 export interface Limits {
   /** Time spent computing, per run. Past it: `CPU_LIMIT`. Default 10,000. */
   cpuMs: number

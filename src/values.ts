@@ -1,4 +1,4 @@
-// How values cross to and from the guest. `docs/tools.md` has the rules.
+// How values cross to and from the guest. `docs/reference/values.md` has the rules.
 
 import { Outbox } from './values/outbox'
 import type { Packet, Written } from './values/packet'

@@ -1,4 +1,4 @@
-// The lines of an audit log, each of which holds the hash of the one before it. docs/audit.md gives the format.
+// The lines of an audit log, each of which holds the hash of the one before it. See docs/reference/audit.md.
 
 import { nodeCrypto } from '../digest'
 import { resolveKey } from '../options'
