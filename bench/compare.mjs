@@ -1,27 +1,25 @@
 // Measures sandkeep, its peers and the native tools, interleaved, with every answer checked.
 //
-//   node bench/compare.mjs [--only WORKLOAD,…] [--engines NAME,…] [--rounds N] [--scale N] [--json FILE]
+//   node bench/compare.mjs [--only WORKLOAD,…] [--engines NAME,…] [--rounds N] [--scale N] [--chart FILE]
 //
 // It needs Node 24, and mawk and jq 1.8 on the PATH.
 
 import { spawnSync } from 'node:child_process'
 import { existsSync, writeFileSync } from 'node:fs'
-import { cpus } from 'node:os'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { root, run } from '../scripts/programs.mjs'
+import { drawChart } from './chart.mjs'
 import { engines } from './engines.mjs'
-import { format, median } from './timing.mjs'
+import { row, section } from './table.mjs'
+import { median } from './timing.mjs'
 import { workloads } from './workloads.mjs'
 
 const text = (fallback) => ({ type: 'string', default: fallback })
 const { values: flags } = parseArgs({
-  options: { only: text(''), engines: text(''), rounds: text('3'), scale: text('1'), json: text('') },
+  options: { only: text(''), engines: text(''), rounds: text('3'), scale: text('1'), chart: text('') },
 })
 const chosen = (list, name) => list === '' || list.split(',').includes(name)
-
-/** A figure this slow, in milliseconds, is taken in the first round alone. */
-const SLOW_MS = 2000
 
 if (!existsSync(join(root, 'bench/peers/node_modules')))
   await run('npm', ['ci', '--prefix', 'bench/peers', '--ignore-scripts'])
@@ -37,38 +35,29 @@ function figure(name, engine) {
   return status === 0 ? Number(stdout) : Number.NaN
 }
 
-function measure(name, names) {
-  const samples = Object.fromEntries(names.map((engine) => [engine, []]))
+/** sandkeep and its rival take turns for every round. The other engines are measured once. */
+function measure(name, rival, others) {
+  const samples = Object.fromEntries(['sandkeep', rival, ...others].map((engine) => [engine, []]))
   for (let round = 0; round < Number(flags.rounds); round++) {
-    for (const engine of names)
-      if (round === 0 || samples[engine][0] < SLOW_MS) samples[engine].push(figure(name, engine))
+    for (const engine of ['sandkeep', rival]) samples[engine].push(figure(name, engine))
   }
-  return Object.fromEntries(names.map((engine) => [engine, median(samples[engine])]))
+  for (const engine of others) samples[engine].push(figure(name, engine))
+  return samples
 }
 
-const rows = []
-const line = (cells) => console.log(`| ${cells.join(' | ')} |`)
-console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}. Medians, in milliseconds unless marked.`)
+const TITLES = { javascript: 'JavaScript', shell: 'The shell' }
+const points = []
 for (const language of Object.keys(engines)) {
-  const names = Object.keys(engines[language]).filter((engine) => chosen(flags.engines, engine))
-  const heads = ['', ...names, 'Ratio', 'Target']
-  console.log()
-  for (const cells of [heads, heads.map(() => '---')]) line(cells)
-  for (const [name, { title, target, without, ...workload }] of Object.entries(workloads)) {
+  section(TITLES[language])
+  for (const [name, { title, rival, without, unit, ...workload }] of Object.entries(workloads)) {
     if (workload.language !== language || !chosen(flags.only, name)) continue
-    const figures = measure(
-      name,
-      names.filter((engine) => engine !== without),
+    const others = Object.keys(engines[language]).filter(
+      (engine) => !['sandkeep', rival, without].includes(engine) && chosen(flags.engines, engine),
     )
-    const ratio = figures.sandkeep / figures[target[0]]
-    const show = (value) => (value === undefined ? '' : Number.isNaN(value) ? 'failed' : format(value))
-    line([
-      title,
-      ...names.map((engine) => show(figures[engine])),
-      Number.isNaN(ratio) ? '' : ratio.toFixed(2),
-      `${target[1]} × ${target[0]}`,
-    ])
-    rows.push({ name, title, target, figures, ratio })
+    const samples = measure(name, rival, others)
+    const peers = [rival, ...others].map((engine) => ({ name: engine, samples: samples[engine] }))
+    row(title, samples.sandkeep, unit, peers)
+    points.push({ title, rival, ratio: median(samples.sandkeep.map((ours, round) => ours / samples[rival][round])) })
   }
 }
-if (flags.json) writeFileSync(flags.json, JSON.stringify(rows, null, 2))
+if (flags.chart) writeFileSync(flags.chart, drawChart(points))

@@ -6,10 +6,10 @@ import { fileURLToPath } from 'node:url'
 import { createSandbox, restoreSandbox } from 'sandkeep'
 import { transactions } from '../examples/sales.mjs'
 import { root } from '../scripts/programs.mjs'
-import { format, median, medianTime, time } from './timing.mjs'
+import { row, section } from './table.mjs'
+import { inRounds, medianTime, time } from './timing.mjs'
 
-const row = (title, value, unit = 'ms') => console.log(`| ${title} | ${format(value)} ${unit} |`)
-console.log('| What | Median |\n|---|---|')
+section('Start-up, snapshots, forks and recordings')
 
 async function once(options, code) {
   const sandbox = createSandbox(options)
@@ -21,15 +21,14 @@ async function once(options, code) {
 const firstResult = fileURLToPath(new URL('first-result.mjs', import.meta.url))
 row(
   'Import to first result',
-  median(Array.from({ length: 21 }, () => Number(execFileSync(process.execPath, [firstResult, 'sandkeep'])))),
+  Array.from({ length: 21 }, () => Number(execFileSync(process.execPath, [firstResult, 'sandkeep']))),
 )
 const required = `const started = process.hrtime.bigint()
   require('sandkeep').createSandbox().run('return 1 + 1').then(() => console.log(Number(process.hrtime.bigint() - started) / 1e6))`
 row(
   'The same with `require`',
-  median(Array.from({ length: 21 }, () => Number(execFileSync(process.execPath, ['-e', required], { cwd: root })))),
+  Array.from({ length: 21 }, () => Number(execFileSync(process.execPath, ['-e', required], { cwd: root }))),
 )
-row('Create, run `return 1 + 1`, dispose', await medianTime(() => once({}, 'return 1 + 1')))
 
 const key = 'a key for benchmarks, of 32 characters or more'
 const policy = {
@@ -49,15 +48,15 @@ for (let round = 0; round < 101; round++) {
   assert.equal((await restored.resume({ [pending[0].id]: true })).value, 'paid')
   await Promise.all([sandbox.dispose(), restored.dispose()])
 }
-row("A small paused sandbox's snapshot", median(sizes), 'kB')
-row('Taking it', median(snapshots))
-row('Restoring it', median(restores))
+row("A small paused sandbox's snapshot", sizes, 'kB')
+row('Taking it', snapshots)
+row('Restoring it', restores)
 
 const parent = createSandbox({ files: { big: Buffer.alloc(50_000_000, 'x') } })
 await parent.run('const size = fs.statSync("big").size')
 row(
   'Forking a sandbox with 50 MB of files, and disposing of the fork',
-  await medianTime(async () => (await parent.fork()).dispose()),
+  await inRounds(() => medianTime(async () => (await parent.fork()).dispose(), 300)),
 )
 
 const records = transactions(48_000)
@@ -66,7 +65,7 @@ const timeWith = (all) => medianTime(() => once({ tools: { list: () => all } }, 
 const withBigInt = [...records, { amount: 0, id: 1n }]
 row(
   'A 5 MB result with one `BigInt`, against one without',
-  (await timeWith(withBigInt)) / (await timeWith(records)),
+  await inRounds(async () => (await timeWith(withBigInt)) / (await timeWith(records))),
   '×',
 )
 
@@ -74,10 +73,10 @@ const page = transactions(20)
 const task =
   'let sum = 0; for (let n = 0; n < 300; n++) for (const each of await list({ n, at: Date.now() })) sum += each.amount; return sum'
 const ratios = []
-for (let round = 0; round < 61; round++) {
+for (let round = 0; round < 31; round++) {
   const taken = {}
   for (const record of round % 2 ? [true, false] : [false, true])
     taken[record] = await time(() => once({ tools: { list: () => page }, record }, task))
   ratios.push(taken.true / taken.false)
 }
-row('Recording a run of 300 calls with 2 kB results, against not recording', median(ratios), '×')
+row('Recording a run of 300 calls with 2 kB results, against not recording', ratios, '×')

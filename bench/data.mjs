@@ -14,7 +14,7 @@ import { parseArgs } from 'node:util'
 import { createSandbox } from 'sandkeep'
 import { salesCsv } from '../examples/sales.mjs'
 import { root, run } from '../scripts/programs.mjs'
-import { format, median } from './timing.mjs'
+import { row, section } from './table.mjs'
 
 const { values: flags } = parseArgs({ options: { rounds: { type: 'string', default: '3' } } })
 const WORKBOOK_ROWS = 100_000
@@ -66,7 +66,7 @@ const sql =
   'SELECT product, CAST(sum(qty * round(price * 100)) AS INTEGER) AS cents FROM sales GROUP BY 1 ORDER BY 2 DESC LIMIT 3'
 const importing = `sqlite3 :memory: '.import --csv sales.csv sales' '${sql}'`
 const quantityOf = (xlsx, bytes) =>
-  xlsx.utils.sheet_to_json(xlsx.read(bytes).Sheets.Sales).reduce((sum, row) => sum + row.qty, 0)
+  xlsx.utils.sheet_to_json(xlsx.read(bytes).Sheets.Sales).reduce((sum, { qty }) => sum + qty, 0)
 
 const jobs = [
   {
@@ -80,21 +80,23 @@ const jobs = [
     ours: () => inSandbox(groupBy(`csv.rows('sales.csv', { cast: true })`)),
   },
   {
-    title: '`.import` and a group-by, 50 MB, beside native `sqlite3`',
-    answer: top.map((row) => `${row.join('|')}\n`).join(''),
+    title: '`.import` and a group-by, 50 MB',
+    peerName: 'native sqlite3',
+    answer: top.map((fields) => `${fields.join('|')}\n`).join(''),
     ours: () => inSandbox(importing, 'shell'),
     peer: () => inBash(importing),
   },
   {
-    title: 'A workbook of 100,000 rows to objects, beside SheetJS on Node',
-    answer: table.slice(1).reduce((sum, row) => sum + row[4], 0),
+    title: 'A workbook of 100,000 rows to objects',
+    peerName: 'SheetJS on Node',
+    answer: table.slice(1).reduce((sum, fields) => sum + fields[4], 0),
     ours: () => inSandbox(`return (${quantityOf})(require('xlsx'), fs.readFileSync('sales.xlsx'))`),
     peer: () => measured(() => quantityOf(XLSX, workbook)),
   },
 ]
 
-console.log('| Milliseconds of CPU time | sandkeep | Peer | Ratio |\n| --- | --- | --- | --- |')
-for (const { title, answer, ours, peer } of jobs) {
+section('Tables and databases, in CPU time')
+for (const { title, answer, ours, peer, peerName } of jobs) {
   const samples = new Map([ours, peer].filter(Boolean).map((side) => [side, []]))
   for (let round = 0; round < Number(flags.rounds); round++) {
     for (const [side, times] of samples) {
@@ -103,8 +105,5 @@ for (const { title, answer, ours, peer } of jobs) {
       times.push(timeMs)
     }
   }
-  const [oursMs, peerMs] = [...samples.values()].map(median)
-  console.log(
-    `| ${title} | ${format(oursMs)} | ${peer ? `${format(peerMs)} | ${(oursMs / peerMs).toFixed(2)}` : '|'} |`,
-  )
+  row(title, samples.get(ours), 'ms', peer ? [{ name: peerName, samples: samples.get(peer) }] : [])
 }

@@ -1,14 +1,13 @@
 // The longest turn of the event loop while large values cross, under default limits: node bench/event-loop.mjs [NAME…]
 //
-// Each row runs in a process of its own. A turn is measured twice: by the clock, and by the CPU time of the event loop's
-// thread, which other processes cannot inflate. That needs Node 24.
+// Each row runs in a process of its own.
 
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { createSandbox, param, tool } from 'sandkeep'
 import { transactions } from '../examples/sales.mjs'
-import { format } from './timing.mjs'
+import { row, section } from './table.mjs'
 
 const giving = (value) => ({ tools: { get: () => value } })
 const taking = { tools: { take: ({ data }) => data.length } }
@@ -25,6 +24,12 @@ const rows = {
     () => giving(Buffer.alloc(5e6, 'a').toString()),
     'return (await Promise.all(Array.from({ length: 128 }, () => get().then((text) => text.length)))).length',
     128,
+  ],
+  keysIn: [
+    'A result that is one object of 1,000,000 keys',
+    () => giving(Object.fromEntries(Array.from({ length: 1e6 }, (_, index) => [`k${index}`, index]))),
+    'return (await get()).k7',
+    7,
   ],
   bytesOut: ['An input of 60 MB of bytes', () => taking, 'return take({ data: Buffer.alloc(6e7) })', 6e7],
   textOut: ['An input of 60 MB of text', () => taking, 'return take({ data: "é".repeat(3e7) })', 3e7],
@@ -58,14 +63,10 @@ async function measure(name) {
   const [, prepare, code, answer] = rows[name]
   // The limit on time is raised for slow machines. It allows no larger value.
   const sandbox = createSandbox({ ...prepare(), limits: { cpuMs: 60_000 } })
-  const read = () => {
-    const { user, system } = process.threadCpuUsage()
-    return [performance.now(), (user + system) / 1000]
-  }
-  let [last, longest] = [read(), [0, 0]]
+  let [last, longest] = [performance.now(), 0]
   function note() {
-    const now = read()
-    longest = longest.map((most, index) => Math.max(most, now[index] - last[index]))
+    const now = performance.now()
+    longest = Math.max(longest, now - last)
     last = now
   }
   const timer = setInterval(note, 1)
@@ -74,18 +75,15 @@ async function measure(name) {
   clearInterval(timer)
   assert.equal(result.status, 'ok', result.output)
   if (answer !== undefined) assert.equal(result.value, answer)
-  return [...longest, process.resourceUsage().maxRSS / 1024]
+  return longest
 }
 
 const names = process.argv.slice(2)
 if (names[0] === '--row') {
-  console.log((await measure(names[1])).map(format).join(' | '))
+  console.log(await measure(names[1]))
 } else {
-  console.log('| What | Longest turn, ms | Its CPU time, ms | Peak RSS, MiB |\n|---|--:|--:|--:|')
+  section('The longest turn of the event loop')
   for (const name of names.length > 0 ? names : Object.keys(rows)) {
-    const figures = execFileSync(process.execPath, [fileURLToPath(import.meta.url), '--row', name], {
-      encoding: 'utf8',
-    })
-    console.log(`| ${rows[name][0]} | ${figures.trim()} |`)
+    row(rows[name][0], [Number(execFileSync(process.execPath, [fileURLToPath(import.meta.url), '--row', name]))])
   }
 }

@@ -1,19 +1,22 @@
 // Everyday JavaScript in sandkeep and in quickjs-emscripten, interleaved, with every answer checked against Node's.
 //
-//   node bench/everyday.mjs [--only TEXT] [--rounds N]
+//   node bench/everyday.mjs [--only TEXT] [--rounds N] [--summary]
 
 import assert from 'node:assert/strict'
 import { existsSync } from 'node:fs'
-import { cpus } from 'node:os'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { root, run } from '../scripts/programs.mjs'
 import { engines } from './engines.mjs'
 import { jobs } from './everyday-jobs.mjs'
-import { format, median } from './timing.mjs'
+import { jobRows, section } from './table.mjs'
 
 const { values: flags } = parseArgs({
-  options: { only: { type: 'string', default: '' }, rounds: { type: 'string', default: '5' } },
+  options: {
+    only: { type: 'string', default: '' },
+    rounds: { type: 'string', default: '3' },
+    summary: { type: 'boolean', default: false },
+  },
 })
 
 if (!existsSync(join(root, 'bench/peers/node_modules')))
@@ -45,14 +48,12 @@ for (let round = 0; round <= Number(flags.rounds); round++) {
   }
 }
 
-const line = (cells) => console.log(`| ${cells.join(' | ')} |`)
-console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0].model}. Medians of CPU time, in milliseconds.\n`)
-line(['Job', ...names, 'Ratio'])
-line(['---', '--:', '--:', '--:'])
-let logarithms = 0
-for (const { title, times } of chosen) {
-  const [ours, theirs] = times.map(median)
-  logarithms += Math.log(ours / theirs)
-  line([title, format(ours), format(theirs), (ours / theirs).toFixed(2)])
-}
-line(['Geometric mean', '', '', Math.exp(logarithms / chosen.length).toFixed(2)])
+section('Everyday JavaScript, in CPU time')
+jobRows(
+  chosen.map(({ title, times: [ours, theirs] }) => ({
+    title,
+    samples: ours,
+    peer: { name: names[1], samples: theirs },
+  })),
+  flags.summary,
+)

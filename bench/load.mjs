@@ -5,15 +5,15 @@ import { readdirSync } from 'node:fs'
 import { monitorEventLoopDelay } from 'node:perf_hooks'
 import { setTimeout } from 'node:timers/promises'
 import { createSandbox } from 'sandkeep'
+import { row, section } from './table.mjs'
 import { format, time } from './timing.mjs'
 
-const mixedRuns = Number(process.argv[2] ?? 1_000_000)
-const row = (title, figure) => console.log(`| ${title} | ${figure} |`)
+const mixedRuns = Number(process.argv[2] ?? 100_000)
 
-function usage() {
+function usageRow(title) {
   globalThis.gc()
   const [threads, descriptors] = ['task', 'fd'].map((folder) => readdirSync(`/proc/self/${folder}`).length)
-  return `${format(process.memoryUsage.rss() / 2 ** 20)} MiB, ${threads} threads, ${descriptors} descriptors`
+  row(title, [process.memoryUsage.rss() / 2 ** 20], `MiB, ${threads} threads, ${descriptors} descriptors`)
 }
 
 async function once(options, code, runOptions) {
@@ -35,8 +35,8 @@ async function besideSpinners() {
   }
   delay.disable()
   await Promise.all(spinners.map((spinner) => spinner.dispose()))
-  row('A trivial run beside 16 spinning ones, the slowest of 100', `${format(Math.max(...times))} ms`)
-  row("The event loop's delay meanwhile, 99th percentile", `${format(delay.percentile(99) / 1e6)} ms`)
+  row('A trivial run beside 16 spinning ones', times)
+  row("The event loop's delay meanwhile, 99th percentile", [delay.percentile(99) / 1e6])
 }
 
 async function mixed() {
@@ -48,8 +48,8 @@ async function mixed() {
     ['new Uint8Array(1e9)', {}, 'error'],
     ['await new Promise(() => {})', {}, 'error'],
   ]
-  for (let quarter = 1; quarter <= 4; quarter++) {
-    let left = mixedRuns / 4
+  for (const half of [1, 2]) {
+    let left = mixedRuns / 2
     async function worker() {
       while (left-- > 0) {
         const [code, options, status] = kinds[left % kinds.length]
@@ -57,7 +57,7 @@ async function mixed() {
       }
     }
     await Promise.all(Array.from({ length: 8 }, worker))
-    row(`After ${format((quarter * mixedRuns) / 4)} mixed runs`, usage())
+    usageRow(`After ${format((half * mixedRuns) / 2)} mixed runs`)
   }
 }
 
@@ -68,12 +68,12 @@ async function waiting() {
   const runs = Array.from({ length: count }, () => once({ tools: { wait } }, 'return wait()'))
   for (const run of runs) void run.then(({ error }) => assert.ifError(error))
   while (releases.length < count) await setTimeout(50)
-  row(`With ${format(count)} sandboxes waiting on a tool`, usage())
+  usageRow(`With ${format(count)} sandboxes waiting on a tool`)
   for (const release of releases) release('done')
   assert((await Promise.all(runs)).every(({ value }) => value === 'done'))
 }
 
-console.log('| What | Figure |\n|---|---|')
+section('Load')
 await besideSpinners()
 await mixed()
 await waiting()

@@ -1,5 +1,5 @@
 // What the process holds and stores: node bench/memory.mjs [ROW…]. Each row runs in a process of its own.
-// The last two read /proc, so they need Linux, and the peers that compare.mjs installs.
+// The last reads /proc, so it needs Linux, and the peers that compare.mjs installs.
 
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
@@ -9,11 +9,11 @@ import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { fileURLToPath } from 'node:url'
-import { format } from './timing.mjs'
+import { row, section } from './table.mjs'
 
 const key = 'a key for benchmarks, of 32 characters or more'
 const shell = { language: 'shell' }
-const peak = () => `${format(process.resourceUsage().maxRSS / 1024)} MiB`
+const peak = () => [process.resourceUsage().maxRSS / 1024, 'MiB']
 
 /** Runs 20 scripts at once under a cap of 256 MiB. The sandboxes stay, and of each result only its code. */
 async function greedy(code, options, tools = {}) {
@@ -53,11 +53,11 @@ const smallChange = (count) => () =>
     })
     newBytes()
     await turn('head -c 9 f0 | wc -c > note', shell)
-    return `${format(newBytes() / 1000)} kB`
+    return [newBytes() / 1000, 'kB']
   })
 
 /** The KiB that each of 50 waiting sandboxes adds, after 20 have run to their end. */
-async function waiting(engine) {
+async function waiting(engine = 'sandkeep') {
   const { engines } = await import('./engines.mjs')
   let arrived
   const answers = []
@@ -73,10 +73,11 @@ async function waiting(engine) {
   const before = resident()
   for (let index = 0; index < 50; index++)
     await new Promise((resolve, reject) => ((arrived = resolve), evaluate('await call({ waits: true })').catch(reject)))
-  return `${format((resident() - before) / 50)} KiB`
+  return [(resident() - before) / 50, 'KiB']
 }
 
 const GREEDY = '20 greedy scripts under a 256 MiB cap, peak RSS'
+/** Each has a title, a function that gives the figure and its unit, and perhaps a peer to pass to that function. */
 const rows = {
   files: [`${GREEDY}: \`yes > f\``, () => greedy('yes > f', shell)],
   heap: [`${GREEDY}: a growing array`, () => greedy('const all = []; for (;;) all.push(new Uint8Array(1e6).fill(1))')],
@@ -108,28 +109,31 @@ const rows = {
   upload: ['What the file store writes for a small change beside a file of 50 MB', smallChange(1)],
   uploads: ['The same beside 10,000 files of 5 kB', smallChange(10_000)],
   table: [
-    'A turn of `1 + 1` beside a variable of 200,000 rows, with the file store: CPU time, and what is written',
+    'A turn of `1 + 1` beside a variable of 200,000 rows, with the file store: CPU time',
     () =>
-      withFileStore(async ({ turn, newBytes }) => {
+      withFileStore(async ({ turn }) => {
         await turn('const rows = Array.from({ length: 200000 }, (_, id) => ({ id, name: "user" + id })); return 1')
-        newBytes()
         const before = process.cpuUsage()
         await turn('1 + 1')
         const { user, system } = process.cpuUsage(before)
-        return `${format((user + system) / 1000)} ms, ${format(newBytes() / 1000)} kB`
+        return [(user + system) / 1000, 'ms']
       }),
   ],
-  waiting: ['PSS for each of 50 sandboxes that wait on a tool', () => waiting('sandkeep')],
-  peer: ['The same in quickjs-emscripten', () => waiting('quickjs-emscripten')],
+  waiting: ['Memory for each of 50 sandboxes that wait on a tool', waiting, 'quickjs-emscripten'],
 }
 
 const names = process.argv.slice(2)
 if (names[0] === '--measure') {
-  console.log(await rows[names[1]][1]())
+  console.log(JSON.stringify(await rows[names[1]][1](names[2])))
   process.exit(0)
 }
-console.log('| What | Figure |\n|---|---|')
+
+const inOwnProcess = (...args) =>
+  JSON.parse(execFileSync(process.execPath, ['--expose-gc', fileURLToPath(import.meta.url), '--measure', ...args]))
+
+section('Memory and storage')
 for (const name of names.length > 0 ? names : Object.keys(rows)) {
-  const args = ['--expose-gc', fileURLToPath(import.meta.url), '--measure', name]
-  console.log(`| ${rows[name][0]} | ${execFileSync(process.execPath, args, { encoding: 'utf8' }).trim()} |`)
+  const [title, , peer] = rows[name]
+  const [figure, unit] = inOwnProcess(name)
+  row(title, [figure], unit, peer ? [{ name: peer, samples: [inOwnProcess(name, peer)[0]] }] : [])
 }

@@ -3,7 +3,8 @@
 import { execFileSync } from 'node:child_process'
 import { fileURLToPath } from 'node:url'
 import { githubDocument } from '../__test__/support/github-api.mjs'
-import { format, median, time } from './timing.mjs'
+import { row, section } from './table.mjs'
+import { format, time } from './timing.mjs'
 
 async function measure() {
   const text = githubDocument()
@@ -22,10 +23,13 @@ async function measure() {
 if (process.argv[2] === 'once') console.log(JSON.stringify(await measure()))
 else {
   githubDocument()
-  const runs = Array.from({ length: 5 }, () =>
+  const runs = Array.from({ length: 3 }, () =>
     JSON.parse(execFileSync(process.execPath, [fileURLToPath(import.meta.url), 'once'])),
   )
-  console.log('| What | Median |\n|---|---|')
+  section("GitHub's OpenAPI document")
   for (const title of Object.keys(runs[0]))
-    console.log(`| ${title} | ${format(median(runs.map((run) => run[title])))} ms |`)
+    row(
+      title,
+      runs.map((run) => run[title]),
+    )
 }

@@ -1,9 +1,10 @@
 // Everyday shell jobs beside the native tools, in processor time, with every answer checked.
 //
-//   node bench/shell.mjs [--only TEXT] [--rounds N] [--scale N]
+//   node bench/shell.mjs [--only TEXT] [--rounds N] [--scale N] [--summary]
 //
 // It needs bash, the GNU tools, mawk, jq 1.8, ripgrep, zip and unzip on the PATH.
 
+import assert from 'node:assert/strict'
 import { spawnSync } from 'node:child_process'
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
@@ -11,10 +12,12 @@ import { dirname, join } from 'node:path'
 import { parseArgs } from 'node:util'
 import { createSandbox } from 'sandkeep'
 import { shellFiles, shellJobs } from './shell-jobs.mjs'
-import { format, median } from './timing.mjs'
+import { jobRows, section } from './table.mjs'
 
 const text = (fallback) => ({ type: 'string', default: fallback })
-const { values: flags } = parseArgs({ options: { only: text(''), rounds: text('3'), scale: text('1') } })
+const { values: flags } = parseArgs({
+  options: { only: text(''), rounds: text('3'), scale: text('1'), summary: { type: 'boolean', default: false } },
+})
 
 const files = shellFiles(Number(flags.scale))
 const folder = mkdtempSync(join(tmpdir(), 'shell-jobs-'))
@@ -40,22 +43,18 @@ async function sandboxed(script) {
   return { stdout: output, cpuMs: (user + system) / 1000 }
 }
 
-const ratios = []
-console.log('| Job | sandkeep, ms | Native, ms | Ratio |\n| --- | --: | --: | --: |')
-for (const [name, script] of Object.entries(shellJobs).filter(([title]) => new RegExp(flags.only).test(title))) {
-  const rounds = []
-  while (rounds.length < Number(flags.rounds)) rounds.push([await sandboxed(script), native(script)])
-  const wrong = rounds.find(([ours, theirs]) => ours.stdout !== theirs.stdout)
-  if (wrong) {
-    console.log(`| ${name} | gave ${JSON.stringify(wrong[0].stdout)} | gave ${JSON.stringify(wrong[1].stdout)} | |`)
-    process.exitCode = 1
-    continue
+const jobs = []
+for (const [title, script] of Object.entries(shellJobs).filter(([name]) => new RegExp(flags.only).test(name))) {
+  const job = { title, samples: [], peer: { name: 'native', samples: [] } }
+  for (let round = 0; round < Number(flags.rounds); round++) {
+    const [ours, theirs] = [await sandboxed(script), native(script)]
+    assert.equal(ours.stdout, theirs.stdout, title)
+    job.samples.push(ours.cpuMs)
+    job.peer.samples.push(theirs.cpuMs)
   }
-  const [ours, theirs] = [0, 1].map((side) => median(rounds.map((round) => round[side].cpuMs)))
-  ratios.push(ours / theirs)
-  console.log(`| ${name} | ${format(ours)} | ${format(theirs)} | ${(ours / theirs).toFixed(2)} |`)
+  jobs.push(job)
 }
-const mean = Math.exp(ratios.reduce((sum, ratio) => sum + Math.log(ratio), 0) / ratios.length)
-console.log(`| Geometric mean | | | ${mean.toFixed(2)} |`)
+section('Everyday shell jobs, in CPU time')
+jobRows(jobs, flags.summary)
 await sandbox.dispose()
 rmSync(folder, { recursive: true })

@@ -11,6 +11,7 @@ import { createSandbox } from 'sandkeep'
 import { fromTools, sandboxTool } from 'sandkeep/ai'
 import { z } from 'zod'
 import { transactions } from '../examples/sales.mjs'
+import { row, section } from './table.mjs'
 
 const customers = Array.from({ length: 9 }, (_, index) => `cus_${index}`)
 const ledger = transactions(9 * 20).map((each, index) => ({ ...each, customer: customers[index % 9] }))
@@ -56,9 +57,7 @@ async function measure(title, toolSet, turns) {
     stopWhen: stepCountIs(20),
   })
   const read = count(model.doGenerateCalls.map((request) => [request.tools, request.prompt]))
-  console.log(
-    `| ${title} | ${steps.length} | ${read.toLocaleString('en-US')} | ${count(replies).toLocaleString('en-US')} |`,
-  )
+  row(`${title}: ${steps.length} requests`, [read], `read, ${count(replies)} written`)
   return steps
 }
 
@@ -67,7 +66,7 @@ const lookups = customers.map((customer) => ['listTransactions', { customer }])
 const code = `const pages = await Promise.all((await listCustomers({})).map((customer) => listTransactions({ customer })))
 return pages.flat().filter((t) => t.disputed).reduce((sum, t) => sum + t.amount, 0)`
 
-console.log('| How | Requests | Tokens read | Tokens written |\n|---|---|---|---|')
+section('Tokens for a task of ten calls')
 await measure('A tool loop, one call a turn', tools, [first, ...lookups.map((call) => [call])])
 await measure('A tool loop, with parallel calls', tools, [first, lookups])
 const [step] = await measure('One script', { run_code: sandboxTool(createSandbox({ tools: fromTools(tools) })) }, [

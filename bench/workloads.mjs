@@ -1,5 +1,5 @@
 // The rows of the comparison. `prepare` gives the tool, the files and the right answer; `per` divides the time;
-// `isBusy` has other processes spin on every core meanwhile.
+// `isBusy` has other processes spin on every core meanwhile; `rival` is the peer that the ratio is to.
 
 import { setTimeout } from 'node:timers/promises'
 import { salesCsv, transactions } from '../examples/sales.mjs'
@@ -14,29 +14,29 @@ export const workloads = {
   start: {
     title: 'Start Node, import, first result',
     language: 'javascript',
-    target: ['node:vm', 1.15],
+    rival: 'node:vm',
     code: 'return 1 + 1',
     prepare: () => ({ ...echo, answer: 2 }),
   },
   create: {
     title: 'Create, run `return 1+1`, dispose',
     language: 'javascript',
-    target: ['quickjs-emscripten', 0.8],
+    rival: 'quickjs-emscripten',
     code: 'return 1 + 1',
     prepare: () => ({ ...echo, answer: 2 }),
   },
   calls: {
     title: 'One of 1,000 awaited tool calls',
     language: 'javascript',
-    target: ['isolated-vm', 0.8],
+    rival: 'isolated-vm',
     per: 1000,
     code: AWAITED_CALLS,
     prepare: () => ({ ...echo, answer: 499_500 }),
   },
   busyCalls: {
-    title: 'The same with every core busy',
+    title: 'Such a call with every core busy',
     language: 'javascript',
-    target: ['isolated-vm', 1.5],
+    rival: 'isolated-vm',
     per: 1000,
     isBusy: true,
     code: AWAITED_CALLS,
@@ -45,14 +45,14 @@ export const workloads = {
   parallel: {
     title: '100 parallel calls of 20 ms',
     language: 'javascript',
-    target: ['isolated-vm', 1.1],
+    rival: 'isolated-vm',
     code: 'return (await Promise.all(Array.from({ length: 100 }, (_, n) => call({ n })))).reduce((a, b) => a + b)',
     prepare: () => ({ ...slowEcho, answer: 4950 }),
   },
   result: {
     title: 'A 5 MB tool result, filtered and summed',
     language: 'javascript',
-    target: ['quickjs-emscripten', 0.6],
+    rival: 'quickjs-emscripten',
     code: 'return (await call({})).filter((each) => each.disputed).reduce((sum, each) => sum + each.amount, 0)',
     prepare(scale) {
       const all = transactions(48_000 * scale)
@@ -62,35 +62,36 @@ export const workloads = {
   fib: {
     title: '`fib(30)`',
     language: 'javascript',
-    target: ['quickjs-emscripten', 1],
+    rival: 'quickjs-emscripten',
     code: 'function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2) } return fib(30)',
     prepare: () => ({ ...echo, answer: 832_040 }),
   },
   sort: {
     title: 'Sort 200,000 numbers',
     language: 'javascript',
-    target: ['quickjs-emscripten', 1],
+    rival: 'quickjs-emscripten',
     code: 'const all = Array.from({ length: 200000 }, (_, i) => (i * 7919) % 200000); return all.sort((a, b) => a - b)[12345]',
     prepare: () => ({ ...echo, answer: 12_345 }),
   },
   json: {
     title: '50,000 objects to JSON and back',
     language: 'javascript',
-    target: ['quickjs-emscripten', 1],
+    rival: 'quickjs-emscripten',
     code: 'const all = Array.from({ length: 50000 }, (_, id) => ({ id, name: "item " + id, tags: ["a", "b"], price: id / 4 })); return JSON.parse(JSON.stringify(all))[400].price',
     prepare: () => ({ ...echo, answer: 100 }),
   },
   waiting: {
-    title: 'KiB for each sandbox that waits on a tool',
+    title: 'Memory for each of 200 sandboxes that wait on a tool',
+    unit: 'KiB',
     language: 'javascript',
-    target: ['quickjs-emscripten', 0.9],
+    rival: 'quickjs-emscripten',
     code: 'return await call({ n: 1 })',
     prepare: () => ({ ...echo, answer: 1 }),
   },
   awk: {
     title: 'Top 3 products in a 50 MB CSV: `awk \\| sort \\| head`',
     language: 'shell',
-    target: ['native', 1],
+    rival: 'native',
     code: `awk -F, 'NR > 1 { r[$3] += $5 * $6 } END { for (p in r) printf "%.2f %s\\n", r[p], p }' sales.csv | sort -rn | head -3`,
     prepare(scale) {
       const { csv, top } = salesCsv(50_000_000 * scale)
@@ -103,7 +104,7 @@ export const workloads = {
   jq: {
     title: '`jq` select and add on 10 MB',
     language: 'shell',
-    target: ['native', 0.8],
+    rival: 'native',
     code: `jq '[.[] | select(.disputed) | .amount] | add' all.json`,
     prepare(scale) {
       const all = transactions(96_000 * scale)
@@ -113,7 +114,7 @@ export const workloads = {
   grep: {
     title: '`grep -c north` on the 50 MB CSV',
     language: 'shell',
-    target: ['native', 1],
+    rival: 'native',
     code: 'grep -c north sales.csv',
     prepare(scale) {
       const { csv } = salesCsv(50_000_000 * scale)
@@ -123,7 +124,7 @@ export const workloads = {
   loop: {
     title: 'One of 1,000 tool calls in a `while` loop',
     language: 'shell',
-    target: ['bashkit', 0.6],
+    rival: 'bashkit',
     without: 'native',
     per: 1000,
     code: 'n=0; sum=0; while [ $n -lt 1000 ]; do x=$(tool call --n $n); sum=$((sum + x)); n=$((n + 1)); done; echo $sum',
@@ -132,7 +133,7 @@ export const workloads = {
   jobs: {
     title: '100 background calls of 20 ms, then `wait`',
     language: 'shell',
-    target: ['bashkit', 0.02],
+    rival: 'bashkit',
     without: 'native',
     code: '{ for n in $(seq 100); do tool call --n $n & done; wait; } | wc -l',
     prepare: () => ({ ...slowEcho, answer: '100\n' }),
