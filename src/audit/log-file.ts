@@ -9,6 +9,7 @@ import {
   readSync,
   realpathSync,
   statSync,
+  truncateSync,
 } from 'node:fs'
 import { invalidOption } from '../errors'
 import { ENDING_LENGTH, gapEvent, hashAtEnd, lineFor, OPENING, START, type Hasher } from './chain'
@@ -116,7 +117,9 @@ export class LogFile {
         appendFileSync(descriptor, bytes)
       } catch (error) {
         // A full disk takes a part. If that cannot be taken back, the next writer notes it as a gap.
-        ftruncateSync(descriptor, size)
+        // Windows does not shorten a file through a handle that appends.
+        if (process.platform === 'win32') truncateSync(this.path, size)
+        else ftruncateSync(descriptor, size)
         throw error
       }
       this.head = head

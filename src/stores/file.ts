@@ -20,6 +20,7 @@ import { tableBackend, type Outcome, type Row, type Table } from './table'
 const HEADER_BYTES = 8
 const SWEEP_INTERVAL_MS = 60_000
 const MAX_LOCK_POLL_MS = 20
+const IN_USE = ['EACCES', 'EBUSY', 'EPERM']
 const PRIVATE_FOLDER = { recursive: true, mode: 0o700 }
 
 /** Within a process, transactions on one folder queue, and only the first polls for the lock. */
@@ -87,11 +88,11 @@ class FolderTable implements Table {
 
   async #commit(rows: ReadonlyMap<string, Row | undefined>): Promise<void> {
     const staged = join(this.#folder, 'staged')
-    await this.#fs.rm(staged, { recursive: true, force: true })
+    await this.#fs.rm(staged, { recursive: true, force: true, maxRetries: 3 })
     await this.#fs.mkdir(staged, PRIVATE_FOLDER)
     for (const [key, row] of rows) await this.#stage(join(staged, digestOf(key)), row)
     await this.#flushFolder(staged)
-    await this.#fs.rename(staged, join(this.#folder, 'committed'))
+    await this.#rename(staged, join(this.#folder, 'committed'))
     await this.#flushFolder(this.#folder)
     // The transaction stands, so it must not be reported as failed. The next one tries this again, and reports.
     await this.#finishCommitted().catch(() => {})
@@ -119,11 +120,25 @@ class FolderTable implements Table {
       const [from, to] = [join(committed, name), this.#pathOf(name)]
       if (await this.#fs.mkdir(dirname(to), PRIVATE_FOLDER)) changed.add(dirname(dirname(to)))
       changed.add(dirname(to))
-      if ((await this.#fs.stat(from)).size > 0) await this.#fs.rename(from, to)
+      if ((await this.#fs.stat(from)).size > 0) await this.#rename(from, to)
       else await this.#fs.rm(to, { force: true })
     }
     for (const folder of changed) await this.#flushFolder(folder)
-    await this.#fs.rm(committed, { recursive: true })
+    await this.#fs.rm(committed, { recursive: true, maxRetries: 3 })
+  }
+
+  /** On Windows this fails for as long as another program, such as a virus scanner, has one of the files open. */
+  async #rename(from: string, to: string): Promise<void> {
+    const deadline = Date.now() + this.#patienceMs
+    for (;;) {
+      try {
+        return await this.#fs.rename(from, to)
+      } catch (error) {
+        const isInUse = process.platform === 'win32' && IN_USE.includes((error as NodeJS.ErrnoException).code ?? '')
+        if (!isInUse || Date.now() > deadline) throw error
+      }
+      await new Promise((wake) => setTimeout(wake, MAX_LOCK_POLL_MS))
+    }
   }
 
   /** Makes a folder's entries outlast a power cut. Windows cannot open a folder, and journals them itself. */
