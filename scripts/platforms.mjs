@@ -15,6 +15,15 @@ export const subpaths = Object.keys(manifest.exports).flatMap((path) => path.mat
 export const BINARY = 'sandkeep.node'
 export const NOTICES = 'THIRD-PARTY-NOTICES.txt'
 
+/** The function that Node looks for in an addon. */
+export const ENTRY_POINT = 'napi_register_module_v1'
+
+/** The oldest systems that the binaries are for. They are Node 20's, except that it also runs on macOS 10.15 on x64. */
+export const OLDEST = { glibc: '2.28', macos: '11.0', windows: '10.0' }
+
+/** @type {(version: string, other: string) => boolean} */
+export const isNewer = (version, other) => version.localeCompare(other, 'en', { numeric: true }) > 0
+
 /** The platform that Rust compiles for by default. */
 export function hostPlatform() {
   const triple = ask('rustc', ['--print', 'host-tuple'])

@@ -1,26 +1,28 @@
-// Builds addons that run on other machines than the one that built them, and checks that they will.
+// Builds addons that run on other machines than the one that built them.
 
-import { execFileSync } from 'node:child_process'
-import { join } from 'node:path'
-import { copyAddon, sharedMusl, targetFolder } from './compile.mjs'
-import { hostPlatform, platforms } from './platforms.mjs'
-import { announce, ask, run } from './programs.mjs'
-import { buildStd, fromCondaForge, fromDebian, hasRustTarget } from './toolchain.mjs'
+import { cpSync, writeFileSync } from 'node:fs'
+import { delimiter, join } from 'node:path'
+import { copyAddon, precompile, sharedMusl, targetFolder } from './compile.mjs'
+import { hostPlatform, OLDEST, platforms } from './platforms.mjs'
+import { announce, run } from './programs.mjs'
+import { buildStd, cached, fromCondaForge, fromPyPi } from './toolchain.mjs'
 
-/** The oldest glibc that Node 20 runs on. */
-export const GLIBC = '2.28'
+/** zig brings a C compiler, a linker and each system's C library. */
+export const ZIG = ['ziglang==0.15.2', 'cargo-zigbuild==0.24.1']
 
 const CPUS = {
-  x64: { gnu: 'x86_64', conda: 'linux-64', debian: 'amd64', elf: 'X86-64' },
-  arm64: { gnu: 'aarch64', conda: 'linux-aarch64', debian: 'arm64', elf: 'AArch64' },
+  x64: { gnu: 'x86_64', conda: 'linux-64' },
+  arm64: { gnu: 'aarch64', conda: 'linux-aarch64' },
 }
-
-const cpuOf = (platform) => CPUS[platform.split('-')[1]]
 
 /** The root of a system with the oldest glibc. */
 export async function oldSysroot(platform) {
-  const { gnu, conda } = cpuOf(platform)
-  return join(await fromCondaForge(`sysroot_${conda}=${GLIBC}`, ['--no-deps']), `${gnu}-conda-linux-gnu`, 'sysroot')
+  const { gnu, conda } = CPUS[platform.split('-')[1]]
+  return join(
+    await fromCondaForge(`sysroot_${conda}=${OLDEST.glibc}`, ['--no-deps']),
+    `${gnu}-conda-linux-gnu`,
+    'sysroot',
+  )
 }
 
 /**
@@ -34,69 +36,88 @@ async function oldGlibcFlags(platform) {
   return [`--sysroot=${sysroot}`, `-B${libraries}`, `-L${libraries}`].map((flag) => `-Clink-arg=${flag}`)
 }
 
-/** Installs Debian's gcc for another CPU, and gives its name. cargo's `cc` looks for the same name. */
-export async function crossCompiler(platform) {
-  const { gnu, debian } = cpuOf(platform)
-  await fromDebian([`gcc-${gnu.replace('_', '-')}-linux-gnu`, `libc6-dev-${debian}-cross`])
-  return `${gnu}-linux-gnu-gcc`
-}
+/**
+ * The target that zig links a platform's addon for. Microsoft's libraries may not be handed on, so Windows gets
+ * MinGW's. Node-API is plain C, and Node loads either.
+ * @param {string} platform
+ */
+export const crossTriple = (platform) => platforms[platform].triple.replace(/-msvc$/, '-gnullvm')
 
-/** How cargo builds for a platform: its subcommand, its further arguments and its environment. */
-async function recipe(platform, isNative) {
-  if (platform.endsWith('-gnu')) {
-    const linker = isNative ? [] : [`-Clinker=${await crossCompiler(platform)}`]
-    return { command: 'rustc', args: ['--', ...linker, ...(await oldGlibcFlags(platform))] }
-  }
-  if (platform.endsWith('-musl')) {
-    if (!isNative && ask('cargo', ['zigbuild', '--help']) === undefined) {
-      throw new Error(`Building ${platform} here needs cargo-zigbuild and zig: pip install cargo-zigbuild ziglang`)
-    }
-    return { command: isNative ? 'build' : 'zigbuild', env: sharedMusl(platform) }
-  }
-  // With a static C runtime, Windows needs no Visual C++ redistributable.
-  return { command: 'build', env: platform.startsWith('win32') ? { RUSTFLAGS: '-Ctarget-feature=+crt-static' } : {} }
-}
-
-/** Builds a platform's addon around the guest that was precompiled for it. */
-export async function buildPortable(platform, destination) {
-  const { triple } = platforms[platform]
-  const isNative = platform === hostPlatform()
-  const { command, args = [], env = {} } = await recipe(platform, isNative)
-  const library = isNative || hasRustTarget(triple) ? { args: [], env: {} } : await buildStd('std,panic_unwind')
-  // A folder of its own, because building the standard library changes how the shared macros are compiled.
-  const crossFolder = join(targetFolder, 'cross')
-  const target = isNative ? [] : ['--target', triple, '--target-dir', crossFolder]
-  announce(`Compiling the addon for ${platform}`)
-  await run('cargo', [command, '--release', '-p', 'sandkeep-node', ...target, ...library.args, ...args], {
-    ...env,
-    ...library.env,
+/** With MinGW, napi's build scripts insist on a library of Node's. It can be empty: symbols are found at run time. */
+const emptyLibnode = () =>
+  cached('libnode', async (folder) => {
+    writeFileSync(join(folder, 'libnode.dll'), '')
+    writeFileSync(join(folder, 'libnode.a'), '!<arch>\n')
   })
-  copyAddon(isNative ? join(targetFolder, 'release') : join(crossFolder, triple, 'release'), destination)
+
+/** @typedef {{ args: string[], env: Record<string, string>, output: string, triple: string }} Recipe */
+
+/**
+ * How cargo builds for this machine's platform, with this machine's compiler.
+ * @param {string} platform
+ * @returns {Promise<Recipe>}
+ */
+async function nativeRecipe(platform) {
+  const linking = platform.endsWith('-gnu') ? await oldGlibcFlags(platform) : []
+  // With a static C runtime, Windows needs no Visual C++ redistributable.
+  const runtime = platform.startsWith('win32') ? { RUSTFLAGS: '-Ctarget-feature=+crt-static' } : {}
+  return {
+    args: ['rustc', '--release', '-p', 'sandkeep-node', '--', ...linking],
+    env: { ...sharedMusl(platform), ...runtime, MACOSX_DEPLOYMENT_TARGET: OLDEST.macos },
+    output: join(targetFolder, 'release'),
+    triple: platforms[platform].triple,
+  }
 }
 
-/** Throws if a Linux binary is for another platform, or needs more than the oldest system has. */
-export function checkPortable(platform, binary) {
-  if (!platform.startsWith('linux')) return
-  const flags = ['--wide', '--file-header', '--dynamic', '--dyn-syms', '--version-info']
-  const elf = execFileSync('readelf', [...flags, binary], { encoding: 'utf8', env: { ...process.env, LC_ALL: 'C' } })
-  const all = (pattern) => [...new Set([...elf.matchAll(pattern)].map((match) => match[1]))]
-  const refuse = (problem) => {
-    throw new Error(`${binary} cannot be released for ${platform}: ${problem}.`)
+/**
+ * How cargo builds for any other platform, with zig.
+ * @param {string} platform
+ * @returns {Promise<Recipe>}
+ */
+export async function crossRecipe(platform) {
+  if (process.platform === 'win32') throw new Error(`Build ${platform} on Linux or macOS.`)
+  const triple = crossTriple(platform)
+  // From source even where rustup has it, so that every machine builds a release the same way.
+  const library = await buildStd('std,panic_unwind')
+  // A folder of its own, because building the standard library changes how the shared macros are compiled.
+  const folder = join(targetFolder, 'cross')
+  const target = ['--target', platform.endsWith('-gnu') ? `${triple}.${OLDEST.glibc}` : triple, '--target-dir', folder]
+  return {
+    args: ['zigbuild', '--release', '-p', 'sandkeep-node', ...target, ...library.args],
+    env: {
+      ...library.env,
+      ...sharedMusl(platform),
+      PATH: [await fromPyPi(ZIG), process.env.PATH].join(delimiter),
+      MACOSX_DEPLOYMENT_TARGET: OLDEST.macos,
+      LIBNODE_PATH: await emptyLibnode(),
+    },
+    output: join(folder, triple, 'release'),
+    triple,
   }
+}
 
-  const [machine] = all(/Machine:\s+(.*)/g)
-  if (!machine.endsWith(cpuOf(platform).elf)) refuse(`it is for ${machine}`)
-  const glibcs = all(/Name: GLIBC_(\S+)/g)
-  if (platform.endsWith('-musl')) return glibcs.length > 0 ? refuse('it is linked against glibc') : undefined
-  if (glibcs.length === 0) refuse('it is not linked against glibc')
+/**
+ * Precompiles the guest for the addon of a target. The code depends on the CPU and the system, and not on the C
+ * library, so targets that differ only in that share one compilation.
+ * @param {string} platform
+ * @param {string} triple
+ */
+async function precompileFor(platform, triple) {
+  const shared = platform.replace(/-musl$/, '-gnu')
+  await precompile(shared)
+  const [from, to] = [platforms[shared].triple, triple].map((name) => join(targetFolder, 'precompiled', name))
+  if (from !== to) cpSync(from, to, { recursive: true })
+}
 
-  const newer = glibcs.filter((version) => version.localeCompare(GLIBC, 'en', { numeric: true }) > 0)
-  if (newer.length > 0) refuse(`it needs glibc ${newer.join(', ')}, and the limit is ${GLIBC}`)
-  // A function that the old glibc lacks is not a link error, since Node's own are left undefined too.
-  const unresolved = all(/GLOBAL\s+\w+\s+UND ([^@\s]+)$/gm).filter((name) => !/^(napi|node_api|uv)_/.test(name))
-  if (unresolved.length > 0) refuse(`glibc ${GLIBC} lacks ${unresolved.join(', ')}`)
-  const needed = all(/NEEDED.*\[(.*)\]/g).filter(
-    (name) => !/^(lib(c|m|dl|rt|util|pthread|gcc_s)\.|ld-linux)/.test(name),
-  )
-  if (needed.length > 0) refuse(`it needs ${needed.join(', ')}`)
+/**
+ * Builds a platform's addon around the compiled guest.
+ * @param {string} platform
+ * @param {string} destination
+ */
+export async function buildPortable(platform, destination) {
+  const { args, env, output, triple } = await (platform === hostPlatform() ? nativeRecipe : crossRecipe)(platform)
+  await precompileFor(platform, triple)
+  announce(`Compiling the addon for ${platform}`)
+  await run('cargo', args, env)
+  copyAddon(output, destination)
 }

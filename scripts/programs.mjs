@@ -9,8 +9,19 @@ export const root = fileURLToPath(new URL('..', import.meta.url))
 
 const HEARTBEAT_MS = 60_000
 
-/** On Windows npm's programs are batch files. */
-export const needsShell = (program) => process.platform === 'win32' && /^np[mx]$/.test(program)
+/**
+ * The arguments for `spawn` and its kin. On Windows npm's programs are batch files, which only a shell can start, and
+ * that would split a path at its spaces.
+ * @template {object} Options
+ * @param {string} program
+ * @param {string[]} args
+ * @param {Options} options
+ * @returns {[string, string[], Options]}
+ */
+export function invocation(program, args, options) {
+  if (process.platform !== 'win32' || !/^np[mx]$/.test(program)) return [program, args, options]
+  return [[program, ...args.map((arg) => `"${arg}"`)].join(' '), [], { ...options, shell: true }]
+}
 
 /** Says what is about to happen. */
 export const announce = (message) => console.error(`\n==> ${message}`)
@@ -20,12 +31,8 @@ export function run(program, args, env = {}) {
   const started = Date.now()
   const minutes = () => Math.round((Date.now() - started) / 60_000)
   const heartbeat = setInterval(() => console.error(`    … ${program} ${args[0]}: ${minutes()} min`), HEARTBEAT_MS)
-  const child = spawn(program, args, {
-    cwd: root,
-    stdio: ['ignore', 'inherit', 'inherit'],
-    env: { ...process.env, ...env },
-    shell: needsShell(program),
-  })
+  const options = { cwd: root, stdio: ['ignore', 'inherit', 'inherit'], env: { ...process.env, ...env } }
+  const child = spawn(...invocation(program, args, options))
   return new Promise((resolve, reject) => {
     child.on('error', reject)
     child.on('exit', (status, signal) => {
@@ -37,12 +44,7 @@ export function run(program, args, env = {}) {
 
 /** What a program prints, or `undefined` if it is missing, fails or takes too long. */
 export function ask(program, args, timeout = 30_000) {
-  const { status, stdout } = spawnSync(program, args, {
-    cwd: root,
-    encoding: 'utf8',
-    timeout,
-    shell: needsShell(program),
-  })
+  const { status, stdout } = spawnSync(...invocation(program, args, { cwd: root, encoding: 'utf8', timeout }))
   return status === 0 ? stdout.trim() : undefined
 }
 

@@ -9,13 +9,12 @@ import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { manifest, packageName, platforms, tarballName } from './platforms.mjs'
-import { announce, needsShell } from './programs.mjs'
+import { announce, invocation } from './programs.mjs'
 
 const [folder, ...flags] = process.argv.slice(2)
 if (!folder) throw new Error('Name the folder of tarballs, such as target/packages.')
 
-const npm = (args, stdio) =>
-  spawnSync('npm', [...args, ...flags], { encoding: 'utf8', stdio, shell: needsShell('npm') })
+const npm = (args, stdio) => spawnSync(...invocation('npm', [...args, ...flags], { encoding: 'utf8', stdio }))
 
 /** The digest of what the registry has under a name and version, if anything. */
 function publishedIntegrity(specification) {

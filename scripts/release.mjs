@@ -8,9 +8,10 @@
 import { existsSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { parseArgs } from 'node:util'
-import { compileGuest, precompile, targetFolder } from './compile.mjs'
+import { checkBinary } from './binaries/check.mjs'
+import { compileGuest, targetFolder } from './compile.mjs'
 import { BINARY, hostPlatform, platforms } from './platforms.mjs'
-import { buildPortable, checkPortable } from './portable.mjs'
+import { buildPortable } from './portable.mjs'
 import { announce, run } from './programs.mjs'
 
 const { values, positionals } = parseArgs({
@@ -27,16 +28,15 @@ const stages = {
   async binaries() {
     if (process.env.SANDKEEP_QUICK_BUILD !== undefined) throw new Error('A release cannot be a SANDKEEP_QUICK_BUILD.')
     for (const platform of wanted) {
-      await precompile(platform)
       await buildPortable(platform, binaryOf(platform))
-      checkPortable(platform, binaryOf(platform))
+      checkBinary(platform, binaryOf(platform))
     }
   },
 
   async pack() {
     for (const platform of wanted) {
       if (!existsSync(binaryOf(platform))) throw new Error(`${binaryOf(platform)} has not been built.`)
-      checkPortable(platform, binaryOf(platform))
+      checkBinary(platform, binaryOf(platform))
     }
     await run(process.execPath, ['scripts/build.mjs', 'js', 'types'])
     const { checkSizes, pack } = await import('./pack.mjs')

@@ -1,6 +1,7 @@
-// Finds or installs what compiles the guest: Rust's standard library for WASI, and a C compiler with its libc.
+// Finds or installs compilers and standard libraries. What comes from a registry is verified by that registry's client.
 
-import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs'
+import { createHash } from 'node:crypto'
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { announce, ask, installPackages, run } from './programs.mjs'
@@ -14,8 +15,18 @@ const RUST_FLAGS = ['-Ctarget-feature=+simd128', `-Clink-arg=-zstack-size=${STAC
 const C_FLAGS = ['-DNDEBUG', '-msimd128', '-mbulk-memory', '-mnontrapping-fptoint']
 
 const WASI_SDK_SYSTEM = { darwin: 'macos', win32: 'windows' }[process.platform] ?? process.platform
-const WASI_SDK = `wasi-sdk-24.0-${process.arch === 'x64' ? 'x86_64' : process.arch}-${WASI_SDK_SYSTEM}`
+const WASI_SDK_HOST = `${process.arch === 'x64' ? 'x86_64' : process.arch}-${WASI_SDK_SYSTEM}`
+const WASI_SDK = `wasi-sdk-24.0-${WASI_SDK_HOST}`
 const WASI_SDK_URL = `https://github.com/WebAssembly/wasi-sdk/releases/download/wasi-sdk-24/${WASI_SDK}.tar.gz`
+
+/** The release has no checksums of its own. Each of these is what at least two unrelated public projects pin. */
+const WASI_SDK_SHA256 = {
+  'arm64-linux': 'ae6c1417ea161e54bc54c0a168976af57a0c6e53078857886057a71a0d928646',
+  'arm64-macos': 'aeae999396d5f5caa5ce419f52e83c35869d5fd21d40af80acba2c80f51b0b3a',
+  'x86_64-linux': 'c6c38aab56e5de88adf6c1ebc9c3ae8da72f88ec2b656fb024eda8d4167a0bc5',
+  'x86_64-macos': '4bfc274ae8b68c771dd93e32ad4bd695336ca46b585beb3b1260e5602dbc11a2',
+  'x86_64-windows': '0f934c6e7e171b5627c81b697a9e57e96d65cd889f56ce6077350de48978afd3',
+}
 
 const CACHE = join(process.env.XDG_CACHE_HOME ?? join(homedir(), '.cache'), 'sandkeep')
 
@@ -30,7 +41,7 @@ function rustVersion() {
 const inSysroot = (...path) => join(ask('rustc', ['--print', 'sysroot']), 'lib', 'rustlib', ...path)
 
 /** Whether rustup has, or can fetch, the standard library for a target. */
-export function hasRustTarget(target) {
+function hasRustTarget(target) {
   if (existsSync(inSysroot(target))) return true
   announce(`Asking rustup for ${target}`)
   return ask('rustup', ['target', 'add', target], 45_000) !== undefined
@@ -51,9 +62,53 @@ export async function fromCondaForge(specification, flags = []) {
   return prefix
 }
 
+/**
+ * Gives a folder of the user's cache, which `fill` fills once. One that was left half full is filled anew.
+ * @param {string} name
+ * @param {(folder: string) => Promise<void>} fill
+ */
+export async function cached(name, fill) {
+  const folder = join(CACHE, name)
+  const mark = join(folder, '.complete')
+  if (existsSync(mark)) return folder
+  rmSync(folder, { recursive: true, force: true })
+  mkdirSync(folder, { recursive: true })
+  await fill(folder)
+  writeFileSync(mark, '')
+  return folder
+}
+
+/**
+ * Installs programs from PyPI into an environment of their own, once, and gives the folder that has them.
+ * @param {string[]} requirements Each with an exact version.
+ */
+export async function fromPyPi(requirements) {
+  const environment = await cached(requirements.join('-').replaceAll('==', '-'), async (folder) => {
+    announce(`Installing ${requirements.join(' ')} from PyPI`)
+    await run('python3', ['-m', 'venv', folder])
+    await run(join(folder, 'bin', 'pip'), ['install', '--quiet', '--only-binary=:all:', '--no-deps', ...requirements])
+  })
+  return join(environment, 'bin')
+}
+
+/** @param {string[]} packages */
+const hasFromDebian = (packages) => ask('dpkg', ['-s', ...packages]) !== undefined
+
 /** Installs Debian packages, unless they are all there. */
 export async function fromDebian(packages) {
-  if (ask('dpkg', ['-s', ...packages]) === undefined) await installPackages(packages)
+  if (!hasFromDebian(packages)) await installPackages(packages)
+}
+
+/**
+ * Removes a download and throws, unless it has this digest.
+ * @param {string} path
+ * @param {string} sha256
+ */
+export function checkDownload(path, sha256) {
+  const found = createHash('sha256').update(readFileSync(path)).digest('hex')
+  if (found === sha256) return
+  rmSync(path)
+  throw new Error(`${path} had the SHA-256 ${found}, not ${sha256}, and was removed.`)
 }
 
 /** The arguments and environment with which cargo builds the standard library from source. */
@@ -83,17 +138,22 @@ function withFlags({ args, env }, rustFlags, cFlags) {
 
 /** The folder of wasi-sdk, which is downloaded once unless `WASI_SDK` names it. Nothing if it cannot be had. */
 async function wasiSdk() {
-  const folder = process.env.WASI_SDK ?? join(CACHE, WASI_SDK)
-  const archive = `${folder}.tar.gz`
-  // The archive is removed last, so one that is still there was not unpacked whole.
-  if (process.env.WASI_SDK !== undefined || (existsSync(folder) && !existsSync(archive))) return folder
-  if (ask('curl', ['-fsIL', '-m', '10', WASI_SDK_URL]) === undefined) return undefined
-  announce('Downloading wasi-sdk')
-  mkdirSync(CACHE, { recursive: true })
-  await run('curl', ['-fsSL', '-o', archive, WASI_SDK_URL])
-  await run('tar', ['-xzf', archive, '-C', CACHE])
-  rmSync(archive)
-  return folder
+  if (process.env.WASI_SDK !== undefined) return process.env.WASI_SDK
+  const sha256 = WASI_SDK_SHA256[WASI_SDK_HOST]
+  // Debian's packages go first, since releases are built with them.
+  if (sha256 === undefined || hasFromDebian(DEBIAN_PACKAGES)) return undefined
+  const isCached = existsSync(join(CACHE, WASI_SDK))
+  if (!isCached && ask('curl', ['-fsIL', '-m', '10', WASI_SDK_URL]) === undefined) return undefined
+  return cached(WASI_SDK, async (folder) => {
+    announce('Downloading wasi-sdk')
+    const archive = join(folder, 'sdk.tar.gz')
+    await run('curl', ['-fsSL', '-o', archive, WASI_SDK_URL])
+    checkDownload(archive, sha256)
+    // Git for Windows brings a tar that takes a drive letter for the name of a host.
+    const tar = process.platform === 'win32' ? join(process.env.SystemRoot, 'System32', 'tar.exe') : 'tar'
+    await run(tar, ['-xzf', archive, '-C', folder, '--strip-components=1'])
+    rmSync(archive)
+  })
 }
 
 /** The extra arguments and environment with which cargo builds the guest on this machine. */
@@ -101,10 +161,16 @@ export async function guestToolchain() {
   const sdk = await wasiSdk()
   if (sdk !== undefined && hasRustTarget(GUEST_TARGET)) {
     announce("Using rustup's target and wasi-sdk")
-    const env = { CC_wasm32_wasip1: join(sdk, 'bin', 'clang'), AR_wasm32_wasip1: join(sdk, 'bin', 'ar') }
-    return withFlags({ args: [], env }, [], [`--sysroot=${join(sdk, 'share', 'wasi-sysroot')}`])
+    const program = (name) => join(sdk, 'bin', process.platform === 'win32' ? `${name}.exe` : name)
+    // Flags are split at spaces, which a home folder may have. `cc` takes this variable whole.
+    const sysroot = { WASI_SYSROOT: join(sdk, 'share', 'wasi-sysroot') }
+    const env = { CC_wasm32_wasip1: program('clang'), AR_wasm32_wasip1: program('llvm-ar'), ...sysroot }
+    return withFlags({ args: [], env }, [], [])
   }
-  announce("Using Debian's clang and wasi-libc, since rustup's target or wasi-sdk cannot be had")
+  if (process.platform !== 'linux') {
+    throw new Error(`The guest needs "rustup target add ${GUEST_TARGET}", and ${WASI_SDK_URL} or a folder in WASI_SDK.`)
+  }
+  announce("Using Debian's clang and wasi-libc")
   await fromDebian(DEBIAN_PACKAGES)
   const { args, env } = await buildStd('std,panic_abort')
   return withFlags(

@@ -27,65 +27,22 @@ jobs:
         run: test "$GITHUB_REF_NAME" = "v$(node -p "require('./package.json').version")"
       - run: npm test
 
-  # One guest for all platforms, so that a snapshot restores exactly on any of them.
-  guest:
-    runs-on: ubuntu-24.04
-    steps:
-      - uses: actions/checkout@v5
-      - uses: ./.github/actions/setup
-      - run: node scripts/release.mjs --only guest
-      - uses: actions/upload-artifact@v4
-        with:
-          name: guest
-          path: target/wasm32-wasip1/guest/sandkeep_guest.wasm
-          if-no-files-found: error
-
-  binary:
-    needs: guest
-    strategy:
-      fail-fast: false
-      matrix:
-        include:
-          - { platform: darwin-arm64, runner: macos-15 }
-          - { platform: darwin-x64, runner: macos-15-intel }
-          - { platform: linux-arm64-gnu, runner: ubuntu-24.04-arm }
-          - { platform: linux-arm64-musl, runner: ubuntu-24.04-arm }
-          - { platform: linux-x64-gnu, runner: ubuntu-24.04 }
-          - { platform: linux-x64-musl, runner: ubuntu-24.04 }
-          - { platform: win32-x64-msvc, runner: windows-2025 }
-    runs-on: ${{ matrix.runner }}
-    steps:
-      - uses: actions/checkout@v5
-      - uses: ./.github/actions/setup
-      - if: endsWith(matrix.platform, '-musl')
-        run: pipx install cargo-zigbuild
-      - if: endsWith(matrix.platform, '-musl')
-        uses: mlugg/setup-zig@v2
-        with:
-          version: 0.14.1
-      - uses: actions/download-artifact@v5
-        with:
-          name: guest
-          path: target/wasm32-wasip1/guest
-      - run: node scripts/release.mjs --only binaries ${{ matrix.platform }}
-      - uses: actions/upload-artifact@v4
-        with:
-          name: binary-${{ matrix.platform }}
-          path: target/binaries
-          if-no-files-found: error
-
+  # One machine builds every package around one guest, so that a snapshot restores exactly on any of them.
   pack:
-    needs: binary
     runs-on: ubuntu-24.04
+    container: rust:1.95-bookworm
     steps:
+      - run: >-
+          apt-get update && apt-get install -y --no-install-recommends
+          clang-19 llvm-19 wasi-libc libclang-rt-19-dev-wasm32 python3-venv
       - uses: actions/checkout@v5
       - uses: ./.github/actions/setup
-      - uses: actions/download-artifact@v5
+      - run: npm run release -- all
+      - uses: actions/upload-artifact@v4
         with:
-          pattern: binary-*
-          merge-multiple: true
+          name: binaries
           path: target/binaries
-      - run: node scripts/release.mjs --only pack all
+          if-no-files-found: error
       - uses: actions/upload-artifact@v4
         with:
           name: packages
@@ -109,7 +66,9 @@ jobs:
     runs-on: ${{ matrix.target.runner }}
     env:
       SANDKEEP_PACKAGES: target/packages
-      TESTS: node scripts/build.mjs js && npx vitest run __test__/core __test__/durable __test__/package/install.test.ts
+      TESTS: >-
+        node scripts/build.mjs js && npm run test:native &&
+        npx vitest run __test__/core __test__/durable __test__/package/install.test.ts
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5
@@ -121,7 +80,7 @@ jobs:
           path: target/packages
       - uses: actions/download-artifact@v5
         with:
-          name: binary-${{ matrix.target.platform }}
+          name: binaries
           path: npm
       - name: Test
         if: ${{ !endsWith(matrix.target.platform, '-musl') }}
@@ -142,7 +101,7 @@ jobs:
           path: target/packages
       - name: Let bubblewrap make its namespace
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: npm ci && npm run test:deploy
+      - run: npm ci && npm run test:binaries && npm run test:deploy
         env:
           SANDKEEP_PACKAGES: target/packages
 

@@ -4,10 +4,11 @@ import { cpSync, existsSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { afterAll, describe, expect, test } from 'vitest'
+import { checkBinary } from '../../scripts/binaries/check.mjs'
 import { checkedLicence } from '../../scripts/notices.mjs'
 import { checkSizes, MAX_INSTALLED_BYTES } from '../../scripts/pack.mjs'
-import { manifest, platformManifest, platforms, subpaths } from '../../scripts/platforms.mjs'
-import { checkPortable } from '../../scripts/portable.mjs'
+import { ENTRY_POINT, manifest, platformManifest, platforms, subpaths } from '../../scripts/platforms.mjs'
+import { checkDownload } from '../../scripts/toolchain.mjs'
 import { root } from '../support/helpers'
 import { execute, newFolder, newProject, npmInstall, platform, removeFolders } from './project'
 
@@ -81,6 +82,16 @@ describe('a release refuses', () => {
     },
   )
 
+  test('a download with another checksum', () => {
+    const path = join(newFolder(), 'sdk.tar.gz')
+    const ofAbc = 'ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad'
+    writeFileSync(path, 'abc')
+    checkDownload(path, ofAbc)
+    writeFileSync(path, 'abd')
+    expect(() => checkDownload(path, ofAbc)).toThrow(`not ${ofAbc}`)
+    expect(existsSync(path)).toBe(false)
+  })
+
   test('an install that is too large', () => {
     const reports = (unpackedSize: number) => [{ unpackedSize: 1e6 }, { name: 'culprit', unpackedSize }]
     expect(() => checkSizes(reports(MAX_INSTALLED_BYTES / 2))).not.toThrow()
@@ -92,7 +103,7 @@ describe('a release refuses', () => {
       const folder = newFolder()
       writeFileSync(
         join(folder, 'a.c'),
-        `int ${name}(void), getuid(void); int f(void) { return ${name}() + getuid(); }`,
+        `int ${name}(void), getuid(void); int ${ENTRY_POINT}(void) { return ${name}() + getuid(); }`,
       )
       await execute(folder, ['cc', '-shared', '-fPIC', '-fno-builtin', '-o', 'a.so', 'a.c'])
       return join(folder, 'a.so')
@@ -100,19 +111,21 @@ describe('a release refuses', () => {
 
     test('that needs a newer glibc', async () => {
       const [older, newer] = [await library('getpid'), await library('gettid')]
-      expect(() => checkPortable(platform, older)).not.toThrow()
-      expect(() => checkPortable(platform, newer)).toThrow('needs glibc 2.30')
+      expect(() => checkBinary(platform, older)).not.toThrow()
+      expect(() => checkBinary(platform, newer)).toThrow('needs glibc 2.30')
     })
 
     test('that needs a function which glibc lacks', async () => {
       const binary = await library('unheard_of')
-      expect(() => checkPortable(platform, binary)).toThrow('lacks unheard_of')
+      expect(() => checkBinary(platform, binary)).toThrow('lacks unheard_of')
     })
 
     test('for another CPU or libc', async () => {
       const binary = await library('getpid')
-      expect(() => checkPortable('linux-arm64-gnu', binary)).toThrow(/it is for .*X86-64/)
-      expect(() => checkPortable('linux-x64-musl', binary)).toThrow('linked against glibc')
+      expect(() => checkBinary('linux-arm64-gnu', binary)).toThrow(/it is for .*X86-64/)
+      expect(() => checkBinary('linux-x64-musl', binary)).toThrow('linked against glibc')
+      expect(() => checkBinary('darwin-x64', binary)).toThrow('not a Mach-O library')
+      expect(() => checkBinary('win32-x64-msvc', binary)).toThrow('not a DLL')
     })
   })
 })

@@ -7,7 +7,7 @@ import { join, resolve } from 'node:path'
 import { promisify } from 'node:util'
 import { pack, packFolders } from '../../scripts/pack.mjs'
 import { BINARY, platforms, tarballName } from '../../scripts/platforms.mjs'
-import { needsShell } from '../../scripts/programs.mjs'
+import { invocation } from '../../scripts/programs.mjs'
 import { platformName } from '../../src/addon'
 import { root } from '../support/helpers'
 
@@ -32,9 +32,9 @@ const environment = Object.fromEntries(
 
 /** Runs a program, and gives what it printed. A failure's message has that too. */
 export async function execute(cwd: string, [program, ...args]: string[], env = {}) {
-  const options = { cwd, env: { ...environment, ...env }, maxBuffer: 1 << 26, shell: needsShell(program) }
+  const options = { cwd, env: { ...environment, ...env }, maxBuffer: 1 << 26 }
   try {
-    return (await promisify(execFile)(program, args, options)).stdout
+    return (await promisify(execFile)(...invocation(program, args, options))).stdout
   } catch (error) {
     throw new Error(`${error.message}\n${error.stdout}`)
   }
