@@ -23,6 +23,7 @@ import {
   removeFolders,
   samples,
 } from '../project'
+import { startedBy, tour, type System } from './tour'
 
 let tarballs: string
 let project: string
@@ -40,6 +41,20 @@ test.each([20, 22, 24])('the job runs on Node %i, as ESM and as CommonJS', async
   const program = await nodeOf(major)
   expect(await execute(project, [program, '--version'])).toMatch(`v${major}.`)
   for (const file of ['main.mjs', 'main.cjs']) expect(await job(program, file)).toEqual(JOB_RESULT)
+})
+
+describe.each([
+  ['bun', []],
+  ['deno', ['run', '--allow-env', '--allow-ffi', '--allow-read', '--allow-sys', '--allow-write']],
+])('%s', (name, flags) => {
+  let there: System
+
+  beforeAll(async () => {
+    const quiet = { DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' }
+    there = startedBy(project, [join(await fromCondaForge(name), 'bin', name), ...flags], quiet)
+  })
+
+  tour({ machine: `linux ${process.arch}`, there: () => there, here: () => startedBy(project, [process.execPath]) })
 })
 
 test('the job runs on a read-only filesystem with no home folder', async () => {
@@ -121,7 +136,7 @@ describe('a standalone build of Next.js', () => {
   })
 })
 
-test('actionlint accepts the workflow', async () => {
+test('actionlint accepts the workflows', async () => {
   const [actionlint, shellcheck] = [await fromCondaForge('actionlint'), await fromCondaForge('shellcheck')]
   const command = [join(actionlint, 'bin', 'actionlint'), '-shellcheck', join(shellcheck, 'bin', 'shellcheck')]
   expect(await execute(root, command)).toBe('')

@@ -1,11 +1,12 @@
 import { defineConfig } from 'vitest/config'
 
 const HOURS = 3_600_000
+const NAMES = ['arm64', 'binaries', 'deploy', 'musl', 'native', 'openapi', 'servers', 'source', 'windows']
 
 // Each of these installs what it needs, and has a script of its own in package.json.
 export default defineConfig({
   test: {
-    projects: ['deploy', 'source', 'arm64', 'servers', 'openapi'].map((name) => ({
+    projects: NAMES.map((name) => ({
       test: {
         name,
         include: [`__test__/package/slow/${name}.ts`],
