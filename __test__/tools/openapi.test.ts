@@ -312,6 +312,24 @@ describe('a response', () => {
     expect(error.message).toContain('GET /a failed with 429 Too Many Requests: {"error":"[hidden] is too busy"}')
   })
 
+  test('that is an error hides a key under any name, but not what describes the request', async () => {
+    const headers = { 'X-Shop': 'k3y-0123', Accept: 'application/json' }
+    const { call } = await serve('GET /a', {}, answering(401, {}, 'k3y-0123 may not read application/json'), {
+      headers,
+    })
+    expect((await call()).error.message).toContain('[hidden] may not read application/json')
+  })
+
+  test('that succeeds hides a key that it repeats, and keeps other values', async () => {
+    const tenant = 'tenant-0123456789'
+    const body = `{"next":"/a?page=2&key=ab%2Fcd%2B0123456789ef","seen":"ab\\/cd+0123456789ef","tenant":"${tenant}"}`
+    const headers = { 'X-Api-Key': 'ab/cd+0123456789ef', 'X-Tenant': tenant }
+    const { call } = await serve('GET /a', {}, answering(200, { 'content-type': 'application/json' }, body), {
+      headers,
+    })
+    expect((await call()).value).toEqual({ next: '/a?page=2&key=[hidden]', seen: '[hidden]', tenant })
+  })
+
   test('that never comes is given up when the run ends', async () => {
     const [closed, controller] = [deferred(), new AbortController()]
     const { sandbox } = await serve(

@@ -5,6 +5,7 @@ import { JsonText, parseText } from '../json-text'
 import type { Payload } from './body'
 import { isJsonType } from './document'
 import type { HeaderMap } from './parameters'
+import { hide, type Secrets } from './secrets'
 
 /** How all of an API's requests are sent. */
 export interface Client {
@@ -23,18 +24,14 @@ export interface Exchange {
   headers: HeaderMap
   payload: Payload | undefined
   signal: AbortSignal
-  /** What a server may quote in an error, and a script must not see. */
-  secrets: readonly string[]
+  /** What a server may repeat, and a script must not see. */
+  secrets: Secrets
 }
 
 const MAX_REDIRECTS = 5
 const MAX_ERROR_BYTES = 64 * 1024
 const MAX_ERROR_LENGTH = 8000
 const REDIRECTS = new Set([301, 302, 303, 307, 308])
-
-function hide(text: string, secrets: readonly string[]): string {
-  return secrets.reduce((rest, secret) => rest.replaceAll(secret, '[hidden]'), text)
-}
 
 /** The request that a redirect asks for. Another origin gets neither the headers nor the body. */
 function redirected(exchange: Exchange, status: number, location: string, client: Client, home: string): Exchange {
@@ -80,7 +77,7 @@ async function readBytes(response: Response, maxBytes: number): Promise<Buffer> 
 }
 
 /** JSON as its value, other text as a string, and anything else as bytes. So is text that is not in its own charset. */
-function toResult(bytes: Buffer, mediaType: string): unknown {
+function toResult(bytes: Buffer, mediaType: string, secrets: Secrets): unknown {
   if (bytes.length === 0) return null
   const isJson = isJsonType(mediaType)
   if (!isJson && !/^$|^text\/|charset=|[/+](xml|x?-?yaml|x-ndjson|jsonl|x-www-form-urlencoded)\b/i.test(mediaType))
@@ -91,6 +88,7 @@ function toResult(bytes: Buffer, mediaType: string): unknown {
   } catch {
     return bytes
   }
+  text = hide(text, secrets.inResults)
   if (!isJson) return text
   if (/^\s*[[{]/.test(text)) return parseText(text)
   // In an array, a lone string or number is parsed as exactly as any other.
@@ -100,8 +98,9 @@ function toResult(bytes: Buffer, mediaType: string): unknown {
 }
 
 function statusError({ label, secrets }: Exchange, { status, statusText, headers }: Response, body: Buffer): Error {
-  const text = shorten(hide(body.toString().trim(), secrets), MAX_ERROR_LENGTH)
-  const message = `${label} failed with ${`${status} ${statusText}`.trim()}${text ? `: ${text}` : '.'}`
+  const text = shorten(hide(body.toString().trim(), secrets.inErrors), MAX_ERROR_LENGTH)
+  const statusLine = `${status} ${hide(statusText, secrets.inErrors)}`.trim()
+  const message = `${label} failed with ${statusLine}${text ? `: ${text}` : '.'}`
   const retryAfter = headers.get('retry-after')
   const details = retryAfter === null ? {} : { retryAfter: /^\d+$/.test(retryAfter) ? Number(retryAfter) : retryAfter }
   return Object.assign(new Error(message), { status }, details)
@@ -118,11 +117,11 @@ export async function perform(client: Client, exchange: Exchange): Promise<unkno
     if (messageOf(error).startsWith(label)) throw error
     // `fetch` says only "fetch failed", and keeps the reason in its cause.
     const reason = messageOf((error as Error | null)?.cause ?? error)
-    throw new Error(`${label} got no answer: ${hide(reason, secrets)}`, { cause: error })
+    throw new Error(`${label} got no answer: ${hide(reason, secrets.inErrors)}`, { cause: error })
   }
   if (response.status >= 400) throw statusError(exchange, response, bytes)
   if (bytes.length > client.maxResponseBytes) {
     throw new Error(`${label} succeeded, but its response is larger than ${client.maxResponseBytes} bytes.`)
   }
-  return toResult(bytes, response.headers.get('content-type') ?? '')
+  return toResult(bytes, response.headers.get('content-type') ?? '', secrets)
 }

@@ -10,6 +10,7 @@ import { fieldsOf, itemsOf, operationsAt, readDocument, serverUrl, type Fields, 
 import { perform, type Client } from './exchange'
 import { parametersOf, toHeaders, toUrl, type HeaderMap } from './parameters'
 import { Schemas } from './schemas'
+import { secretsOf } from './secrets'
 
 /** Headers by name. */
 export type OpenApiHeaders = Readonly<Record<string, string>> | Iterable<readonly [string, string]>
@@ -57,7 +58,6 @@ const OPTIONS = [
 ]
 const MAX_DESCRIPTION_LENGTH = 1000
 const MAX_NAME_LENGTH = 200
-const SECRET_NAME = /auth|cookie|key|password|secret|session|sig|token/i
 
 /** What the tools of one document share. */
 interface Api {
@@ -85,13 +85,6 @@ function readHeaders(given: OpenApiHeaders | undefined): HeaderMap {
   const bad = entries.find(([, value]) => typeof value !== 'string' || /[^\t -~\xa0-\xff]/.test(value.trim()))
   if (bad) throw invalidOption(`fromOpenApi: the header ${show(bad[0])} must be a string of one line.`)
   return new Map(entries.map(([name, value]) => [name.toLowerCase(), value.trim()]))
-}
-
-/** The credentials among the application's headers and query, whole and in the parts that a server might quote. */
-function secretsOf(headers: HeaderMap, base: URL): string[] {
-  const values = [...headers, ...base.searchParams].filter(([name]) => SECRET_NAME.test(name)).map(([, value]) => value)
-  const parts = values.flatMap((value) => [value, encodeURIComponent(value), ...value.split(/[\s;=]+/)])
-  return parts.filter((part) => part.length >= 8)
 }
 
 function toClient({
