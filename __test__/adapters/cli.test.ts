@@ -1,9 +1,12 @@
 import { Client } from '@modelcontextprotocol/sdk/client/index.js'
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js'
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js'
-import { spawnSync } from 'node:child_process'
+import { spawn, spawnSync } from 'node:child_process'
+import { once } from 'node:events'
 import { readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { text } from 'node:stream/consumers'
+import { setTimeout } from 'node:timers/promises'
 import { generateKeyPair, mintToken } from 'sandkeep'
 import { expect, onTestFinished, test } from 'vitest'
 import { root, temporaryFolder } from '../support/helpers'
@@ -34,6 +37,20 @@ test("run picks the language, passes the streams on, and exits with the script's
     status: 'ok',
     stdout: 'hi\n',
   })
+})
+
+test('run fails if its input comes after the script has started, and --stdin waits for it', async () => {
+  const { cwd } = project({ 'slow.sh': 'echo started; sleep 50', 'copy.sh': 'cat' })
+  const late = spawn(process.execPath, [cli, 'run', 'slow.sh'], { cwd })
+  await once(late.stdout, 'data')
+  late.stdin.end('hi')
+  const [message, [status]] = await Promise.all([text(late.stderr), once(late, 'exit')])
+  expect({ message, status }).toEqual({ message: expect.stringContaining('Pass --stdin'), status: 2 })
+
+  const waiting = spawn(process.execPath, [cli, 'run', 'copy.sh', '--stdin'], { cwd })
+  await setTimeout(1000)
+  waiting.stdin.end('hi')
+  expect(await text(waiting.stdout)).toBe('hi')
 })
 
 test('run takes tools, a policy and a mount, and replay shows what its recording holds', () => {

@@ -22,6 +22,7 @@ For run, shell and mcp:
 For run:
   --language NAME      javascript or shell. Default: shell for .sh, .bash and a shell's #! line
   --record FILE        Save a recording
+  --stdin              Wait for standard input, however late it comes
   --json               Print the whole result as JSON. Also for replay
 
 For audit (a log's key is read from SANDKEEP_AUDIT_KEY):
