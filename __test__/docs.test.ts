@@ -48,7 +48,7 @@ test.each(examples)('the example at $page:$line runs', async ({ code, file }) =>
   await import(file)
 })
 
-test('the examples of the README and the guides compile in strict TypeScript', () => {
+test('the examples compile in strict TypeScript', () => {
   // Inside the package, `sandkeep` resolves through its own `exports` to the built declarations.
   const compilerOptions = {
     strict: true,
@@ -60,8 +60,7 @@ test('the examples of the README and the guides compile in strict TypeScript', (
     skipLibCheck: true,
     noEmit: true,
   }
-  const checked = blocks.filter(({ page }) => page === 'README.md' || guides.includes(page))
-  const files = [...checked, ...blocksForAi6].map(({ file }) => file)
+  const files = [...blocks, ...blocksForAi6].map(({ file }) => file)
   writeFileSync(join(folder, 'tsconfig.json'), JSON.stringify({ compilerOptions, files }))
   const { stdout, status } = spawnSync('npx', ['tsc', '-p', folder], { cwd: root, encoding: 'utf8' })
   expect({ stdout, status }).toEqual({ stdout: '', status: 0 })
@@ -98,4 +97,9 @@ test.each(pages)('the links of %s lead to files and headings in the npm package'
 test.each(guides)('%s has an example, and the README links to it', (guide) => {
   expect(blocks.some(({ page, isExample }) => page === guide && isExample)).toBe(true)
   expect(linksOf('README.md')).toContain(guide)
+})
+
+test('the index of the manual links to every page', () => {
+  const linked = linksOf('docs/README.md').map((link) => `docs/${link}`)
+  expect(pages.filter((page) => !page.endsWith('README.md') && !linked.includes(page))).toEqual([])
 })
