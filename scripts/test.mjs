@@ -1,6 +1,7 @@
 // Everything that CI runs: set-up, the build, the linters and both test suites.
 
 import { readFileSync } from 'node:fs'
+import { constants, setPriority } from 'node:os'
 import { join } from 'node:path'
 import { cargoOnGuest, prepareFuzzBuild, targetFolder } from './compile.mjs'
 import { announce, ask, installPackages, root, run } from './programs.mjs'
@@ -25,31 +26,47 @@ if (declarations() !== declaredBefore || (isUncommitted('index.d.ts') && !isUnco
   throw new Error('The committed index.d.ts is stale. The build has rewritten it: commit it.')
 }
 
-announce('Formatting')
 const fuzz = {
   args: ['--manifest-path', 'fuzz/Cargo.toml'],
   env: { ...prepareFuzzBuild(), CARGO_TARGET_DIR: targetFolder },
 }
-await run('cargo', ['fmt', '--all', '--check'])
-await run('cargo', ['fmt', ...fuzz.args, '--check'])
-await run('npx', ['prettier', '--check', '--log-level', 'warn', '.'])
 
-announce('Linting')
-await run('npx', ['oxlint', '--deny-warnings'])
-await run('npx', ['tsc', '-p', '.'])
-const strictly = ['--', '-D', 'warnings']
-await run('cargo', ['clippy', '--workspace', '--all-targets', ...strictly])
-// Some of the guest's code exists only for WebAssembly.
-await cargoOnGuest('clippy', strictly)
-// Nothing is linked, so libFuzzer's C++ need not be compiled.
-await run('cargo', ['clippy', ...fuzz.args, ...strictly], { ...fuzz.env, CUSTOM_LIBFUZZER_PATH: './libfuzzer.a' })
+async function checkQuickly() {
+  announce('Formatting, and linting TypeScript')
+  await run('cargo', ['fmt', '--all', '--check'])
+  await run('cargo', ['fmt', ...fuzz.args, '--check'])
+  await run('npx', ['prettier', '--check', '--log-level', 'warn', '.'])
+  await run('npx', ['oxlint', '--deny-warnings'])
+  await run('npx', ['tsc', '-p', '.'])
+}
 
-announce('Rust tests')
-const excluded = LINK_WASMTIME.flatMap((name) => ['--exclude', `sandkeep-${name}`])
-await run('cargo', ['test', '--quiet', '--workspace', ...excluded])
-// Naming the addon's package too keeps every dependency's features as the build had them.
-await run('cargo', ['test', '--quiet', '--release', '-p', 'sandkeep-host', '-p', 'sandkeep-node', '--test', 'hostile'])
-await run('cargo', ['test', '--quiet', '--release', '-p', 'sandkeep-precompile', '--test', 'costs'])
+async function checkRust() {
+  announce('Clippy')
+  const strictly = ['--quiet', '--', '-D', 'warnings']
+  await run('cargo', ['clippy', '--workspace', '--all-targets', ...strictly])
+  // Some of the guest's code exists only for WebAssembly.
+  await cargoOnGuest('clippy', strictly)
+  // Nothing is linked, so libFuzzer's C++ need not be compiled.
+  await run('cargo', ['clippy', ...fuzz.args, ...strictly], { ...fuzz.env, CUSTOM_LIBFUZZER_PATH: './libfuzzer.a' })
 
+  announce('Rust tests')
+  const excluded = LINK_WASMTIME.flatMap((name) => ['--exclude', `sandkeep-${name}`])
+  await run('cargo', ['test', '--quiet', '--workspace', ...excluded])
+  const inRelease = ['test', '--quiet', '--release']
+  // Naming the addon's package too keeps every dependency's features as the build had them.
+  await run('cargo', [...inRelease, '-p', 'sandkeep-host', '-p', 'sandkeep-node', '--test', 'hostile'])
+  await run('cargo', [...inRelease, '-p', 'sandkeep-precompile', '--test', 'costs'])
+}
+
+await checkQuickly()
+
+// vitest leaves much of a small machine idle. The compilers, which inherit this priority, take only what it leaves.
 announce('vitest')
-await run('npx', ['vitest', 'run'])
+const vitest = run('npx', ['vitest', 'run'])
+setPriority(constants.priority.PRIORITY_LOW)
+const failures = (await Promise.allSettled([vitest, checkRust()])).filter(({ status }) => status === 'rejected')
+if (failures.length > 0)
+  throw new AggregateError(
+    failures.map(({ reason }) => reason),
+    'Checks have failed.',
+  )
