@@ -4,11 +4,11 @@ import { execFileSync } from 'node:child_process'
 import { once } from 'node:events'
 import { readFile } from 'node:fs/promises'
 import { createServer } from 'node:http'
-import type { AddressInfo } from 'node:net'
 import { extname, join } from 'node:path'
 import { chromium } from 'playwright-core'
 
-const MEDIA_TYPES: Record<string, string> = {
+/** @type {Record<string, string>} */
+const MEDIA_TYPES = {
   '.css': 'text/css',
   '.html': 'text/html',
   '.js': 'text/javascript',
@@ -24,10 +24,13 @@ export function launchChromium() {
   return chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] })
 }
 
-/** Serves a folder on loopback under `base`, such as `/site/`, with no header but the media type. */
-export async function serveFolder(folder: string, base = '/') {
+/**
+ * Serves a folder on loopback under `base`, such as `/site/`, with no header but the media type.
+ * @param {string} folder
+ */
+export async function serveFolder(folder, base = '/') {
   const server = createServer(async (request, response) => {
-    const { pathname } = new URL(request.url!, 'http://127.0.0.1')
+    const { pathname } = new URL(request.url, 'http://127.0.0.1')
     const name = pathname.slice(base.length) || 'index.html'
     const content = pathname.startsWith(base) && (await readFile(join(folder, name)).catch(() => false))
     if (!content) response.writeHead(404).end()
@@ -35,7 +38,7 @@ export async function serveFolder(folder: string, base = '/') {
   })
   await once(server.listen(0, '127.0.0.1'), 'listening')
   return {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}${base}`,
+    url: `http://127.0.0.1:${server.address().port}${base}`,
     close: () => (server.closeAllConnections(), void server.close()),
   }
 }
