@@ -160,9 +160,15 @@ export declare interface BudgetStore {
 
 /**
  * A `Buffer` that `Response`, `Blob` and `File` accept. From TypeScript 5.7 on that is `Buffer<ArrayBuffer>`, which
- * earlier versions cannot read.
+ * earlier versions cannot read. In a project without Node's types it is a `Uint8Array`.
  */
-export declare type Bytes = ReturnType<typeof Buffer.alloc>
+export declare type Bytes = typeof globalThis extends {
+  Buffer: {
+    alloc(size: number): infer Allocated
+  }
+}
+  ? Allocated
+  : ReturnType<Uint8Array['slice']>
 
 /** A call that a script made. */
 export declare interface Call {
@@ -356,7 +362,7 @@ export declare type Decision =
 export declare const DEFAULT_LIMITS: Readonly<Limits>
 
 /** The labels of a sandbox whose type names none. Where its tools are not known, they are not checked either. */
-declare type DefaultLabel<T extends Tools> = string extends keyof T ? string : never
+export declare type DefaultLabel<T extends Tools> = string extends keyof T ? string : never
 
 /** What narrows a delegate. It keeps its parent's tools, store and approver. */
 export declare interface DelegateGateOptions<

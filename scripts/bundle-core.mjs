@@ -13,7 +13,7 @@ import { root } from './programs.mjs'
 /** What waits. So does any file that only these import. Other files must not use them while they are loaded. */
 const LATER = [
   /^src\/(conversations|describe|replay|source-reader)\b/,
-  /^src\/(pause|snapshots|stored-state|turns)\.ts/,
+  /^src\/(pause|snapshots|stored-state|time-limit|turns)\.ts/,
   /^src\/audit\/(log|lock|verify|chain)/,
   /^src\/gate\/(decision|edit|glimpse|shown)/,
   /^src\/policy\/(amounts|bill|capability\.|choice|findings|implication|judgement|keyed|link|param|projection|shorthand|token|wording)/,

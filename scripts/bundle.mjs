@@ -7,6 +7,7 @@ import { build } from 'esbuild'
 import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { bundleCore, laterExports } from './bundle-core.mjs'
+import { bundlePortable } from './bundle-portable.mjs'
 import { subpaths } from './platforms.mjs'
 import { root } from './programs.mjs'
 
@@ -97,4 +98,7 @@ export async function bundle() {
   await build(asModules)
   await build({ ...asModules, entryPoints: { cli: 'src/cli/main.ts' }, splitting: true, chunkNames: 'cli-[hash]' })
   chmodSync(dist('cli.mjs'), 0o755)
+
+  writeFileSync(dist('web-browser.mjs'), "export * from '@sandkeep/wasm/web'\n")
+  await bundlePortable()
 }

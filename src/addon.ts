@@ -1,4 +1,4 @@
-// Finds and loads the binary for this machine, or says why it cannot.
+// Finds and loads the binary for this machine, or the portable host, or says why it cannot.
 
 import { existsSync } from 'node:fs'
 import { join } from 'node:path'
@@ -100,4 +100,19 @@ export function loadAddon(): unknown {
     throw explain(platform, cause)
   }
   throw failure(`sandkeep has no binary for ${platform}. Run it on one of ${Object.keys(platforms).join(', ')}.`)
+}
+
+/** Loads `@sandkeep/wasm`. Gives nothing if that is not installed. */
+export function loadPortable(): unknown {
+  try {
+    if (typeof __dirname === 'string') {
+      const built = join(__dirname, '..', 'npm', 'wasm', 'dist', 'index.cjs')
+      if (isThere(built)) return require(built)
+    }
+    checkVersion(require('@sandkeep/wasm/package.json'))
+    return require('@sandkeep/wasm')
+  } catch (cause) {
+    if ((cause as NodeJS.ErrnoException).code === 'MODULE_NOT_FOUND') return undefined
+    throw cause
+  }
 }

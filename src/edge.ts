@@ -12,5 +12,5 @@ throw new SandkeepError(
   'UNSUPPORTED_PLATFORM',
   `sandkeep was imported for ${runtimeName()}, which cannot load its native addon. Import it only in code that runs ` +
     `on Node.js 20 or later. In Next.js, give the route "export const runtime = 'nodejs'". In a bundler or a test ` +
-    'runner, choose the platform or environment "node".',
+    'runner, choose the platform or environment "node". In a browser, use "sandkeep/web".',
 )

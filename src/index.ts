@@ -36,7 +36,14 @@ export type { ApprovalContext, Approver, Tools } from './gate/options'
 export type { DescribeOptions } from './describe/describe'
 export { allOf, anyOf, param, type Param } from './policy/param'
 export type { Rule } from './policy/rule-types'
-export type { Capability, Decision, LabelMap, Predicate, PredicateContext } from './policy/capability-types'
+export type {
+  Capability,
+  Decision,
+  DefaultLabel,
+  LabelMap,
+  Predicate,
+  PredicateContext,
+} from './policy/capability-types'
 export type { BudgetCharge, BudgetReceipt, BudgetStore } from './stores/budget-store'
 export type { BudgetPeriod, SharedBudget } from './policy/keyed'
 export type { LabelOrigin } from './policy/labels'

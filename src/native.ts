@@ -1,10 +1,8 @@
-// Declares what `crates/node` exports.
+// Declares what a host offers: `crates/node` exports it, and `src/portable` implements it.
 
-import { totalmem } from 'node:os'
-import { loadAddon } from './addon'
+import { openHost } from './host'
 import type { PolicyAddon } from './policy/native'
 import type { Attachment, CallErrorCode } from './result'
-import { guardSignals, type SignalAddon } from './signals'
 import type { Packet } from './values'
 
 /** A run's result, before its values are decoded. */
@@ -113,7 +111,8 @@ export interface NativeBridge {
   timeline(ticket: number, bytes: Uint8Array): void
 }
 
-interface Addon extends PolicyAddon, SignalAddon {
+/** All that a host offers. */
+export interface Addon extends PolicyAddon {
   Bridge: new (receive: (events: NativeEvent[]) => void) => NativeBridge
   SourceLine: new (ask: (question: string) => void) => NativeSourceLine
   /** Takes the operating system's lock on a file, which it creates. Gives `null` if that is held. */
@@ -129,11 +128,7 @@ interface Addon extends PolicyAddon, SignalAddon {
 
 let addon: Addon | undefined
 
-/** The addon, which is loaded on first use. */
+/** The host, which is opened on first use. */
 export function native(): Addon {
-  if (addon) return addon
-  addon = loadAddon() as Addon
-  guardSignals(addon)
-  addon.limitMemoryByDefault(Math.min(process.constrainedMemory() || Infinity, totalmem()) / 2)
-  return addon
+  return (addon ??= openHost())
 }

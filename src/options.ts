@@ -1,9 +1,9 @@
 // The options of a sandbox that are not the gate's.
 
-import { resolve } from 'node:path'
 import { invalidOption } from './errors'
 import type { Gate } from './gate/gate'
 import type { DelegateGateOptions, GateOptions, Tools } from './gate/options'
+import { hostFolder } from './host'
 import { isPlainObject } from './plain-data'
 import { DEFAULT_LIMITS, resolveLimits, type Limits } from './limits'
 import type { DefaultLabel } from './policy/capability-types'
@@ -148,7 +148,7 @@ export function resolveEnvironment(options: EnvironmentOptions, base: Environmen
   if (options.mounts !== undefined) {
     const folders = new Map<string, string>()
     for (const [path, mounted] of mountEntries(options.mounts, cwd)) {
-      if (typeof mounted === 'string') folders.set(path, resolve(mounted.toWellFormed()))
+      if (typeof mounted === 'string') folders.set(path, hostFolder(mounted.toWellFormed()))
       else sources.set(path, mounted)
     }
     environment.mounts = [...folders]

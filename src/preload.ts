@@ -4,9 +4,11 @@ import { loadAddon } from './addon'
 import { guardSignals, type SignalAddon } from './signals'
 
 try {
-  const addon = loadAddon() as SignalAddon & { warmUp(): void }
-  guardSignals(addon)
-  addon.warmUp()
+  if (process.env.SANDKEEP_HOST !== 'wasm') {
+    const addon = loadAddon() as SignalAddon & { warmUp(): void }
+    guardSignals(addon)
+    addon.warmUp()
+  }
 } catch {
   // Importing must work without a binary. The first use says what is wrong.
 }

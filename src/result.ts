@@ -60,9 +60,11 @@ export interface Call {
 
 /**
  * A `Buffer` that `Response`, `Blob` and `File` accept. From TypeScript 5.7 on that is `Buffer<ArrayBuffer>`, which
- * earlier versions cannot read.
+ * earlier versions cannot read. In a project without Node's types it is a `Uint8Array`.
  */
-export type Bytes = ReturnType<typeof Buffer.alloc>
+export type Bytes = typeof globalThis extends { Buffer: { alloc(size: number): infer Allocated } }
+  ? Allocated
+  : ReturnType<Uint8Array['slice']>
 
 /** A file that a script hands to the model and the application, beside its text. */
 export interface Attachment {

@@ -1,7 +1,6 @@
 // One stretch of a run, from `run` or `resume` to its end or pause.
 
 import { AsyncLocalStorage, type AsyncResource } from 'node:async_hooks'
-import { StringDecoder } from 'node:string_decoder'
 import type { Metadata } from './audit/metadata'
 import { expectEvent, perform } from './bridge'
 import { invalidOption } from './errors'
@@ -96,7 +95,7 @@ export class ActiveRun implements GateRun {
   #ticket = 0
   #holds = 0
   #controller: AbortController | undefined
-  #decoders: StringDecoder[] | undefined
+  #decoders: InstanceType<typeof TextDecoder>[] | undefined
   #outbox: Outbox | undefined
 
   /** `scope` is the async context of the caller, in which tools and listeners run. */
@@ -176,7 +175,7 @@ export class ActiveRun implements GateRun {
     } finally {
       signal?.removeEventListener('abort', this.abort)
       this.#end()
-      this.#decoders?.forEach((decoder, index) => this.#print(decoder.end(), index))
+      this.#decoders?.forEach((decoder, index) => this.#print(decoder.decode(), index))
       // While it is enabled, an AsyncLocalStorage slows every promise of the application.
       if (--activeCount === 0) callers.disable()
     }
@@ -198,10 +197,11 @@ export class ActiveRun implements GateRun {
       case 'changed':
         return this.#gate.audit?.fileWritten({ runId: this.id, path: event.path, operation: event.operation })
       case 'printed': {
-        const decoders = (this.#decoders ??= STREAMS.map(() => new StringDecoder()))
+        const decoders = (this.#decoders ??= STREAMS.map(() => new TextDecoder('utf-8', { ignoreBOM: true })))
         const starts = [0, ...event.switches]
         starts.forEach((start, index) => {
-          this.#print(decoders[index % 2]?.write(event.bytes.subarray(start, starts[index + 1])), index % 2)
+          const bytes = event.bytes.subarray(start, starts[index + 1])
+          this.#print(decoders[index % 2]?.decode(bytes, { stream: true }), index % 2)
         })
       }
     }

@@ -1,5 +1,6 @@
 // Answers the host's questions about a source, from the application's functions.
 
+import { clearTimeout, setTimeout } from 'node:timers'
 import { messageOf } from './failure'
 import { native, type NativeSourceLine } from './native'
 import type { MountSource, SourceStats } from './sources'

@@ -193,7 +193,9 @@ describe('the error names the platform and the fix', () => {
 
   test('when the platform package is missing', async () => {
     setAside(platformPackage)
-    expect(await failure()).toContain(`for ${platform} is missing. Run "npm install ${platformPackage}@${version}"`)
+    const message = await failure()
+    expect(message).toContain(`for ${platform} is missing. Run "npm install ${platformPackage}@${version}"`)
+    expect(message).toContain(`"npm install @sandkeep/wasm@${version}", which needs no binary`)
   })
 
   test('when it is of another version', async () => {
@@ -230,7 +232,8 @@ describe('the error names the platform and the fix', () => {
     ['workerd', { navigator: { userAgent: 'Cloudflare-Workers' } }, 'Cloudflare Workers'],
     ['browser', {}, 'a browser'],
   ])('when any entry is bundled for %s', async (condition, globals, runtime) => {
-    for (const entry of ['sandkeep', ...subpaths.map((name) => `sandkeep/${name}`)]) {
+    const forNode = subpaths.filter((name) => name !== 'web' || condition !== 'browser')
+    for (const entry of ['sandkeep', ...forNode.map((name) => `sandkeep/${name}`)]) {
       const stdin = { contents: `import * as all from '${entry}'; console.log(all)`, resolveDir: project }
       const { outputFiles } = await build({
         stdin,

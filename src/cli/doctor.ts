@@ -1,6 +1,6 @@
 import { parseArgs } from 'node:util'
 import { version } from '../../package.json'
-import { bridge, createSandbox, platformName } from '../core'
+import { bridge, createSandbox, hostInUse, platformName } from '../core'
 
 const row = (name: string, value: string): void => console.log(`${name.padEnd(10)}${value}`)
 
@@ -21,8 +21,10 @@ export async function main(args: string[]): Promise<number> {
   row('platform', platformName())
   try {
     const first = await timeRun('return add({ a: 1, b: 2 })', 'javascript')
-    row('binary', `loaded, with guest build ${bridge().guestBuild()}`)
-    row('start-up', `${first} from loading the binary to the first result`)
+    const { name, withoutBinary } = hostInUse()
+    row('host', `${name}, with guest build ${bridge().guestBuild()}`)
+    row('binary', withoutBinary ?? 'loaded')
+    row('start-up', `${first} from loading the host to the first result`)
     row('shell', `${await timeRun('tool add --a 1 --b 2 | jq .', 'shell')} for a new sandbox and one call`)
     return 0
   } catch (error) {

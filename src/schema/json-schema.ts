@@ -1,7 +1,7 @@
 // Checks values against a JSON Schema, with Ajv.
 
 import type { Ajv, Options, ValidateFunction } from 'ajv'
-import { withTimeLimit } from '../pacing'
+import { CAN_INTERRUPT, withTimeLimit } from '../time-limit'
 import { addChecks } from './checks'
 import { toIssues } from './issues'
 import type { SchemaNode } from './keywords'
@@ -13,6 +13,12 @@ import type { JsonSchema, SchemaIssue } from './types'
 
 /** How long a validation that is not sure to be linear may hold the event loop. */
 const TIME_LIMIT_MS = 100
+
+const NO_EVAL = "a JSON Schema needs eval, which is forbidden here. Allow 'unsafe-eval', or use a Standard Schema"
+
+const UNBOUNDED =
+  "a browser could not stop a slow check against the tool's JSON Schema, which has a pattern with a lookaround or a " +
+  'backreference, or refers to itself and has alternatives'
 
 interface Compiled {
   validate: ValidateFunction
@@ -75,11 +81,14 @@ export function validateJsonSchema(
     try {
       compiled = compile(schema)
     } catch (error) {
-      throw new Error(`the tool's own schema is faulty (${(error as Error).message})`, { cause: error })
+      const problem =
+        error instanceof EvalError ? NO_EVAL : `the tool's own schema is faulty (${(error as Error).message})`
+      throw new Error(problem, { cause: error })
     }
     compiledSchemas.set(schema, compiled)
   }
   const { validate, needsTimeLimit } = compiled
+  if (needsTimeLimit && !CAN_INTERRUPT) throw new Error(UNBOUNDED)
   const limitMs = largeLimitMs ?? (needsTimeLimit ? TIME_LIMIT_MS : undefined)
   const issues = withNumbers(value, (input) => {
     const check = (): SchemaIssue[] | undefined =>

@@ -22,8 +22,8 @@ export function withNumbers<Result>(input: unknown, check: (input: unknown) => R
         changed.add(container)
         container[key] = Number(member)
       } else if (typeof member === 'object' && member !== null && !types.isUint8Array(member)) {
-        // A proxy stands in for long bytes.
-        if (!types.isProxy(member)) visit(member as Record<string, unknown>)
+        // A proxy that stands in for long bytes is known by its prototype.
+        if (!(member instanceof Uint8Array)) visit(member as Record<string, unknown>)
       }
     }
   }

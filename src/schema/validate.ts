@@ -1,5 +1,6 @@
 import { shorten } from '../failure'
-import { Interruption, paced, withTimeLimit } from '../pacing'
+import { Interruption, paced } from '../pacing'
+import { withTimeLimit } from '../time-limit'
 import { inTurns } from '../values/steps'
 import { guardBytes } from './bytes'
 import { validateJsonSchema } from './json-schema'

@@ -1,7 +1,6 @@
 // Bounds the large results that all runs of this thread have on their way, and counts them against the process's cap.
 
 import { clearTimeout, setTimeout } from 'node:timers'
-import type { MessagePort } from 'node:worker_threads'
 import { native } from '../native'
 import type { Pieces } from './packet'
 
@@ -53,7 +52,7 @@ export async function takeLead(): Promise<() => void> {
   return pass
 }
 
-let drain: MessagePort | undefined
+let drain: InstanceType<typeof MessageChannel>['port1'] | undefined
 
 /** Frees pieces now, where the collector would let several results pile up first. They are empty afterwards. */
 export function discard({ jsonPieces, bytePieces }: Pieces): void {
