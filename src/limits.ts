@@ -7,7 +7,7 @@ export interface Limits {
   cpuMs: number
   /** Time per run, not counting waits for approval. Past it: `TIMEOUT`. Default 120,000. */
   timeoutMs: number
-  /** The guest's memory. Past it: `MEMORY_LIMIT`, and variables are lost. Default 512 MiB. */
+  /** The memory that scripts take. Past it: `MEMORY_LIMIT`, and variables are lost. Default 512 MiB. */
   memoryBytes: number
   /** All files, with their names and entries. Past it: `ENOSPC`. Default 512 MiB. */
   storageBytes: number

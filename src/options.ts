@@ -20,19 +20,19 @@ export interface FileWithMode {
 export interface EnvironmentOptions {
   /** Files to start with, by path. A relative path starts at `cwd`. */
   files?: Record<string, string | Uint8Array | ArrayBuffer | FileWithMode>
-  /** Host folders or sources to show, by their path in the sandbox. They are read lazily, and changes never reach them. */
+  /** Your folders or sources to show, by their path in the sandbox. They are read lazily, and changes never reach them. */
   mounts?: Record<string, string | MountSource>
   /** Where scripts may change files. Default: `/workspace`, `/tmp` and the mounts. */
   writable?: readonly string[]
   /** The working directory, which is created. Default `/workspace`. */
   cwd?: string
-  /** The environment variables. None of the host's are passed on. */
+  /** The environment variables. None of your process's are passed on. */
   env?: Record<string, string>
   /** The limits that differ from the defaults. */
   limits?: Partial<Limits>
   /** Your own text for the model, which `describe()` puts near its start. */
   instructions?: string
-  /** Keep a journal of everything, for `recording()`. */
+  /** Note all that goes into the scripts, for `recording()`. */
   record?: boolean
 }
 

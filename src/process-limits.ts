@@ -10,8 +10,8 @@ export interface ProcessLimits {
   /** How many runs of this thread may go on at once. Others queue, and their timeouts have not started. No default. */
   maxRunning: number
   /**
-   * All the memory that the process's sandboxes hold. At this cap idle sandboxes are packed, and then the run that has
-   * taken the most gets `MEMORY_LIMIT`. Default: half of the container's limit, or else of the machine's memory.
+   * All the memory that the process's sandboxes hold. At this cap idle sandboxes are compressed, and then the run that
+   * took the most gets `MEMORY_LIMIT`. Default: half of the container's limit, or else of the machine's memory.
    */
   maxMemoryBytes: number
 }
@@ -22,7 +22,7 @@ export interface SandboxStats {
   id: string
   /** A run that waits for a tool or a timer is `running`. */
   state: 'idle' | 'running' | 'paused'
-  /** Its guest, its run's output and calls, its journals and all its files, also those that a fork shares. */
+  /** Its scripts' memory, its run's output and calls, its recording and all its files, also those that a fork shares. */
   memoryBytes: number
 }
 

@@ -82,7 +82,7 @@ export interface RunStats {
   durationMs: number
   /** Time spent computing. */
   cpuMs: number
-  /** The size that the guest's memory has grown by, over all its runs. */
+  /** The memory that scripts have taken, over all the sandbox's runs. */
   memoryBytes: number
   /** Bytes that the script read from files, standard input and tools. */
   bytesProcessed: number
@@ -102,7 +102,7 @@ export interface RunResult {
   /** 0 unless the run failed. */
   exitCode: number
   error?: RunError
-  /** Every call that reached the gate, in the order made. */
+  /** Every call that the script made, in order. */
   calls: Call[]
   /** The files that the script attached, then the images that it returned. */
   attachments: Attachment[]

@@ -31,7 +31,7 @@ export interface ResumeOptions {
   signal?: AbortSignal
   /** Gets what the script prints, as it prints. If it throws, the run goes on. */
   onOutput?: (text: string, stream: 'stdout' | 'stderr') => void
-  /** Told when each call reaches the gate, and when it has an outcome. If it throws, the run goes on. */
+  /** Told when each call starts, and when it has an outcome. If it throws, the run goes on. */
   onCall?: (call: CallProgress) => void
   /** Handed to every tool that the run calls. Scripts never see it. A pause keeps it, but a snapshot does not. */
   context?: unknown

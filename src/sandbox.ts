@@ -231,7 +231,7 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
     return writePatch(this.#environment.cwd, this.#sendFile, folder)
   }
 
-  /** What the gate would decide about a call. Nothing is spent, and no tool runs. */
+  /** What the policy would decide about a call. Nothing is spent, and no tool runs. */
   async check(name: string, input?: unknown, options?: CheckOptions): Promise<CheckResult> {
     if (options !== undefined) checkKeys(options, ['context'], 'the options of check')
     if (this.#gate.labels.watchesFiles) await this.#gate.labels.update(this.#fileView())

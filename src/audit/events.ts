@@ -52,7 +52,7 @@ export interface RunRefusedEvent extends EventHeader {
   callIds?: string[]
 }
 
-/** The gate decided a call. After `allow` the tool runs; after `ask` comes an approval, and then a second decision. */
+/** The policy decided a call. After `allow` the tool runs; after `ask` comes an approval, and then a second decision. */
 export interface CallDecisionEvent extends CallEventHeader {
   type: 'call.decision'
   decision: 'allow' | 'ask' | 'deny'
