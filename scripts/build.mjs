@@ -1,9 +1,19 @@
-// Builds the package: node scripts/build.mjs [guest] [precompile] [addon] [js] [types]. With no stage named, all of them.
+// Builds the package: node scripts/build.mjs [guest] [precompile] [addon] [portable] [js] [types].
+// With no stage named, all of them.
 
 import { join } from 'node:path'
-import { compileGuest, copyAddon, precompile, sharedMusl, symbolsOf, targetFolder } from './compile.mjs'
+import {
+  compileGuest,
+  compilePortable,
+  copyAddon,
+  precompile,
+  sharedMusl,
+  symbolsOf,
+  targetFolder,
+} from './compile.mjs'
 import { BINARY, hostPlatform } from './platforms.mjs'
 import { announce, needPackage, root, run } from './programs.mjs'
+import { storeModules } from './wasm-package.mjs'
 
 const stages = {
   guest: compileGuest,
@@ -16,6 +26,8 @@ const stages = {
     await run('cargo', ['build', '--release', '-p', 'sandkeep-node', ...symbols], sharedMusl(hostPlatform()))
     copyAddon(join(targetFolder, 'release'), join(root, 'npm', hostPlatform(), BINARY))
   },
+
+  portable: async () => storeModules(await compilePortable()),
 
   async js() {
     await installing
@@ -33,7 +45,7 @@ const stages = {
 const named = process.argv.slice(2)
 const unknown = named.find((name) => !Object.hasOwn(stages, name))
 if (unknown) throw new Error(`There is no stage named ${unknown}.`)
-const wanted = named.length > 0 ? named : Object.keys(stages)
+const wanted = named.length > 0 ? named : Object.keys(stages).filter((name) => name !== 'portable')
 
 // This mostly waits for the network, so it goes on beside the compilers. The stage that needs it reports a failure.
 const installing = wanted.includes('js') || wanted.includes('types') ? needPackage('esbuild') : undefined

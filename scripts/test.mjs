@@ -55,7 +55,7 @@ async function checkRust() {
   const inRelease = ['test', '--quiet', '--release']
   // Naming the addon's package too keeps every dependency's features as the build had them.
   await run('cargo', [...inRelease, '-p', 'sandkeep-host', '-p', 'sandkeep-node', '--test', 'hostile'])
-  await run('cargo', [...inRelease, '-p', 'sandkeep-precompile', '--test', 'costs'])
+  await run('cargo', [...inRelease, '-p', 'sandkeep-precompile', '--tests'])
 }
 
 await checkQuickly()

@@ -1,5 +1,13 @@
-//! What the precompiler shares with the cost tests, so that they measure the guest that is shipped.
+//! The steps between the guest that cargo builds and the guests that are shipped.
 
+mod compile;
+mod initialize;
+mod metering;
+mod recursion;
+
+pub use compile::{compile, compress_beside};
+pub use initialize::initialize;
+pub use metering::{UNITS_PER_TICK, add_metering};
 use sha2::{Digest, Sha256};
 
 /// The randomness that the guest gets while it initialises: the same in every build, and with no pattern.

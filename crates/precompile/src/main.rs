@@ -1,134 +1,62 @@
-//! Does the guest's start-up work at build time.
+//! Does the guest's start-up work at build time. Each command reads one path, and writes into a folder.
 //!
-//! `sandkeep-precompile GUEST.wasm TARGET-TRIPLE FOLDER` runs the guest's `initialize`, snapshots its memory, compiles
-//! the result for the target's baseline CPU, and writes `guest.cwasm` and `guest.layout` for the addon to embed.
-//! On Linux `guest.small` is a second, compressed compilation for processes whose address space is capped; setting
-//! `SANDKEEP_QUICK_BUILD` leaves it empty.
+//! - `initialize GUEST.wasm FOLDER` runs the guest's `initialize` and snapshots its memory, into `guest.wasm` and
+//!   `guest.layout`. The other two commands read that folder, so every host has the same memory and build digest.
+//! - `compile INITIALIZED FOLDER TARGET-TRIPLE` writes `guest.cwasm` and `guest.layout` for the addon to embed.
+//!   On Linux `guest.small` is a second, compressed compilation for processes whose address space is capped; setting
+//!   `SANDKEEP_QUICK_BUILD` leaves it empty.
+//! - `meter INITIALIZED FOLDER` writes the portable host's `guest.wasm`, with the layout in a custom section.
 
-use std::io::Write;
+use std::fs;
 use std::path::Path;
 
-use sandkeep_engine::{Layout, Reservation, WASI};
-use sha2::{Digest, Sha256};
-use wasmparser::{DataKind, Operator, Parser, Payload};
-use wasmtime::{
-    Caller, Config, Engine, Instance, Linker, Module, OptLevel, RegallocAlgorithm, Result, Store, bail, format_err,
-};
-use wasmtime_wizer::{InstanceState, SnapshotVal, ValType, Wizer};
+use sandkeep_engine::Reservation;
+use sandkeep_precompile::{add_metering, compile, compress_beside, initialize};
+use wasm_encoder::{CustomSection, Section};
+use wasmtime::{Result, bail};
 
-const INITIALIZE: &str = "initialize";
+const MODULE: &str = "guest.wasm";
+const LAYOUT: &str = "guest.layout";
+const LAYOUT_SECTION: &str = "sandkeep.layout";
 
-struct Initialized(Store<()>, Instance);
+/// Files to write, by name.
+type Files = Vec<(&'static str, Vec<u8>)>;
 
-impl InstanceState for Initialized {
-    async fn global_get(&mut self, name: &str, _: ValType) -> SnapshotVal {
-        let global = self.1.get_global(&mut self.0, name).expect("wizer exports every global");
-        SnapshotVal::I32(global.get(&mut self.0).unwrap_i32())
-    }
-
-    async fn memory_contents(&mut self, name: &str, contents: impl FnOnce(&[u8]) + Send) {
-        let memory = self.1.get_memory(&mut self.0, name).expect("wizer exports every memory");
-        contents(memory.data(&self.0));
-    }
+fn initialized(guest: &Path) -> Result<Files> {
+    let (wasm, layout) = initialize(&fs::read(guest)?)?;
+    Ok(vec![(MODULE, wasm), (LAYOUT, postcard::to_stdvec(&layout)?)])
 }
 
-fn fill(mut caller: Caller<'_, ()>, address: u32, bytes: &[u8]) -> Result<u32> {
-    let memory = caller.get_export("memory").and_then(|export| export.into_memory());
-    memory.ok_or_else(|| format_err!("the guest exports no memory"))?.write(&mut caller, address as usize, bytes)?;
-    Ok(0)
+fn compiled(folder: &Path, triple: &str) -> Result<Files> {
+    let wasm = fs::read(folder.join(MODULE))?;
+    let full = compile(&wasm, triple, Reservation::Full)?;
+    let wants_small = triple.contains("linux") && std::env::var_os("SANDKEEP_QUICK_BUILD").is_none();
+    let small =
+        if wants_small { compress_beside(&compile(&wasm, triple, Reservation::Small)?, &full)? } else { Vec::new() };
+    Ok(vec![("guest.cwasm", full), ("guest.small", small), (LAYOUT, fs::read(folder.join(LAYOUT))?)])
 }
 
-/// Gives a module that starts where `initialize` ended. Meanwhile the clock reads zero and randomness is fixed, so
-/// that the build is reproducible, and every other import traps.
-fn pre_initialize(wasm: &[u8]) -> Result<Vec<u8>> {
-    let mut wizer = Wizer::new();
-    wizer.init_func(INITIALIZE);
-    let (context, instrumented) = wizer.instrument(wasm)?;
-
-    // This code runs once, so it is compiled as quickly as can be.
-    let mut config = sandkeep_engine::config(Reservation::Full);
-    config.epoch_interruption(false).max_wasm_stack(4 << 20).wasm_backtrace_max_frames(30.try_into().ok());
-    config.cranelift_opt_level(OptLevel::None).cranelift_regalloc_algorithm(RegallocAlgorithm::SinglePass);
-    let engine = Engine::new(&config)?;
-    let module = Module::new(&engine, instrumented)?;
-
-    let mut linker = Linker::new(&engine);
-    sandkeep_engine::define_empty_wasi(&mut linker)?;
-    linker.func_wrap("sandkeep", "should_stop", || 0_u32)?;
-    linker.func_wrap(WASI, "clock_time_get", |caller: Caller<'_, ()>, _: u32, _: u64, time: u32| {
-        fill(caller, time, &[0; 8])
-    })?;
-    linker.func_wrap(WASI, "random_get", |caller: Caller<'_, ()>, buffer: u32, length: u32| {
-        fill(caller, buffer, &sandkeep_precompile::fixed_randomness(length as usize))
-    })?;
-    linker.define_unknown_imports_as_traps(&module)?;
-
-    let mut store = Store::new(&engine, ());
-    let instance = linker.instantiate(&mut store, &module)?;
-    instance.get_typed_func::<(), ()>(&mut store, INITIALIZE)?.call(&mut store, ())?;
-    futures_lite::future::block_on(wizer.snapshot(&context, &mut Initialized(store, instance)))
-}
-
-/// The end of `.rodata`, which the linker places after the stack and before all other data.
-fn end_of_constants(wasm: &[u8]) -> Result<u32> {
-    for payload in Parser::new(0).parse_all(wasm) {
-        if let Payload::DataSection(section) = payload?
-            && section.count() > 1
-            && let Some(segment) = section.into_iter().next().transpose()?
-            && let DataKind::Active { offset_expr, .. } = segment.kind
-            && let Operator::I32Const { value } = offset_expr.get_operators_reader().read()?
-        {
-            return Ok(value.cast_unsigned() + u32::try_from(segment.data.len())?);
-        }
-    }
-    bail!("the guest does not have the usual data segments")
-}
-
-/// Without these extensions, `Math.floor` and many vector instructions are calls into the host.
-#[allow(unsafe_code, reason = "wasmtime has no safe setter for a CPU's features")]
-fn use_x86_64_v2(config: &mut Config) {
-    for feature in ["has_sse3", "has_ssse3", "has_sse41", "has_sse42", "has_popcnt"] {
-        // SAFETY: wasmtime refuses to load the code on a CPU that lacks one of them.
-        unsafe { config.cranelift_flag_enable(feature) };
-    }
-}
-
-/// Compresses one compilation, with references into the other. The two have all their data and much code in common.
-fn compress_beside(small: &[u8], full: &[u8]) -> Result<Vec<u8>> {
-    let mut encoder = zstd::Encoder::with_ref_prefix(Vec::new(), 18, full)?;
-    encoder.set_pledged_src_size(Some(small.len() as u64))?;
-    // The window must span both, and this is the largest that a decoder takes by default.
-    encoder.window_log(27)?;
-    encoder.long_distance_matching(true)?;
-    encoder.write_all(small)?;
-    Ok(encoder.finish()?)
+fn metered(folder: &Path) -> Result<Files> {
+    let mut wasm = add_metering(&fs::read(folder.join(MODULE))?)?;
+    let layout = fs::read(folder.join(LAYOUT))?;
+    CustomSection { name: LAYOUT_SECTION.into(), data: layout.as_slice().into() }.append_to(&mut wasm);
+    Ok(vec![(MODULE, wasm), (LAYOUT, layout)])
 }
 
 fn main() -> Result<()> {
-    let Ok([_, guest, triple, folder]) = <[String; 4]>::try_from(std::env::args().collect::<Vec<_>>()) else {
-        bail!("usage: sandkeep-precompile GUEST.wasm TARGET-TRIPLE FOLDER");
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let (files, folder) = match arguments.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+        ["initialize", guest, folder] => (initialized(Path::new(guest))?, folder),
+        ["compile", input, folder, triple] => (compiled(Path::new(input), triple)?, folder),
+        ["meter", input, folder] => (metered(Path::new(input))?, folder),
+        _ => bail!(
+            "usage: sandkeep-precompile initialize GUEST.wasm FOLDER | compile INITIALIZED FOLDER TARGET-TRIPLE | \
+             meter INITIALIZED FOLDER"
+        ),
     };
-    let wasm = std::fs::read(guest)?;
-    let initialized = pre_initialize(&wasm)?;
-    let layout =
-        Layout { build: Sha256::digest(&initialized)[..16].try_into()?, mutable_start: end_of_constants(&wasm)? };
-
-    let compile = |reservation| {
-        let mut config = sandkeep_engine::config(reservation);
-        config.target(&triple)?.native_unwind_info(triple.contains("windows"));
-        if triple.starts_with("x86_64") {
-            use_x86_64_v2(&mut config);
-        }
-        Engine::new(&config)?.precompile_module(&initialized)
-    };
-    let compiled = compile(Reservation::Full)?;
-    let wants_small = triple.contains("linux") && std::env::var_os("SANDKEEP_QUICK_BUILD").is_none();
-    let small = if wants_small { compress_beside(&compile(Reservation::Small)?, &compiled)? } else { Vec::new() };
-
-    let folder = Path::new(&folder);
-    std::fs::create_dir_all(folder)?;
-    std::fs::write(folder.join("guest.cwasm"), compiled)?;
-    std::fs::write(folder.join("guest.small"), small)?;
-    std::fs::write(folder.join("guest.layout"), postcard::to_stdvec(&layout)?)?;
+    fs::create_dir_all(folder)?;
+    for (name, bytes) in files {
+        fs::write(Path::new(folder).join(name), bytes)?;
+    }
     Ok(())
 }
