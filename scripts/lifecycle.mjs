@@ -2,7 +2,7 @@
 
 import { existsSync, mkdirSync, realpathSync, writeFileSync } from 'node:fs'
 import { join, sep } from 'node:path'
-import { BINARY, platformManifest, platforms } from './platforms.mjs'
+import { BINARY, committedManifest, companions, manifest, platformManifest, platforms, WASM } from './platforms.mjs'
 import { root, run } from './programs.mjs'
 
 const isInCheckout = (folder) => (realpathSync(folder) + sep).startsWith(realpathSync(root) + sep)
@@ -16,7 +16,7 @@ const events = {
   async prepare() {
     const { INIT_CWD: started = root, npm_config_local_prefix: project = started } = process.env
     if (isInCheckout(started) || isInCheckout(project) || isBuilt()) return
-    await run(process.execPath, ['scripts/build.mjs'])
+    await run(process.execPath, ['scripts/build.mjs', 'guest', 'precompile', 'addon', 'js', 'types'])
   },
 
   prepublishOnly() {
@@ -24,12 +24,13 @@ const events = {
     throw new Error('The checkout holds a binary for this machine alone. Publish the tarballs of "npm run release".')
   },
 
-  /** Gives the platform packages the main package's version. */
+  /** Gives the other packages the main package's version. */
   async version() {
-    for (const platform of Object.keys(platforms)) {
-      mkdirSync(join(root, 'npm', platform), { recursive: true })
-      const text = `${JSON.stringify(platformManifest(platform), null, 2)}\n`
-      writeFileSync(join(root, 'npm', platform, 'package.json'), text)
+    for (const name of companions) {
+      const contents =
+        name === WASM ? { ...committedManifest(name), version: manifest.version } : platformManifest(name)
+      mkdirSync(join(root, 'npm', name), { recursive: true })
+      writeFileSync(join(root, 'npm', name, 'package.json'), `${JSON.stringify(contents, null, 2)}\n`)
     }
     await run('git', ['add', 'npm'])
   },

@@ -1,11 +1,12 @@
-// Gathers the licences of all that is compiled into a platform's binary.
+// Gathers the licences of all that is compiled into a platform's binary, or into the portable host.
 
 import { execFileSync } from 'node:child_process'
 import { readdirSync, readFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { dirname, join } from 'node:path'
 import satisfies from 'spdx-satisfies'
-import { platforms } from './platforms.mjs'
+import { packageName, WASM } from './platforms.mjs'
+import { crossTriple } from './portable.mjs'
 import { root } from './programs.mjs'
 import { GUEST_TARGET } from './toolchain.mjs'
 
@@ -24,6 +25,7 @@ const PERMISSIVE = [
   '0BSD',
   'CC0-1.0',
   'Unlicense',
+  'ZPL-2.1',
 ]
 
 /** What no crate's manifest names. */
@@ -34,6 +36,14 @@ const OUTSIDE_CARGO = [
   { name: 'cloudlibc, in wasi-libc', license: 'BSD-2-Clause', holders: 'Nuxi (https://nuxi.nl/) and contributors' },
   { name: "LLVM's compiler-rt", license: 'Apache-2.0 WITH LLVM-exception', holders: 'the LLVM Project' },
 ]
+
+/** What zig links into an addon. */
+const FROM_ZIG = [
+  { name: "LLVM's libunwind", license: 'Apache-2.0 WITH LLVM-exception', holders: 'the LLVM Project' },
+  { name: "Zig's compiler runtime", license: 'MIT', holders: 'Zig contributors' },
+]
+
+const MINGW = { name: "MinGW-w64's start-up code", license: 'ZPL-2.1', holders: '2009 - 2013 by the mingw-w64 project' }
 
 const LICENCE_FILE = /(^|\/)(licen[cs]e|unlicense|notice|copyright|copying)([-_.][^/]*)?$/i
 
@@ -103,15 +113,20 @@ function crateNotices(crate) {
 const standardNotices = (title, license, holders) =>
   standardTexts(license).map((text) => [`${title}, copyright ${holders}`, text])
 
-/** The text of a platform package's notices. Each licence text appears once, under all that it covers. */
+/**
+ * The text of a package's notices. Each licence text appears once, under all that it covers.
+ * @param {string} platform Or {@link WASM}.
+ */
 export function thirdPartyNotices(platform) {
-  const crates = [
-    quickjsCrate(),
-    ...linkedCrates('sandkeep-guest', GUEST_TARGET),
-    ...linkedCrates('sandkeep-node', platforms[platform].triple),
+  const host = platform === WASM ? ['sandkeep-wasm', GUEST_TARGET] : ['sandkeep-node', crossTriple(platform)]
+  const crates = [quickjsCrate(), ...linkedCrates('sandkeep-guest', GUEST_TARGET), ...linkedCrates(...host)]
+  const outside = [
+    ...OUTSIDE_CARGO,
+    ...(platform === WASM ? [] : FROM_ZIG),
+    ...(platform.startsWith('win32') ? [MINGW] : []),
   ]
   const notices = [
-    ...OUTSIDE_CARGO.flatMap(({ name, license, holders }) => standardNotices(`${name} (${license})`, license, holders)),
+    ...outside.flatMap(({ name, license, holders }) => standardNotices(`${name} (${license})`, license, holders)),
     ['Unicode and CLDR data (Unicode-3.0)', readText(root, 'guest/intl/LICENSE-UNICODE')],
     ...[...new Map(crates.map((crate) => [crate.id, crate])).values()].flatMap(crateNotices),
   ]
@@ -122,7 +137,7 @@ export function thirdPartyNotices(platform) {
     sections.get(words).titles.push(title)
   }
   return [
-    `@sandkeep/${platform} contains the following software. QuickJS is in rquickjs-sys, and Zstandard in zstd-sys.`,
+    `${packageName(platform)} contains the following software. QuickJS is in rquickjs-sys, and Zstandard in zstd-sys.`,
     ...[...sections.values()].map(({ titles, text }) => `${titles.join('\n')}\n\n${text}`),
   ]
     .join(`\n\n${'='.repeat(80)}\n`)

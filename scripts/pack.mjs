@@ -1,14 +1,15 @@
-// Packs the tarballs that are published: the main package, and one for each platform.
+// Packs the tarballs that are published: the main package, one for each platform, and the portable host's.
 //
 // They are put together in a staging folder, so that the checkout's manifest and lock file never name a version that
 // has not been published.
 
-import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { cpSync, existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { thirdPartyNotices } from './notices.mjs'
-import { BINARY, manifest, NOTICES, packageName, platforms } from './platforms.mjs'
+import { BINARY, committedManifest, manifest, NOTICES, packageName, platforms, WASM } from './platforms.mjs'
 import { ask, root } from './programs.mjs'
+import { inWasmPackage } from './wasm-package.mjs'
 
 /** What `npm install sandkeep` may put on a disk. */
 export const MAX_INSTALLED_BYTES = 70_000_000
@@ -38,22 +39,37 @@ function stageMain(folder) {
   const optionalDependencies = Object.fromEntries(
     Object.keys(platforms).map((platform) => [packageName(platform), manifest.version]),
   )
-  const contents = { ...manifest, files, scripts: undefined, devDependencies: undefined, optionalDependencies }
+  const peers = {
+    peerDependencies: { ...manifest.peerDependencies, [packageName(WASM)]: manifest.version },
+    peerDependenciesMeta: { ...manifest.peerDependenciesMeta, [packageName(WASM)]: { optional: true } },
+  }
+  const contents = {
+    ...manifest,
+    ...peers,
+    files,
+    scripts: undefined,
+    devDependencies: undefined,
+    optionalDependencies,
+  }
   stage(folder, contents, [...files, 'README.md'])
 }
 
-function stagePlatform(folder, platform, binary) {
-  const contents = JSON.parse(readFileSync(join(root, 'npm', platform, 'package.json'), 'utf8'))
+/**
+ * Stages a platform's package, or that of the portable host.
+ * @param {string} folder
+ * @param {string} name
+ * @param {string} built The binary, or the folder that holds the portable host.
+ */
+function stageCompanion(folder, name, built) {
+  const contents = committedManifest(name)
   if (contents.version !== manifest.version) {
-    throw new Error(`npm/${platform} is at ${contents.version}, not ${manifest.version}. Run: npm run version`)
+    throw new Error(`npm/${name} is at ${contents.version}, not ${manifest.version}. Run: npm run version`)
   }
   stage(folder, contents, [])
-  cpSync(binary, join(folder, BINARY), { dereference: true })
-  writeFileSync(join(folder, NOTICES), thirdPartyNotices(platform))
-  writeFileSync(
-    join(folder, 'README.md'),
-    `# ${contents.name}\n\n${contents.description}. Install \`${manifest.name}\`, which chooses the right one.\n`,
-  )
+  cpSync(built, join(folder, name === WASM ? 'dist' : BINARY), { recursive: true, dereference: true })
+  writeFileSync(join(folder, NOTICES), thirdPartyNotices(name))
+  const advice = name === WASM ? `it beside \`${manifest.name}\`` : `\`${manifest.name}\`, which chooses the right one`
+  writeFileSync(join(folder, 'README.md'), `# ${contents.name}\n\n${contents.description}. Install ${advice}.\n`)
 }
 
 /** Runs `npm pack` on folders, and gives its report on each. */
@@ -65,13 +81,17 @@ export function packFolders(folders, destination) {
   return Object.values(JSON.parse(report))
 }
 
-/** Packs the main package, and a platform's for each `{ platform: path of its binary }`. Gives npm's reports. */
+/**
+ * Packs the main package, a platform's for each `{ platform: path of its binary }`, and the portable host's if that has
+ * been built. Gives npm's reports.
+ */
 export function pack(binaries, destination) {
+  const built = { ...binaries, ...(existsSync(inWasmPackage('web.js')) && { [WASM]: inWasmPackage('') }) }
   const staging = mkdtempSync(join(tmpdir(), 'sandkeep-'))
   try {
     stageMain(join(staging, 'main'))
-    for (const [platform, binary] of Object.entries(binaries)) stagePlatform(join(staging, platform), platform, binary)
-    const folders = ['main', ...Object.keys(binaries)].map((name) => join(staging, name))
+    for (const [name, path] of Object.entries(built)) stageCompanion(join(staging, name), name, path)
+    const folders = ['main', ...Object.keys(built)].map((name) => join(staging, name))
     return packFolders(folders, destination)
   } finally {
     rmSync(staging, { recursive: true })

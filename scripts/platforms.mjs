@@ -33,10 +33,19 @@ export function hostPlatform() {
   return platform
 }
 
+/** Stands where a platform's name does, for the package that needs no binary. */
+export const WASM = 'wasm'
+
+/** What is published before the main package. */
+export const companions = [...Object.keys(platforms), WASM]
+
 /** The main package's name, or a platform's. npm takes names like `sandkeep-win32-x64-msvc` for spam, hence the scope. */
 export const packageName = (platform) => (platform ? `@${manifest.name}/${platform}` : manifest.name)
 
-/** What `npm/PLATFORM/package.json` holds. */
+/** @param {string} name A platform, or {@link WASM}. */
+export const committedManifest = (name) => readJson(`npm/${name}/package.json`)
+
+/** What `npm/PLATFORM/package.json` must hold. */
 export function platformManifest(platform) {
   const [os, cpu, abi] = platform.split('-')
   return {

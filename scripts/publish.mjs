@@ -8,7 +8,7 @@ import { spawnSync } from 'node:child_process'
 import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
 import { resolve } from 'node:path'
-import { manifest, packageName, platforms, tarballName } from './platforms.mjs'
+import { companions, manifest, packageName, tarballName } from './platforms.mjs'
 import { announce, invocation } from './programs.mjs'
 
 const [folder, ...flags] = process.argv.slice(2)
@@ -29,7 +29,7 @@ function publishedIntegrity(specification) {
 }
 
 const unpublished = []
-for (const platform of [...Object.keys(platforms), undefined]) {
+for (const platform of [...companions, undefined]) {
   const tarball = resolve(folder, tarballName(platform))
   const specification = `${packageName(platform)}@${manifest.version}`
   const integrity = `sha512-${createHash('sha512').update(readFileSync(tarball)).digest('base64')}`

@@ -22,6 +22,10 @@ test.each(Object.keys(platforms))('%s has its manifest, its place in the loader 
   expect(read('.github/workflows/release.yml')).toContain(`platform: ${name},`)
 })
 
+test('the portable host has the version of the main package', () => {
+  expect(JSON.parse(read('npm/wasm/package.json')).version).toBe(manifest.version)
+})
+
 test('neither the manifest nor the lock file names a platform package', () => {
   expect(read('package.json') + read('package-lock.json')).not.toMatch(/@sandkeep\//)
 })

@@ -76,6 +76,7 @@ describe('an install without scripts', () => {
     expect(Object.entries(readManifest('sandkeep').optionalDependencies)).toEqual(
       Object.keys(platforms).map((name) => [`@sandkeep/${name}`, version]),
     )
+    expect(readManifest('sandkeep').peerDependencies['@sandkeep/wasm']).toBe(version)
   })
 
   test.each(['wasmtime ', 'napi ', 'jaq-core ', 'quickjs/LICENSE', 'Fabrice Bellard', 'wasi-libc', 'UNICODE LICENSE'])(

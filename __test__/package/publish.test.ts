@@ -7,15 +7,15 @@ import { join } from 'node:path'
 import { json } from 'node:stream/consumers'
 import { afterAll, expect, onTestFinished, test } from 'vitest'
 import { packFolders } from '../../scripts/pack.mjs'
-import { manifest, packageName, platforms } from '../../scripts/platforms.mjs'
+import { manifest, packageName, platforms, WASM } from '../../scripts/platforms.mjs'
 import { root } from '../support/helpers'
 import { execute, newFolder, removeFolders } from './project'
 
 afterAll(removeFolders)
 
-// Each start of npm takes a while, so the release has two platforms.
-const PLATFORMS = Object.keys(platforms).slice(0, 2)
-const NAMES = [...PLATFORMS, undefined].map(packageName)
+// Each start of npm takes a while, so the release has one platform.
+const PLATFORMS = Object.keys(platforms).slice(0, 1)
+const NAMES = [...PLATFORMS, WASM, undefined].map(packageName)
 
 function checkout() {
   const folder = newFolder()
