@@ -2,7 +2,7 @@
 
 import { cpSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
-import { copyAddon, precompile, sharedMusl, targetFolder } from './compile.mjs'
+import { copyAddon, sharedMusl, targetFolder } from './compile.mjs'
 import { hostPlatform, OLDEST, platforms } from './platforms.mjs'
 import { announce, run } from './programs.mjs'
 import { buildStd, cached, fromCondaForge, fromPyPi } from './toolchain.mjs'
@@ -97,26 +97,15 @@ export async function crossRecipe(platform) {
 }
 
 /**
- * Precompiles the guest for the addon of a target. The code depends on the CPU and the system, and not on the C
- * library, so targets that differ only in that share one compilation.
- * @param {string} platform
- * @param {string} triple
- */
-async function precompileFor(platform, triple) {
-  const shared = platform.replace(/-musl$/, '-gnu')
-  await precompile(shared)
-  const [from, to] = [platforms[shared].triple, triple].map((name) => join(targetFolder, 'precompiled', name))
-  if (from !== to) cpSync(from, to, { recursive: true })
-}
-
-/**
- * Builds a platform's addon around the compiled guest.
+ * Builds a platform's addon around the guest that was precompiled for it.
  * @param {string} platform
  * @param {string} destination
  */
 export async function buildPortable(platform, destination) {
   const { args, env, output, triple } = await (platform === hostPlatform() ? nativeRecipe : crossRecipe)(platform)
-  await precompileFor(platform, triple)
+  // The addon looks for the guest under its own target's name, and the code is the same with either C library.
+  const [from, to] = [platforms[platform].triple, triple].map((name) => join(targetFolder, 'precompiled', name))
+  if (from !== to) cpSync(from, to, { recursive: true, preserveTimestamps: true })
   announce(`Compiling the addon for ${platform}`)
   await run('cargo', args, env)
   copyAddon(output, destination)

@@ -23,7 +23,8 @@ import {
   removeFolders,
   samples,
 } from '../project'
-import { startedBy, tour, type System } from './tour'
+import { fromNpm } from './systems'
+import { startedBy, tour } from './tour'
 
 let tarballs: string
 let project: string
@@ -43,18 +44,24 @@ test.each([20, 22, 24])('the job runs on Node %i, as ESM and as CommonJS', async
   for (const file of ['main.mjs', 'main.cjs']) expect(await job(program, file)).toEqual(JOB_RESULT)
 })
 
-describe.each([
-  ['bun', []],
-  ['deno', ['run', '--allow-env', '--allow-ffi', '--allow-read', '--allow-sys', '--allow-write']],
-])('%s', (name, flags) => {
-  let there: System
+describe.runIf(process.arch === 'x64')('beside Node', () => {
+  const here = () => startedBy(project, [process.execPath])
 
-  beforeAll(async () => {
-    const quiet = { DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' }
-    there = startedBy(project, [join(await fromCondaForge(name), 'bin', name), ...flags], quiet)
+  describe('Bun', () => {
+    let bun: string
+    // conda-forge's build crashes whenever a worker thread ends.
+    beforeAll(async () => void (bun = await fromNpm('@oven/bun-linux-x64', '1.4', 'bun')))
+    tour({ machine: 'linux x64', there: () => startedBy(project, [bun], { DO_NOT_TRACK: '1' }), here })
   })
 
-  tour({ machine: `linux ${process.arch}`, there: () => there, here: () => startedBy(project, [process.execPath]) })
+  describe('Deno', () => {
+    let deno: string[]
+    const flags = ['--allow-env', '--allow-ffi', '--allow-read', '--allow-sys', '--allow-write']
+    beforeAll(async () => void (deno = [join(await fromCondaForge('deno'), 'bin', 'deno'), 'run', ...flags]))
+    const there = () => startedBy(project, deno, { DENO_NO_UPDATE_CHECK: '1' })
+    // Deno lets nobody listen for the signals of a trap.
+    tour({ machine: 'linux x64', there, here, without: ['listeners'] })
+  })
 })
 
 test('the job runs on a read-only filesystem with no home folder', async () => {
