@@ -30,8 +30,10 @@ mod command;
 mod context;
 mod error;
 mod pipe;
+pub mod printf;
 mod process;
 mod reader;
+pub mod short_bytes;
 mod stream;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;

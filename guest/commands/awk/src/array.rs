@@ -89,7 +89,7 @@ impl Entry {
     fn has(&self, key: Key) -> bool {
         match (&self.key, key) {
             (OwnedKey::Index(own), Key::Index(index)) => *own == index,
-            (OwnedKey::Name(own), Key::Name(name)) => crate::bytes::are_equal(own, name),
+            (OwnedKey::Name(own), Key::Name(name)) => sandkeep_command::short_bytes::are_equal(own, name),
             _ => false,
         }
     }

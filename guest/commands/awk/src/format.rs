@@ -1,10 +1,10 @@
 //! `printf` formats.
 
-mod layout;
+mod numbers;
 
-use layout::Layout;
+use sandkeep_command::printf::{self, Layout};
+use sandkeep_command::short_bytes;
 
-use crate::bytes;
 use crate::fault::{Result, fail};
 use crate::text::{Encoding, MAX_STRING_BYTES, check_length};
 use crate::value::{Scalar, Value};
@@ -52,11 +52,7 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn digits(&mut self) -> usize {
-        let mut value = 0;
-        while let Some(digit) = self.accept(|byte| byte.is_ascii_digit()) {
-            value = (value * 10 + usize::from(digit - b'0')).min(MAX_STRING_BYTES + 1);
-        }
-        value
+        printf::take_number(&mut self.rest, MAX_STRING_BYTES + 1)
     }
 
     /// Reads the `2$` that names an argument.
@@ -94,20 +90,9 @@ impl<'a> Cursor<'a> {
 
     #[inline(always)]
     fn layout(&mut self) -> Result<Layout> {
-        let mut layout = Layout::default();
-        while let Some(flag) = self.accept(|byte| matches!(byte, b'-' | b'0' | b'#' | b'+' | b' ' | b'\'')) {
-            match flag {
-                b'-' => layout.left = true,
-                b'0' => layout.zeros = true,
-                b'#' => layout.alternate = true,
-                b'+' => layout.positive_sign = "+",
-                b' ' if layout.positive_sign.is_empty() => layout.positive_sign = " ",
-                // The only locale has no separator for thousands, so `'` changes nothing.
-                _ => {}
-            }
-        }
+        let mut layout = Layout::take_flags(&mut self.rest);
         let (width, is_negative) = self.amount()?;
-        layout.left |= is_negative;
+        layout.is_left |= is_negative;
         layout.width = width;
         if self.accept(|byte| byte == b'.').is_some() {
             let (precision, is_negative) = self.amount()?;
@@ -124,7 +109,7 @@ impl Formatter<'_> {
         let mut cursor = Cursor { rest: format, arguments, next: 0 };
         while let Some(index) = cursor.rest.iter().position(|&byte| byte == b'%') {
             let (literal, conversion) = cursor.rest.split_at(index);
-            bytes::extend(output, literal);
+            short_bytes::extend(output, literal);
             cursor.rest = &conversion[1..];
             let (position, layout) = (cursor.position(), cursor.layout()?);
             match cursor.accept(is_conversion) {
@@ -134,7 +119,7 @@ impl Formatter<'_> {
             }
             check_length(output.len())?;
         }
-        bytes::extend(output, cursor.rest);
+        short_bytes::extend(output, cursor.rest);
         Ok(())
     }
 
@@ -143,7 +128,7 @@ impl Formatter<'_> {
         let mut write_text = |text: &[u8], most: Option<usize>| {
             let text = &text[..most.map_or(text.len(), |most| self.encoding.offset(text, most))];
             let length = if layout.width > 0 { self.encoding.count(text) } else { 0 };
-            Layout { zeros: false, ..layout }.pad("", text, length, output);
+            layout.pad_characters(text, length, output);
         };
         match (letter, argument) {
             (b's', _) => argument.with_bytes(self.fraction_format, |text| write_text(text, layout.precision)),
@@ -156,7 +141,7 @@ impl Formatter<'_> {
             (b'c', _) => {
                 argument.with_bytes(b"", |text| write_text(if text.is_empty() { b"\0" } else { text }, Some(1)))
             }
-            _ => layout.write_number(letter, argument.number(), output),
+            _ => numbers::write(layout, letter, argument.number(), output),
         }
     }
 }

@@ -7,7 +7,6 @@
 mod array;
 mod builtin;
 mod bytecode;
-mod bytes;
 mod command_line;
 mod compile;
 mod fault;

@@ -3,14 +3,13 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-
-use crate::bytes::{find_in_word, repeated};
+use sandkeep_command::short_bytes::{find_in_word, repeated};
 
 /// With no more digits than this, both the digits and the power of ten are exact, so one division rounds correctly.
 const EXACT_DIGITS: usize = 15;
 
 /// The powers of ten, from 1 on.
-pub const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] =
+const POWERS_OF_TEN: [f64; EXACT_DIGITS + 1] =
     [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15];
 
 /// Reads a short, unsigned decimal that fills `text`, as most numeric fields are.

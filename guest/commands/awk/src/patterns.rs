@@ -48,7 +48,11 @@ impl Patterns {
     pub fn get_at(&mut self, address: usize, source: &[u8]) -> Result<Regex> {
         let index = address % self.recent.len();
         if let Some((known, regex)) = &self.recent[index] {
-            return if crate::bytes::are_equal(known, source) { Ok(regex.clone()) } else { self.get(source) };
+            return if sandkeep_command::short_bytes::are_equal(known, source) {
+                Ok(regex.clone())
+            } else {
+                self.get(source)
+            };
         }
         self.get(source).inspect(|regex| self.recent[index] = Some((source.into(), regex.clone())))
     }

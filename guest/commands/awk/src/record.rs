@@ -1,11 +1,13 @@
 //! The current record and its fields.
 
+use sandkeep_command::short_bytes;
+
 use crate::fault::{Result, fail};
 use crate::format::DEFAULT_FRACTION_FORMAT;
+use crate::number;
 use crate::splitter::{Fields, Splitter, unquote};
 use crate::text::{Text, check_length};
 use crate::value::{Scalar, Value};
-use crate::{bytes, number};
 
 /// The highest field that a program may assign to.
 const MAX_FIELDS: usize = 4_000_000;
@@ -174,10 +176,10 @@ impl Record {
         let mut line = Vec::with_capacity(self.line.len() + 16);
         for index in 1..=self.fields.spans.len() {
             if index > 1 {
-                bytes::extend(&mut line, &self.output_separator);
+                short_bytes::extend(&mut line, &self.output_separator);
             }
             let start = line.len();
-            self.scalar(index).with_bytes(&self.fraction_format, |field| bytes::extend(&mut line, field));
+            self.scalar(index).with_bytes(&self.fraction_format, |field| short_bytes::extend(&mut line, field));
             self.fields.spans[index - 1] = start..line.len();
             check_length(line.len())?;
         }

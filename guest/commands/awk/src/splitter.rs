@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
+use sandkeep_command::short_bytes::{find_in_word, repeated};
 use sandkeep_pattern::Regex;
 
-use crate::bytes::{find_in_word, repeated};
 use crate::fault::{Result, fail};
 use crate::patterns::{Patterns, matches};
 use crate::text::Encoding;

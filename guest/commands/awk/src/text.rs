@@ -5,9 +5,9 @@ use std::ops::Deref;
 use std::rc::Rc;
 
 use bstr::ByteSlice;
+use sandkeep_command::short_bytes;
 use sandkeep_pattern::character_length;
 
-use crate::bytes;
 use crate::fault::{Result, fail};
 
 const INLINE_BYTES: usize = 14;
@@ -86,11 +86,11 @@ impl From<&[u8]> for Text {
     fn from(source: &[u8]) -> Self {
         if source.len() > INLINE_BYTES {
             let mut copy = Vec::with_capacity(source.len());
-            bytes::extend(&mut copy, source);
+            short_bytes::extend(&mut copy, source);
             return Self::shared(copy);
         }
         let mut content = [0; INLINE_BYTES];
-        bytes::copy_short(source, &mut content);
+        short_bytes::copy_short(source, &mut content);
         Self::Inline(source.len() as u8, content)
     }
 }
@@ -118,7 +118,7 @@ impl Text {
             Self::Inline(..) => *self = [self, suffix].concat().into(),
             Self::Shared(buffer) => {
                 let buffer = Rc::make_mut(buffer);
-                bytes::extend(&mut buffer.bytes, suffix);
+                short_bytes::extend(&mut buffer.bytes, suffix);
                 buffer.is_ascii.update(|known| known.map(|was| was && suffix.is_ascii()));
             }
         }
@@ -131,7 +131,7 @@ impl Text {
             && let Some(buffer) = Rc::get_mut(buffer)
         {
             buffer.bytes.clear();
-            bytes::extend(&mut buffer.bytes, content);
+            short_bytes::extend(&mut buffer.bytes, content);
             buffer.is_ascii.set(None);
             buffer.marks.get_mut().clear();
         } else {

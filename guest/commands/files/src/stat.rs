@@ -1,9 +1,9 @@
 //! `stat`
 
 use bstr::ByteSlice;
-use sandkeep_command::{Command, Context, Result};
+use sandkeep_command::{Command, Context, Result, printf};
 
-use crate::directive::{Directive, escape};
+use crate::directive::{escape, take_layout};
 use crate::node::{BLOCK_BYTES, Node, USER, USER_ID};
 use crate::quote::quote;
 use crate::report::{Explain, carry_on, some_operands};
@@ -57,8 +57,8 @@ fn describe(cx: &Context, node: &Node, clock: &Clock) {
         match byte {
             b'\\' if escapes => out.push(escape(&mut rest)),
             b'%' => {
-                let directive = Directive::parse(&mut rest);
-                field(*rest.split_off_first().unwrap_or(&b'%'), &directive, node, clock, out);
+                let directive = take_layout(&mut rest);
+                field(*rest.split_off_first().unwrap_or(&b'%'), directive, node, clock, out);
             }
             _ => out.push(byte),
         }
@@ -66,7 +66,7 @@ fn describe(cx: &Context, node: &Node, clock: &Clock) {
     out.extend(given.filter(|_| !escapes).map(|_| b'\n'));
 }
 
-fn field(letter: u8, directive: &Directive, node: &Node, clock: &Clock, out: &mut Vec<u8>) {
+fn field(letter: u8, directive: printf::Layout, node: &Node, clock: &Clock, out: &mut Vec<u8>) {
     let metadata = node.metadata;
     let (type_name, type_bits) = match node.type_letter() {
         'd' => ("directory", 0o040_000),
@@ -75,19 +75,19 @@ fn field(letter: u8, directive: &Directive, node: &Node, clock: &Clock, out: &mu
         _ => (if metadata.size == 0 { "regular empty file" } else { "regular file" }, 0o100_000),
     };
     match letter {
-        b'a' => directive.number(node.permissions(), b'o', out),
-        b'f' => directive.number(node.permissions() | type_bits, b'x', out),
-        b'b' => directive.number(node.disk_bytes() / 512, b'd', out),
-        b'B' => directive.number(512, b'd', out),
-        b'o' => directive.number(BLOCK_BYTES, b'd', out),
-        b'd' | b'D' => directive.number(1, b'd', out),
-        b't' | b'T' | b'r' | b'R' | b'W' => directive.number(0, b'd', out),
-        b'u' | b'g' => directive.number(USER_ID, b'd', out),
-        b'h' => directive.number(metadata.links, b'd', out),
-        b'i' => directive.number(metadata.inode, b'd', out),
-        b's' => directive.number(metadata.size, b'd', out),
+        b'a' => directive.write_integer(b'o', node.permissions(), out),
+        b'f' => directive.write_integer(b'x', node.permissions() | type_bits, out),
+        b'b' => directive.write_integer(b'd', node.disk_bytes() / 512, out),
+        b'B' => directive.write_integer(b'd', 512, out),
+        b'o' => directive.write_integer(b'd', BLOCK_BYTES, out),
+        b'd' | b'D' => directive.write_integer(b'd', 1, out),
+        b't' | b'T' | b'r' | b'R' | b'W' => directive.write_integer(b'd', 0, out),
+        b'u' | b'g' => directive.write_integer(b'd', USER_ID, out),
+        b'h' => directive.write_integer(b'd', metadata.links, out),
+        b'i' => directive.write_integer(b'd', metadata.inode, out),
+        b's' => directive.write_integer(b'd', metadata.size, out),
         b'X' | b'Y' | b'Z' => match directive.precision {
-            None | Some(0) => directive.number(metadata.modified_ms.div_euclid(1000), b'd', out),
+            None | Some(0) => directive.write_integer(b'd', metadata.modified_ms.div_euclid(1000), out),
             Some(digits) => {
                 let (sign, size) =
                     (if metadata.modified_ms < 0 { "-" } else { "" }, metadata.modified_ms.unsigned_abs());
@@ -95,16 +95,19 @@ fn field(letter: u8, directive: &Directive, node: &Node, clock: &Clock, out: &mu
                 directive.pad(format!("{sign}{seconds}.{fraction:0<0$.0$}", digits.min(64)).as_bytes(), out);
             }
         },
-        b'x' | b'y' | b'z' => directive.text(clock.format(FULL_ISO, metadata.modified_ms), out),
-        b'w' => directive.text("-", out),
-        b'A' => directive.text(node.mode_text(), out),
-        b'F' => directive.text(type_name, out),
-        b'U' | b'G' => directive.text(USER, out),
-        b'm' => directive.text("/", out),
-        b'n' => directive.text(&node.shown, out),
+        b'x' | b'y' | b'z' => directive.write_text(clock.format(FULL_ISO, metadata.modified_ms), out),
+        b'w' => directive.write_text("-", out),
+        b'A' => directive.write_text(node.mode_text(), out),
+        b'F' => directive.write_text(type_name, out),
+        b'U' | b'G' => directive.write_text(USER, out),
+        b'm' => directive.write_text("/", out),
+        b'n' => directive.write_text(&node.shown, out),
         b'N' => {
             let names = [Some(node.shown.clone()), node.target()].into_iter().flatten();
-            directive.text(names.map(|name| quote(&name, "shell-escape-always")).collect::<Vec<_>>().join(" -> "), out);
+            directive.write_text(
+                names.map(|name| quote(&name, "shell-escape-always")).collect::<Vec<_>>().join(" -> "),
+                out,
+            );
         }
         b'%' => out.push(b'%'),
         _ => out.push(b'?'),

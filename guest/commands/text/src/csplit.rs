@@ -5,7 +5,7 @@ use sandkeep_command::{Command, Context, Result, bail};
 use sandkeep_pattern::{Flavor, Regex};
 use sandkeep_runtime::fs;
 
-use crate::float::Format;
+use crate::number_format::NumberFormat;
 use crate::{lines, operands};
 
 pub const CSPLIT: Command = Command::new(
@@ -65,7 +65,7 @@ fn parse(words: &[BString]) -> Result<Vec<Pattern<'_>>> {
 
 struct Cutter<'a> {
     cx: &'a Context,
-    format: Format,
+    format: NumberFormat,
     made: Vec<String>,
 }
 
@@ -76,15 +76,8 @@ impl Cutter<'_> {
         if content.is_empty() && args.has("z") {
             return Ok(());
         }
-        let (mut name, least) =
-            (args.value("f").map_or(b"xx".to_vec(), |prefix| prefix.to_vec()), self.format.precision.unwrap_or(0));
-        let digits = match self.format.conversion {
-            b'o' => format!("{number:0least$o}"),
-            b'x' => format!("{number:0least$x}"),
-            b'X' => format!("{number:0least$X}"),
-            _ => format!("{number:0least$}"),
-        };
-        self.format.pad(&digits, &mut name);
+        let mut name = args.value("f").map_or(b"xx".to_vec(), |prefix| prefix.to_vec());
+        self.format.write_integer(number as u64, &mut name);
         self.cx
             .process
             .write_file(&self.cx.path(&name), &content)
@@ -131,12 +124,10 @@ async fn run(cx: &Context) -> Result {
     let words = cx.args.counted_operands(2, usize::MAX)?;
     let (patterns, text) = (parse(&words[1..])?, cx.read_all(&words[0]).await?);
     let default = format!("%0{}d", operands::count(cx, "n", "number", 0)?.unwrap_or(2));
-    let mut format = Format::parse(cx.args.value("b").map_or(default.as_bytes(), |text| text), b"diuoxX")?;
-    if let Some(&flag) = format.flags.iter().find(|flag| b"#+ ".contains(flag)) {
-        bail!("the flag '{}' is not supported in a suffix", char::from(flag));
+    let format = NumberFormat::parse(cx.args.value("b").map_or(default.as_bytes(), |text| text), b"diuoxX")?;
+    if let Some(flag) = format.layout.positive_sign.chars().next() {
+        bail!("the flag '{flag}' is not supported in a suffix");
     }
-    // As in C, a precision takes the place of padding with zeros.
-    format.flags.retain(|&flag| flag != b'0' || format.precision.is_none());
     let mut cutter = Cutter { cx, format, made: Vec::new() };
     let result = cutter.cut(&lines::split(&text, b'\n').collect::<Vec<_>>(), &patterns).await;
     if result.is_err() && !cx.args.has("k") {

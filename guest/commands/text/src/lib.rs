@@ -22,6 +22,7 @@ mod join;
 mod line_endings;
 mod lines;
 mod nl;
+mod number_format;
 mod numfmt;
 mod operands;
 mod paste;

@@ -5,8 +5,8 @@ use std::ops::Range;
 use bstr::ByteSlice;
 use sandkeep_command::{Command, Context, Result, bail, choose};
 
-use crate::float::Format;
 use crate::lines::{self, is_blank, span};
+use crate::number_format::NumberFormat;
 use crate::{operands, selection};
 
 pub const NUMFMT: Command =
@@ -39,7 +39,7 @@ struct Converter<'a> {
     units: [f64; 2],
     round: fn(f64) -> f64,
     suffix: &'a [u8],
-    format: Format,
+    format: NumberFormat,
     padding: isize,
     fields: Vec<Range<usize>>,
 }
@@ -70,7 +70,7 @@ impl<'a> Converter<'a> {
                 _ => |value| value.abs().ceil().copysign(value),
             },
             suffix: cx.args.value("suffix").map_or(b"", |text| text),
-            format: Format::parse(cx.args.value("format").map_or(b"%f", |text| text), b"f")?,
+            format: NumberFormat::parse(cx.args.value("format").map_or(b"%f", |text| text), b"f")?,
             padding: cx.args.number::<i16>("padding", "padding value")?.unwrap_or(0).into(),
             fields: selection::parse(fields.as_bstr(), "field")?,
         })
@@ -90,7 +90,7 @@ impl<'a> Converter<'a> {
         let (value, decimals) = read(text, self.from)?;
         let mut value = value * self.units[0] / self.units[1];
         let mut shown = if self.to == "none" {
-            let decimals = self.format.precision.unwrap_or(decimals.min(18));
+            let decimals = self.format.layout.precision.unwrap_or(decimals.min(18));
             if value.abs() >= 1e19 {
                 return Err(format!("value too large to be printed: '{}' (consider using --to)", text.as_bstr()));
             }
@@ -105,23 +105,23 @@ impl<'a> Converter<'a> {
             }
             value = self.round(
                 value,
-                self.format.precision.map_or((value.abs() < 10.0).into(), |wanted| wanted.min(power * 3)),
+                self.format.layout.precision.map_or((value.abs() < 10.0).into(), |wanted| wanted.min(power * 3)),
             );
             if value.abs() >= base && power < UNITS.len() {
                 (value, power) = (value / base, power + 1);
             }
-            let decimals = self.format.precision.unwrap_or((power > 0 && value.abs() < 10.0).into());
+            let decimals = self.format.layout.precision.unwrap_or((power > 0 && value.abs() < 10.0).into());
             let unit = UNITS[power.saturating_sub(1)..power].as_bstr();
             format!("{value:.decimals$}{unit}{}", if power > 0 && self.to == "iec-i" { "i" } else { "" })
         };
         shown += &self.suffix.to_str_lossy();
-        let width = if self.padding == 0 && self.format.width == 0 && keeps_width {
+        let width = if self.padding == 0 && self.format.layout.width == 0 && keeps_width {
             field.len()
         } else {
             self.padding.unsigned_abs()
         };
         let padding = " ".repeat(width.saturating_sub(shown.len()));
-        self.format.pad(&if self.padding < 0 { shown + &padding } else { padding + &shown }, out);
+        self.format.write_spelled(&if self.padding < 0 { shown + &padding } else { padding + &shown }, out);
         Ok(())
     }
 }

@@ -3,7 +3,8 @@
 use bstr::{BString, ByteSlice};
 use sandkeep_command::{Args, Command, Context, Flag, Result, Syntax, bail};
 
-use crate::float::{self, Format};
+use crate::float;
+use crate::number_format::NumberFormat;
 
 const FLAGS: &[Flag] = &[
     ("-f, --format=FORMAT", "print each with a printf format: %f, %e or %g"),
@@ -19,13 +20,13 @@ pub const SEQ: Command =
 
 /// The number `digits` / 10^`decimals`, and how many digits were written before its point.
 #[derive(Clone, Copy)]
-struct Decimal {
+struct FixedPoint {
     digits: i128,
     decimals: u32,
     whole_width: usize,
 }
 
-impl Decimal {
+impl FixedPoint {
     const ONE: Self = Self { digits: 1, decimals: 0, whole_width: 1 };
 
     fn parse(text: &BString) -> Result<Self> {
@@ -74,14 +75,14 @@ fn end_flags_at_negative(words: &mut Vec<BString>) {
 async fn run(cx: &Context) -> Result {
     let args = &cx.args;
     let (first, step, last) =
-        match args.counted_operands(0, 3)?.iter().map(Decimal::parse).collect::<Result<Vec<_>>>()?[..] {
-            [last] => (Decimal::ONE, Decimal::ONE, last),
-            [first, last] => (first, Decimal::ONE, last),
+        match args.counted_operands(0, 3)?.iter().map(FixedPoint::parse).collect::<Result<Vec<_>>>()?[..] {
+            [last] => (FixedPoint::ONE, FixedPoint::ONE, last),
+            [first, last] => (first, FixedPoint::ONE, last),
             [_, step, _] if step.digits == 0 => bail!("invalid Zero increment value: '{}'", args.operands[1]),
             [first, step, last] => (first, step, last),
             _ => bail!("missing operand"),
         };
-    let format = args.value("f").map(|text| Format::parse(text, b"efgEFG")).transpose()?;
+    let format = args.value("f").map(|text| NumberFormat::parse(text, b"efgEFG")).transpose()?;
     if format.is_some() && args.has("w") {
         bail!("format string may not be specified when printing equal width strings");
     }
@@ -102,7 +103,7 @@ async fn run(cx: &Context) -> Result {
             cx.out.push(separator);
         }
         match &format {
-            Some(format) => format.write(value as f64 / 10f64.powi(decimals as i32), &mut cx.out.buffer()),
+            Some(format) => format.write_float(value as f64 / 10f64.powi(decimals as i32), &mut cx.out.buffer()),
             None => write_decimal(value, decimals as usize, width, &mut cx.out.buffer()),
         }
         if cx.out.is_full() {

@@ -2,13 +2,13 @@
 
 mod aliases;
 mod control;
-mod decimal;
 mod declare;
 mod directories;
 mod flags;
 mod getopts;
 mod help;
 mod jobs;
+mod long_double;
 mod lookup;
 mod printf;
 mod process;

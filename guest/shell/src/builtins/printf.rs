@@ -1,10 +1,11 @@
 //! `echo` and `printf`.
 
 use bstr::{BString, ByteSlice};
+use sandkeep_command::printf::Layout;
 use sandkeep_command::time;
 
-use super::decimal::Decimal;
 use super::flags::{Flags, misuse};
+use super::long_double::LongDouble;
 use crate::escapes::{self, Dialect};
 use crate::interpreter::{Flow, Interpreter, Result};
 use crate::quoting;
@@ -62,26 +63,6 @@ pub fn printf(shell: &mut Interpreter, argv: &[BString]) -> Result<u8> {
     result.map(|()| status)
 }
 
-/// What stands between `%` and a conversion's letter.
-#[derive(Default)]
-struct Layout<'a> {
-    flags: &'a [u8],
-    is_left: bool,
-    width: usize,
-    precision: Option<usize>,
-}
-
-impl Layout<'_> {
-    fn sign(&self, is_negative: bool) -> &'static str {
-        match () {
-            () if is_negative => "-",
-            () if self.flags.contains(&b'+') => "+",
-            () if self.flags.contains(&b' ') => " ",
-            () => "",
-        }
-    }
-}
-
 struct Printer<'a> {
     shell: &'a mut Interpreter,
     arguments: &'a [BString],
@@ -135,15 +116,10 @@ impl<'a> Printer<'a> {
             self.output.push(b'%');
             return Ok(rest);
         }
-        let flags =
-            format.split_off(..format.iter().take_while(|byte| b"-+ #0'".contains(byte)).count()).unwrap_or_default();
+        let mut layout = Layout::take_flags(&mut format);
         let width = self.size(&mut format)?;
-        let mut layout = Layout {
-            flags,
-            is_left: width < 0 || flags.contains(&b'-'),
-            width: width.unsigned_abs() as usize,
-            precision: None,
-        };
+        layout.is_left |= width < 0;
+        layout.width = width.unsigned_abs() as usize;
         if let Some(rest) = format.strip_prefix(b".") {
             format = rest;
             layout.precision = usize::try_from(self.size(&mut format)?).ok();
@@ -155,25 +131,25 @@ impl<'a> Printer<'a> {
         match letter {
             b's' => {
                 let text = self.next();
-                self.text(text, &layout);
+                layout.write_text(text, &mut self.output);
             }
             b'c' => {
                 let first = self.next().first().copied().unwrap_or(0);
-                self.pad("", &[first], &layout, false);
+                layout.pad(&[first], &mut self.output);
             }
             b'q' => {
                 let quoted = quoting::backslashed(self.next());
-                self.text(quoted.as_bytes(), &layout);
+                layout.write_text(quoted.as_bytes(), &mut self.output);
             }
             b'Q' => {
                 let text = self.next();
                 let quoted = quoting::backslashed(layout.precision.and_then(|most| text.get(..most)).unwrap_or(text));
-                self.pad("", quoted.as_bytes(), &layout, false);
+                layout.pad(quoted.as_bytes(), &mut self.output);
             }
             b'b' => {
                 let mut decoded = Vec::new();
                 let goes_on = escapes::decode(self.next(), Dialect::Argument, &mut decoded);
-                self.text(&decoded, &layout);
+                layout.write_text(&decoded, &mut self.output);
                 if !goes_on {
                     return Err(Flow::Failed(self.status));
                 }
@@ -188,33 +164,16 @@ impl<'a> Printer<'a> {
                 let Some(formatted) = format_time(self.shell, inner, seconds) else {
                     return self.shell.fail(1, "printf: the time is out of range");
                 };
-                self.text(&formatted, &layout);
+                layout.write_text(&formatted, &mut self.output);
                 rest = after;
             }
-            b'd' | b'i' | b'o' | b'u' | b'x' | b'X' => self.print_integer(*letter, &layout),
-            b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => self.print_fraction(*letter, &layout),
+            b'd' | b'i' | b'o' | b'u' | b'x' | b'X' => self.print_integer(*letter, layout),
+            b'e' | b'E' | b'f' | b'F' | b'g' | b'G' => self.print_fraction(*letter, layout),
             _ => {
                 return self.shell.fail(1, format_args!("printf: `{}': invalid format character", char::from(*letter)));
             }
         }
         Ok(rest)
-    }
-
-    fn text(&mut self, text: &[u8], layout: &Layout) {
-        self.pad("", layout.precision.and_then(|most| text.get(..most)).unwrap_or(text), layout, false);
-    }
-
-    fn pad(&mut self, prefix: &str, body: &[u8], layout: &Layout, may_use_zeros: bool) {
-        let missing = layout.width.saturating_sub(prefix.len() + body.len());
-        let uses_zeros = may_use_zeros && !layout.is_left && layout.flags.contains(&b'0');
-        let fill = |output: &mut Vec<u8>, byte: u8, applies: bool| {
-            output.resize(output.len() + if applies { missing } else { 0 }, byte)
-        };
-        fill(&mut self.output, b' ', !layout.is_left && !uses_zeros);
-        self.output.extend_from_slice(prefix.as_bytes());
-        fill(&mut self.output, b'0', uses_zeros);
-        self.output.extend_from_slice(body);
-        fill(&mut self.output, b' ', layout.is_left);
     }
 
     fn invalid(&mut self, argument: &[u8]) {
@@ -244,26 +203,17 @@ impl<'a> Printer<'a> {
         if is_negative { -value } else { value }
     }
 
-    fn print_integer(&mut self, letter: u8, layout: &Layout) {
+    fn print_integer(&mut self, letter: u8, layout: Layout) {
         let value = self.integer();
-        let signed = value.clamp(i64::MIN.into(), i64::MAX.into());
-        let unsigned = if value.unsigned_abs() > u64::MAX.into() { u64::MAX } else { value as u64 };
-        let is_alternate = layout.flags.contains(&b'#') && value != 0;
-        let (prefix, mut digits) = match letter {
-            b'd' | b'i' => (layout.sign(value < 0), signed.unsigned_abs().to_string()),
-            b'u' => ("", unsigned.to_string()),
-            b'o' => ("", format!("{}{unsigned:o}", if is_alternate { "0" } else { "" })),
-            b'x' => (if is_alternate { "0x" } else { "" }, format!("{unsigned:x}")),
-            _ => (if is_alternate { "0X" } else { "" }, format!("{unsigned:X}")),
+        let in_range = match letter {
+            b'd' | b'i' => value.clamp(i64::MIN.into(), i64::MAX.into()),
+            _ if value.unsigned_abs() > u64::MAX.into() => u64::MAX.into(),
+            _ => (value as u64).into(),
         };
-        match layout.precision {
-            Some(0) if value == 0 => digits.clear(),
-            precision => digits.insert_str(0, &"0".repeat(precision.unwrap_or(0).saturating_sub(digits.len()))),
-        }
-        self.pad(prefix, digits.as_bytes(), layout, layout.precision.is_none());
+        layout.write_integer(letter, in_range, &mut self.output);
     }
 
-    fn print_fraction(&mut self, letter: u8, layout: &Layout) {
+    fn print_fraction(&mut self, letter: u8, layout: Layout) {
         let argument = self.arguments.first().map_or(&b""[..], |argument| argument.as_slice());
         let (is_negative, text) = split_sign(argument);
         let whole = match text {
@@ -276,21 +226,22 @@ impl<'a> Printer<'a> {
         let text = whole.as_ref().map_or(text, String::as_bytes).to_ascii_lowercase();
         let (number, length) = match &text[..] {
             b"inf" | b"infinity" | b"nan" => (None, text.len()),
-            _ => Decimal::parse(&text),
+            _ => LongDouble::parse(&text),
         };
         if length < text.len() {
             self.invalid(argument);
         }
         let mut body = match &number {
             Some(number) => {
-                number.format(letter.to_ascii_lowercase(), layout.precision.unwrap_or(6), layout.flags.contains(&b'#'))
+                number.format(letter.to_ascii_lowercase(), layout.precision.unwrap_or(6), layout.is_alternate)
             }
             None => if text == b"nan" { "nan" } else { "inf" }.into(),
         };
         if letter.is_ascii_uppercase() {
             body.make_ascii_uppercase();
         }
-        self.pad(layout.sign(is_negative), body.as_bytes(), layout, number.is_some());
+        let layout = Layout { uses_zeros: layout.uses_zeros && number.is_some(), ..layout };
+        layout.pad_number(layout.sign(is_negative), body.as_bytes(), &mut self.output);
     }
 }
 

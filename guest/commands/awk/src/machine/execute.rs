@@ -2,10 +2,11 @@
 
 use std::cmp::Ordering;
 
+use sandkeep_command::short_bytes;
+
 use super::operands::{Location, field_index};
 use super::{Machine, Wait};
 use crate::bytecode::{Instruction, Keep, Label, Operand, Target, slot};
-use crate::bytes;
 use crate::fault::{Result, fail};
 use crate::syntax::ast::{Operator, Relation};
 use crate::text::{Text, check_length};
@@ -197,7 +198,7 @@ impl Machine<'_> {
             (Scalar::Input(left) | Scalar::String(left), Scalar::String(right), _)
                 if matches!(relation, Relation::Equal | Relation::NotEqual) && !ignore_case =>
             {
-                bytes::are_equal(left, right) == (relation == Relation::Equal)
+                short_bytes::are_equal(left, right) == (relation == Relation::Equal)
             }
             (left, right, _) => match left.compare(right, &self.fraction_format, ignore_case) {
                 Some(ordering) => holds(relation, ordering, Ordering::Equal),
@@ -287,10 +288,10 @@ impl Machine<'_> {
         self.scratch.clear();
         for (index, part) in self.stack[first..].iter().enumerate() {
             if index > 0 && !separator.is_empty() {
-                bytes::extend(&mut self.scratch, separator);
+                short_bytes::extend(&mut self.scratch, separator);
             }
             part.scalar().with_bytes(&self.fraction_format, |text| {
-                check_length(self.scratch.len() + text.len()).map(|()| bytes::extend(&mut self.scratch, text))
+                check_length(self.scratch.len() + text.len()).map(|()| short_bytes::extend(&mut self.scratch, text))
             })?;
         }
         self.stack.truncate(first);

@@ -137,7 +137,7 @@ impl Machine<'_> {
     fn write_line(&self, items: &[Value], buffer: &mut Vec<u8>) {
         let number_format = self.text(&self.stack[slot::OFMT]);
         let mut write = |scalar: Scalar, format: &[u8]| {
-            scalar.with_bytes(format, |text| crate::bytes::extend(buffer, text));
+            scalar.with_bytes(format, |text| sandkeep_command::short_bytes::extend(buffer, text));
         };
         if items.is_empty() {
             write(self.record.scalar(0), &self.fraction_format);

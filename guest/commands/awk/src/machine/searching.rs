@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use sandkeep_command::short_bytes;
 use sandkeep_pattern::{Captures, Regex};
 
 use super::Machine;
@@ -9,7 +10,6 @@ use super::builtins::Arguments;
 use super::operands::Place;
 use crate::array::{Key, SharedArray};
 use crate::bytecode::{Target, slot};
-use crate::bytes;
 use crate::fault::{Result, fail};
 use crate::patterns::matches;
 use crate::splitter::{Splitter, unquote};
@@ -32,7 +32,7 @@ fn expand(mut replacement: &[u8], matched: &[u8], output: &mut Vec<u8>) -> Resul
             }
         };
         check_length(output.len() + piece.len())?;
-        bytes::extend(output, piece);
+        short_bytes::extend(output, piece);
         replacement = &replacement[used..];
     }
 }
@@ -48,7 +48,7 @@ fn expand_groups(mut replacement: &[u8], text: &[u8], captures: &Captures, outpu
             [b'\\', byte, rest @ ..] | [byte, rest @ ..] => (std::slice::from_ref(byte), rest),
         };
         check_length(output.len() + piece.len())?;
-        bytes::extend(output, piece);
+        short_bytes::extend(output, piece);
         replacement = rest;
     }
 }
@@ -63,11 +63,11 @@ fn rewrite(
     let (mut copied, mut count) = (0, 0);
     output.clear();
     for span in spans {
-        bytes::extend(output, &text[copied..span.start]);
+        short_bytes::extend(output, &text[copied..span.start]);
         (copied, count) = (span.end, count + 1);
         replace(span, output)?;
     }
-    bytes::extend(output, &text[copied..]);
+    short_bytes::extend(output, &text[copied..]);
     Ok(count)
 }
 
@@ -94,7 +94,7 @@ impl Machine<'_> {
         let count = match spans.peek() {
             None => 0,
             Some(_) if is_plain => rewrite(&text, spans, &mut self.scratch, |_, output| {
-                check_length(output.len() + replacement.len()).map(|()| bytes::extend(output, &replacement))
+                check_length(output.len() + replacement.len()).map(|()| short_bytes::extend(output, &replacement))
             })?,
             Some(_) => {
                 rewrite(&text, spans, &mut self.scratch, |span, output| expand(&replacement, &text[span], output))?

@@ -1,16 +1,16 @@
 //! The format language of `hexdump -e`.
 
-use sandkeep_command::{Result, Writer};
+use sandkeep_command::{Result, Writer, printf};
 
 use super::{MAX_ROW_BYTES, character, integer, printable};
-use crate::directive::{Directive, escape};
+use crate::directive::{escape, take_layout};
 
 enum Piece {
     Text(u8),
     /// The offset in this radix. It is the final one if the flag is set.
-    Offset(Directive, u8, bool),
+    Offset(printf::Layout, u8, bool),
     /// A conversion of so many bytes. `%_c` is `C` and `%_p` is `p`.
-    Field(Directive, u8, usize),
+    Field(printf::Layout, u8, usize),
 }
 
 /// `COUNT/SIZE "TEXT"`
@@ -27,7 +27,7 @@ pub struct Layout {
 
 fn number(rest: &mut &[u8]) -> Option<usize> {
     *rest = rest.trim_ascii_start();
-    let value = rest.first().is_some_and(u8::is_ascii_digit).then(|| Directive::parse(rest).width);
+    let value = rest.first().is_some_and(u8::is_ascii_digit).then(|| take_layout(rest).width);
     *rest = rest.trim_ascii_start();
     value
 }
@@ -51,7 +51,7 @@ impl Unit {
     }
 
     fn conversion(rest: &mut &[u8], size: Option<usize>) -> Option<Piece> {
-        let directive = Directive::parse(rest);
+        let directive = take_layout(rest);
         let piece;
         (piece, *rest) = match (*rest, size) {
             ([b'%', tail @ ..], _) => (Piece::Text(b'%'), tail),
@@ -146,16 +146,16 @@ impl Piece {
         match self {
             Self::Text(byte) => out.push(*byte),
             Self::Offset(directive, radix, _) if !bytes.is_empty() || matches!(self, Self::Offset(_, _, true)) => {
-                directive.number(offset, *radix, out);
+                directive.write_integer(*radix, offset, out);
             }
             Self::Offset(directive, ..) => directive.pad(b"", out),
             Self::Field(directive, letter, size) => {
                 match (letter, bytes.first()) {
                     (_, None) => directive.pad(b"", out),
-                    (b'C', Some(byte)) => directive.text(character(*byte), out),
-                    (b'c', Some(byte)) => directive.text([*byte], out),
-                    (b'p', Some(byte)) => directive.text([printable(*byte)], out),
-                    _ => directive.number(integer(bytes, *size, b"di".contains(letter), false), *letter, out),
+                    (b'C', Some(byte)) => directive.write_text(character(*byte), out),
+                    (b'c', Some(byte)) => directive.write_text([*byte], out),
+                    (b'p', Some(byte)) => directive.write_text([printable(*byte)], out),
+                    _ => directive.write_integer(*letter, integer(bytes, *size, b"di".contains(letter), false), out),
                 }
                 return *size;
             }

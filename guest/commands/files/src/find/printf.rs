@@ -2,7 +2,7 @@
 
 use sandkeep_command::{Result, bail};
 
-use crate::directive::{Directive, escape};
+use crate::directive::{escape, take_layout};
 use crate::node::{Node, USER, USER_ID};
 use crate::time::Clock;
 
@@ -11,7 +11,7 @@ pub fn checked(format: &str) -> Result<String> {
     let mut rest = format.as_bytes();
     while let Some(percent) = memchr::memchr(b'%', rest) {
         rest = &rest[percent + 1..];
-        Directive::parse(&mut rest);
+        take_layout(&mut rest);
         if let Some(&letter @ (b'F' | b'S' | b'Z')) = rest.split_off_first() {
             bail!("the directive %{} is not supported", char::from(letter));
         }
@@ -27,12 +27,12 @@ pub fn format(format: &str, node: &Node, start: &str, clock: &Clock, out: &mut V
             b'\\' => out.push(escape(&mut rest)),
             b'%' => {
                 let mut after = rest;
-                let directive = Directive::parse(&mut after);
+                let directive = take_layout(&mut after);
                 match after.split_off_first() {
-                    Some(b'm') => directive.number(node.permissions(), b'o', out),
-                    Some(b'd') => directive.number(node.depth as u64, b'd', out),
+                    Some(b'm') => directive.write_integer(b'o', node.permissions(), out),
+                    Some(b'd') => directive.write_integer(b'd', node.depth as u64, out),
                     letter => match letter.and_then(|letter| field(*letter, &mut after, node, start, clock)) {
-                        Some(text) => directive.text(text, out),
+                        Some(text) => directive.write_text(text, out),
                         None => {
                             out.push(b'%');
                             continue;

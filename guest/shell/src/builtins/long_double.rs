@@ -10,13 +10,13 @@ const MAX_EXPONENT: i64 = 4933;
 
 /// A number that is not negative: `0.digits` times ten to the `exponent`.
 #[derive(Clone)]
-pub struct Decimal {
+pub struct LongDouble {
     /// ASCII, with no zero at either end. Zero has none.
     digits: Vec<u8>,
     exponent: i64,
 }
 
-impl Decimal {
+impl LongDouble {
     /// Reads the number at the start of `text`, and says how long it is. Too large a number gives `None`.
     pub fn parse(text: &[u8]) -> (Option<Self>, usize) {
         let run = |start: usize| {

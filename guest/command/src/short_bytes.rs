@@ -28,11 +28,13 @@ fn extend_by<const N: usize>(output: &mut Vec<u8>, source: &[u8]) {
 #[inline]
 pub fn fill(output: &mut Vec<u8>, byte: u8, count: usize) {
     let end = output.len() + count;
-    if count <= 32 {
-        output.extend_from_slice(&[byte; 32]);
-        output.truncate(end);
-    } else {
-        output.resize(end, byte);
+    match count {
+        0 => {}
+        1..=32 => {
+            output.extend_from_slice(&[byte; 32]);
+            output.truncate(end);
+        }
+        _ => output.resize(end, byte),
     }
 }
 
