@@ -175,6 +175,11 @@ pub enum Instruction {
         array: Operand,
         key: Operand,
     },
+    /// Deletes from a subarray of a variable. The subscripts are on the stack, the outermost lowest.
+    DeleteNested {
+        array: Operand,
+        count: u32,
+    },
     Clear(Operand),
     /// Takes an array and begins a listing of its keys, in the order of `PROCINFO["sorted_in"]`.
     ListKeys(Operand),

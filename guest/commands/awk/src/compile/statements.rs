@@ -149,11 +149,24 @@ impl Compiler<'_> {
 
     fn delete(&mut self, target: &Expression) -> Result {
         let instruction = match target.ungrouped() {
+            nested @ Expression::Element(array, _) if matches!(**array, Expression::Element(..)) => {
+                let (array, count) = self.push_subscripts(nested)?;
+                Instruction::DeleteNested { array, count }
+            }
             Expression::Element(array, keys) => Instruction::Delete { array: self.array(array)?, key: self.key(keys)? },
             whole => Instruction::Clear(self.array(whole)?),
         };
         self.emit(instruction);
         Ok(())
+    }
+
+    /// Pushes the subscripts of `a[i][j]`, and gives `a` and their number.
+    fn push_subscripts(&mut self, expression: &Expression) -> Result<(Operand, u32)> {
+        let Expression::Element(outer, keys) = expression else { return Ok((self.array(expression)?, 0)) };
+        let (array, count) = self.push_subscripts(outer)?;
+        let key = self.key(keys)?;
+        self.push_operand(key);
+        Ok((array, count + 1))
     }
 
     /// Assigns the uppermost value to `target`.

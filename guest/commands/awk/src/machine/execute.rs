@@ -156,6 +156,7 @@ impl Machine<'_> {
                     }
                 }
                 Instruction::Delete { array, key } => self.delete(array, key)?,
+                Instruction::DeleteNested { array, count } => self.delete_nested(array, count as usize)?,
                 Instruction::Clear(array) => self.array(array)?.borrow_mut().clear(),
                 Instruction::ListKeys(array) => self.list_keys(array)?,
                 Instruction::SortListing => step!(self.sort_listing()),
@@ -225,6 +226,23 @@ impl Machine<'_> {
     #[inline(never)]
     fn delete(&mut self, array: Operand, key: Operand) -> Result {
         self.with_key(array, key, |array, key| array.borrow_mut().remove(key))
+    }
+
+    /// Unlike any other use of `a[i][j]`, this does not make a missing `a[i]`.
+    #[inline(never)]
+    fn delete_nested(&mut self, array: Operand, count: usize) -> Result {
+        let subscripts = self.stack.split_off(self.stack.len() - count);
+        let mut array = self.array(array)?;
+        for subscript in &subscripts[..count - 1] {
+            let element = array.borrow().get(self.text(subscript)[..].into()).cloned();
+            array = match element {
+                None => return Ok(()),
+                Some(Value::Array(inner)) => inner,
+                Some(_) => fail!("attempt to use a scalar element as an array"),
+            };
+        }
+        array.borrow_mut().remove(self.text(&subscripts[count - 1])[..].into());
+        Ok(())
     }
 
     #[inline(never)]
