@@ -4,6 +4,7 @@ mod collections;
 mod control;
 mod dates;
 mod dialect;
+mod folding;
 mod formats;
 mod math;
 mod outside;
@@ -17,11 +18,12 @@ use std::sync::LazyLock;
 use foldhash::fast::FixedState;
 use jaq_core::box_iter::box_once;
 use jaq_core::native::Fun;
-use jaq_core::{Bind, Cv, Native, PathsPtr, RunPtr};
+use jaq_core::{Bind, Ctx, Cv, Native, PathsPtr, RunPtr, Vars};
 
 use crate::language::{Library, Outputs};
-use crate::machine::{Jq, Values};
+use crate::machine::{Jq, Machine, Values};
 use crate::value::{Outcome, Value};
+pub use folding::States;
 pub use regex::RegexCache;
 
 /// A builtin's arguments and input.
@@ -58,6 +60,11 @@ impl Builtin {
         Self { paths: Some(paths), ..self }
     }
 
+    /// Runs a builtin whose parameters are all values.
+    pub fn call<'a>(&self, machine: &'a Machine, arguments: Vec<Value>, input: Value) -> Values<'a> {
+        (self.run)((Ctx::<Jq>::new(machine, Vars::new(arguments)), input))
+    }
+
     /// The builtin as jaq's compiler takes it. Arguments beyond its parameters are values.
     pub fn for_jaq(&self, arity: usize) -> Fun<Jq> {
         let bind = |at| if self.parameters.as_bytes().get(at) == Some(&b'f') { Bind::Fun(()) } else { Bind::Var(()) };
@@ -70,10 +77,11 @@ impl Builtin {
     }
 }
 
-const TABLES: [&[Builtin]; 9] = [
+const TABLES: [&[Builtin]; 10] = [
     collections::BUILTINS,
     control::BUILTINS,
     dates::BUILTINS,
+    folding::BUILTINS,
     formats::BUILTINS,
     math::BUILTINS,
     outside::BUILTINS,
@@ -89,7 +97,8 @@ pub fn find(name: &str, arity: usize) -> Option<&'static Builtin> {
         TABLES.into_iter().flatten().for_each(|builtin| by_name.entry(builtin.name).or_default().push(builtin));
         by_name
     });
-    BY_NAME.get(name)?.iter().copied().find(|builtin| builtin.parameters.len() == arity || name == "!object")
+    let takes_any_number = matches!(name, "!object" | "!formula");
+    BY_NAME.get(name)?.iter().copied().find(|builtin| builtin.parameters.len() == arity || takes_any_number)
 }
 
 /// `builtins`

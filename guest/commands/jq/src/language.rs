@@ -5,6 +5,7 @@
 
 mod calls;
 mod constants;
+mod formulas;
 mod lexer;
 mod library;
 mod lowering;
@@ -23,9 +24,11 @@ pub use library::Library;
 pub use modules::ModuleFinder;
 pub use node::Outputs;
 
+use crate::formula::Formula;
 use crate::machine::Jq;
 use crate::value::Object;
 use constants::Constants;
+use formulas::Formulas;
 use parser::Parser;
 
 /// Whose filters are read.
@@ -40,6 +43,8 @@ pub enum Language {
 pub struct Program {
     /// What jaq runs.
     pub filter: Filter<Jq>,
+    /// The parts that run without jaq.
+    pub formulas: Vec<Formula>,
     /// Whether the filter can read inputs by itself.
     pub reads_inputs: bool,
     /// Whether it calls `yq`'s `explode`.
@@ -65,6 +70,8 @@ impl Program {
         let main = Def { name: "_main", args: Vec::new(), body: parser.program()? };
         let Parser { mut imported, builder, .. } = parser;
         imported.push(main);
+        let mut formulas = Formulas { arena: &arena, library, found: Vec::new() };
+        imported.iter_mut().for_each(|definition| formulas.extract(&mut definition.body));
 
         let needs = library.needs(&imported);
         let reads_inputs = needs.natives.iter().any(|native| matches!(native.0, "input" | "inputs"));
@@ -74,6 +81,6 @@ impl Program {
         let modules = loader.load(&arena, File { code: "_main", path: () }).map_err(|errors| format!("{errors:?}"))?;
         let compiler = Compiler::default().with_funs(needs.natives);
         let filter = compiler.compile(modules).map_err(|errors| format!("{errors:?}"))?;
-        Ok(Self { filter, reads_inputs, expands_aliases, _constants: builder.constants })
+        Ok(Self { filter, formulas: formulas.found, reads_inputs, expands_aliases, _constants: builder.constants })
     }
 }

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod builtins;
+mod formula;
 mod inputs;
 mod json;
 mod language;

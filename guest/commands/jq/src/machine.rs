@@ -8,7 +8,7 @@ use jaq_core::data::HasLut;
 use jaq_core::path::Opt;
 use jaq_core::{Ctx, DataT, Exn, Lut, ValT, ValX, ValXs, Vars};
 
-use crate::builtins::RegexCache;
+use crate::builtins::{RegexCache, States};
 use crate::inputs::Inputs;
 use crate::language::{ModuleFinder, Program, constant};
 use crate::value::{Object, Outcome, Value, fail, parse_number};
@@ -35,6 +35,9 @@ pub struct Machine {
     /// What the filter has written to standard error, which cannot be waited for while it runs.
     pub diagnostics: RefCell<Vec<u8>>,
     pub regexes: RegexCache,
+    pub states: States,
+    /// How many times a `label` has been entered.
+    pub labels: Cell<u64>,
     /// Where the stack stood when the filter was started.
     pub stack_base: Cell<usize>,
 }
@@ -59,8 +62,8 @@ pub fn poll<'a>() -> ValX<'a, (), Value> {
 impl Machine {
     /// A machine that has not run yet.
     pub fn new(program: Program, finder: ModuleFinder, inputs: Inputs) -> Self {
-        let (diagnostics, regexes, stack_base) = Default::default();
-        Self { program, finder, inputs: RefCell::new(inputs), diagnostics, regexes, stack_base }
+        let (diagnostics, regexes, states, labels, stack_base) = Default::default();
+        Self { program, finder, inputs: RefCell::new(inputs), diagnostics, regexes, states, labels, stack_base }
     }
 
     /// Runs the program on one input.

@@ -3,11 +3,12 @@
 use std::iter::{empty, from_fn};
 
 use jaq_core::box_iter::box_once;
-use jaq_core::{Exn, ValX, ValXs};
+use jaq_core::{Ctx, Exn, ValX, ValXs};
 
 use super::{Builtin, Call, filter, function, nullary, one, run_argument};
+use crate::formula::{Formula, Scope};
 use crate::language::Outputs::{AtMostOne, Many, One};
-use crate::machine::{Values, poll};
+use crate::machine::{Jq, Values, poll};
 use crate::value::{Failure, Object, Outcome, Value, fail};
 
 pub const BUILTINS: &[Builtin] = &[
@@ -17,6 +18,24 @@ pub const BUILTINS: &[Builtin] = &[
     function("not", "", |call| nullary(call, |input| Ok((!input.is_truthy()).into()))),
     filter("!guard", "", One, |call| guard(call)).with_paths(|call| guard(call)),
     filter("!object", "$", One, |call| one(object(call))),
+    filter("!formula", "f$", AtMostOne, formula).with_paths(|(mut arguments, input)| {
+        take_formula(&mut arguments);
+        let (filter, scope) = arguments.pop_fun();
+        filter.paths((scope, input))
+    }),
+    function("!new_label", "", |(arguments, _)| {
+        let labels = &arguments.data().labels;
+        let number = labels.replace(labels.get() + 1);
+        one(Ok(Value::object([("__jq", Value::Number(number as f64))])))
+    }),
+    filter("!label", "$f", Many, |(mut arguments, input)| {
+        let (filter, scope) = arguments.pop_fun();
+        until_break(arguments.pop_var(), filter.run((scope, input)))
+    })
+    .with_paths(|(mut arguments, input)| {
+        let (filter, scope) = arguments.pop_fun();
+        until_break(arguments.pop_var(), filter.paths((scope, input)))
+    }),
     filter("first", "f", AtMostOne, |call| first(run_argument(call))).with_paths(|(mut arguments, input)| {
         let (filter, scope) = arguments.pop_fun();
         first(filter.paths((scope, input)))
@@ -56,7 +75,7 @@ fn raise<'a, T: 'a>(error: impl Into<Value>) -> Items<'a, T> {
 }
 
 /// Stands before each call of a filter's own functions, since only they can recur.
-fn guard<'a, T: 'a>((arguments, input): jaq_core::Cv<'a, crate::machine::Jq, T>) -> Items<'a, T> {
+fn guard<'a, T: 'a>((arguments, input): jaq_core::Cv<'a, Jq, T>) -> Items<'a, T> {
     box_once(poll().and_then(|()| Ok(arguments.data().check_stack()?)).map(|()| input))
 }
 
@@ -71,6 +90,31 @@ fn object((mut arguments, _): Call) -> Outcome {
     }
     entries.reverse();
     Ok(Object::from(entries).into())
+}
+
+/// Takes the arguments of `!formula` that are values: its position in the program, and its variables.
+fn take_formula<'a>(arguments: &mut Ctx<'a, Jq>) -> (&'a Formula, Scope<'a>) {
+    let machine = *arguments.data();
+    let formula = &machine.program.formulas[arguments.pop_var().as_number().unwrap_or_default() as usize];
+    let variables = (0..formula.variable_count).map(|_| arguments.pop_var()).collect();
+    (formula, Scope { machine, variables })
+}
+
+fn formula((mut arguments, input): Call<'_>) -> Values<'_> {
+    let (formula, scope) = take_formula(&mut arguments);
+    // What is left holds the caller's variables, one of which may share the input.
+    drop(arguments);
+    Box::new(scope.run(&formula.root, input).transpose().into_iter())
+}
+
+/// Ends `items` at the error that `break` raises for this label. As in jq, a `try` on the way catches it first.
+fn until_break<'a, T: 'a>(label: Value, items: Items<'a, T>) -> Items<'a, T> {
+    Box::new(items.map_while(move |item| match item.map_err(Exn::get_err) {
+        Ok(item) => Some(Ok(item)),
+        Err(Ok(failure)) if failure == Failure::new(label.clone()) => None,
+        Err(Ok(failure)) => Some(Err(failure.into())),
+        Err(Err(halt)) => Some(Err(halt)),
+    }))
 }
 
 fn first<'a, T: 'a>(mut items: Items<'a, T>) -> Items<'a, T> {

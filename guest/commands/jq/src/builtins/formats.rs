@@ -3,6 +3,7 @@
 use base64::Engine;
 use base64::engine::{DecodePaddingMode, GeneralPurpose, GeneralPurposeConfig};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use sandkeep_command::short_bytes;
 
 use super::{Builtin, function, unary};
 use crate::value::{Outcome, Value, fail, write_number};
@@ -19,10 +20,10 @@ const BASE64: GeneralPurpose = GeneralPurpose::new(
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// Characters and what stands for them.
-type Escapes = &'static [(char, &'static str)];
+type Escapes = &'static [(u8, &'static str)];
 
-const HTML: Escapes = &[('<', "&lt;"), ('>', "&gt;"), ('&', "&amp;"), ('\'', "&apos;"), ('"', "&quot;")];
-const TSV: Escapes = &[('\t', "\\t"), ('\r', "\\r"), ('\n', "\\n"), ('\\', "\\\\")];
+const HTML: Escapes = &[(b'<', "&lt;"), (b'>', "&gt;"), (b'&', "&amp;"), (b'\'', "&apos;"), (b'"', "&quot;")];
+const TSV: Escapes = &[(b'\t', "\\t"), (b'\r', "\\r"), (b'\n', "\\n"), (b'\\', "\\\\")];
 
 fn format(input: Value, name: Value) -> Outcome {
     let Some(name) = name.as_str() else { return name.refuse("is not a valid format") };
@@ -30,9 +31,9 @@ fn format(input: Value, name: Value) -> Outcome {
         "text" => Value::String(input.to_text()),
         "json" => input.to_string().into(),
         "html" => {
-            let mut html = String::new();
+            let mut html = Vec::new();
             escape(&mut html, &input.to_text(), HTML);
-            html.into()
+            html.as_slice().into()
         }
         "uri" => utf8_percent_encode(&input.to_text(), RESERVED).to_string().into(),
         "urid" => decode_uri(&input.to_text())?,
@@ -43,24 +44,24 @@ fn format(input: Value, name: Value) -> Outcome {
     })
 }
 
-fn escape(out: &mut String, text: &str, escapes: Escapes) {
+fn escape(out: &mut Vec<u8>, text: &str, escapes: Escapes) {
     if !text.bytes().any(|byte| matches!(byte, 0..=b'\r' | b'"' | b'&' | b'\'' | b'<' | b'>' | b'\\')) {
-        return out.push_str(text);
+        return short_bytes::extend(out, text.as_bytes());
     }
-    for character in text.chars() {
-        match escapes.iter().find(|escape| escape.0 == character) {
-            Some((_, escaped)) => out.push_str(escaped),
-            None if character == '\0' => out.push_str("\\0"),
-            None => out.push(character),
+    for byte in text.bytes() {
+        match escapes.iter().find(|escape| escape.0 == byte) {
+            Some((_, escaped)) => out.extend_from_slice(escaped.as_bytes()),
+            None if byte == 0 => out.extend_from_slice(b"\\0"),
+            None => out.push(byte),
         }
     }
 }
 
 fn row(input: &Value, name: &str) -> Outcome {
     let (separator, quote, escapes): (_, _, Escapes) = match name {
-        "csv" => (',', "\"", &[('"', "\"\"")]),
-        "tsv" => ('\t', "", TSV),
-        _ => (' ', "'", &[('\'', "'\\''")]),
+        "csv" => (b',', Some(b'"'), &[(b'"', "\"\"")]),
+        "tsv" => (b'\t', None, TSV),
+        _ => (b' ', Some(b'\''), &[(b'\'', "'\\''")]),
     };
     let is_shell = name == "sh";
     let cells = match input.as_array() {
@@ -68,28 +69,25 @@ fn row(input: &Value, name: &str) -> Outcome {
         None if is_shell => std::slice::from_ref(input),
         None => return input.refuse(&format!("cannot be {name}-formatted, only array")),
     };
-    let (mut row, mut digits) = (String::with_capacity(16 * cells.len().min(64)), Vec::new());
+    let mut row = Vec::with_capacity(16 * cells.len().min(64));
     for (at, cell) in cells.iter().enumerate() {
         row.extend((at > 0).then_some(separator));
         match cell {
             Value::String(text) => {
-                row.push_str(quote);
+                row.extend(quote);
                 escape(&mut row, text, escapes);
-                row.push_str(quote);
+                row.extend(quote);
             }
             Value::Array(_) | Value::Object(_) if is_shell => return cell.refuse("can not be escaped for shell"),
             Value::Array(_) | Value::Object(_) => return cell.refuse("is not valid in a csv row"),
             Value::Null if !is_shell => {}
             Value::Number(number) if number.is_nan() && !is_shell => {}
-            Value::Number(number) => {
-                digits.clear();
-                write_number(&mut digits, *number);
-                row.extend(digits.iter().map(|&digit| char::from(digit)));
-            }
-            _ => row.push_str(&cell.to_string()),
+            Value::Number(number) => write_number(&mut row, *number),
+            Value::Literal(literal) => short_bytes::extend(&mut row, literal.text.as_bytes()),
+            _ => row.extend_from_slice(cell.to_string().as_bytes()),
         }
     }
-    Ok(row.into())
+    Ok(row.as_slice().into())
 }
 
 fn decode_uri(text: &str) -> Outcome {

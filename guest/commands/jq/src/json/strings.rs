@@ -2,6 +2,8 @@
 
 use std::io::Write;
 
+use sandkeep_command::short_bytes;
+
 use crate::value::Text;
 
 const CACHE_SLOTS: usize = 256;
@@ -50,7 +52,7 @@ impl StringCache {
         }
         let hash = bytes.iter().fold(0_usize, |hash, &byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
         match &mut self.slots[hash % CACHE_SLOTS] {
-            Some(text) if text.as_bytes() == bytes => text.clone(),
+            Some(text) if short_bytes::are_equal(text.as_bytes(), bytes) => text.clone(),
             slot => slot.insert(bytes.into()).clone(),
         }
     }
@@ -110,7 +112,7 @@ pub fn write_quoted(out: &mut Vec<u8>, mut text: &str, ascii_only: bool) {
     loop {
         let is_special = |byte: u8| matches!(byte, b'"' | b'\\' | ..b' ' | 0x7f) || (ascii_only && byte > 0x7f);
         let (plain, rest) = text.split_at(text.bytes().position(is_special).unwrap_or(text.len()));
-        out.extend_from_slice(plain.as_bytes());
+        short_bytes::extend(out, plain.as_bytes());
         let Some(character) = rest.chars().next() else { break };
         match character {
             '"' => out.extend_from_slice(b"\\\""),

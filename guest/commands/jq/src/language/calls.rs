@@ -175,6 +175,7 @@ impl<'s> Parser<'s> {
         };
         let values = arguments.iter().zip(native.parameters.bytes()).filter(|(_, kind)| *kind == b'$');
         let outputs = values.fold(native.outputs, |outputs, (argument, _)| outputs.max(argument.facts.outputs));
+        self.builder.takes_inputs |= matches!(name, "input" | "inputs");
         if native.is_function {
             arguments.reverse();
         }

@@ -87,7 +87,7 @@ fn find_calls<'s>(term: &Term<'s>, called: &mut BTreeSet<Signature<'s>>) {
                 called.insert((name, arguments.len()));
                 parts.extend(arguments);
             }
-            Term::Arr(Some(inner)) | Term::Neg(inner) | Term::Label(_, inner) => parts.push(inner),
+            Term::Arr(Some(inner)) | Term::Neg(inner) => parts.push(inner),
             Term::BinOp(left, operator, right) => {
                 parts.extend([&**left, right]);
                 if let BinaryOp::Pipe(pattern) = operator {

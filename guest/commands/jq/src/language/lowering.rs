@@ -69,7 +69,8 @@ impl<'s> Builder<'s> {
         {
             return Node::constant(value);
         }
-        if left.ignores_input() || right.ignores_input() || !(left.is_generator() || right.is_generator()) {
+        let order_shows = left.is_generator() || right.is_generator() || self.takes_inputs;
+        if left.ignores_input() || right.ignores_input() || !order_shows {
             return self.operator(left, operator, right);
         }
         let calculation = self.operator(left, operator, Node::variable("$#right"));
@@ -147,17 +148,42 @@ impl<'s> Builder<'s> {
     }
 
     /// `foreach source as pattern (start; update; extract)`
-    pub fn foreach(&mut self, source: Node<'s>, pattern: Pattern<&'s str>, mut parts: [Node<'s>; 3]) -> Node<'s> {
+    pub fn foreach(&mut self, source: Node<'s>, pattern: Pattern<&'s str>, parts: [Node<'s>; 3]) -> Node<'s> {
         if parts[1].facts.outputs != Outputs::One {
-            // The state becomes the list of the update's outputs, of which the next round takes the last.
-            let [start, update, extract] = parts;
-            let (listed, last) =
-                (self.array(vec![Node::identity()]), self.index(Node::identity(), Node::constant(-1.0), false));
-            let (outputs, each) = (self.array(vec![update]), self.each(false));
-            parts = [self.pipe(start, listed), self.pipe(last, outputs), self.pipe(each, extract)];
+            return self.foreach_with_state(source, pattern, parts);
         }
         let facts = combined(&parts).and(source.facts).giving(Outputs::Many);
         Node::new(Term::Fold("foreach", self.boxed(source), pattern, parts.map(|part| self.term(part)).into()), facts)
+    }
+
+    /// A `foreach` whose update may give no output or several, as:
+    ///
+    /// ```text
+    /// . as $input | start | with_state(. as $id | $input | source as pattern
+    ///   | $id | take_state | update | keep_state($id) | extract)
+    /// ```
+    fn foreach_with_state(&mut self, source: Node<'s>, pattern: Pattern<&'s str>, parts: [Node<'s>; 3]) -> Node<'s> {
+        let [start, update, extract] = parts;
+        let take = self.call("!take_state", Vec::new(), Outputs::One);
+        let keep = self.call("!keep_state", vec![Node::variable("$#id")], Outputs::One);
+        let mut step = extract;
+        for stage in [keep, update, take, Node::variable("$#id")] {
+            step = self.pipe(stage, step);
+        }
+        let steps = self.operator(source, BinaryOp::Pipe(Some(pattern)), step);
+        let steps = self.pipe(Node::variable("$#input"), steps);
+        let body = self.bind(Node::identity(), "$#id", steps);
+        let run = self.call("!with_state", vec![body], Outputs::Many);
+        let started = self.pipe(start, run);
+        self.bind(Node::identity(), "$#input", started)
+    }
+
+    /// `label $name | body`. As in jq, the label is a value, which `break` raises as an error.
+    pub fn label(&mut self, name: &'s str, body: Node<'s>) -> Node<'s> {
+        let outputs = body.facts.outputs;
+        let label = self.call("!new_label", Vec::new(), Outputs::One);
+        let guarded = self.call("!label", vec![Node::variable(name), body], outputs);
+        self.bind(label, name, guarded)
     }
 
     /// `target = value`. Assignments are builtins because jq works on paths, and jaq does not.
@@ -192,10 +218,8 @@ impl<'s> Builder<'s> {
 
 fn mark_computed(term: &mut Term) {
     match term {
-        Term::Id | Term::Break(_) | Term::Fold(..) => {}
-        Term::BinOp(_, BinaryOp::Pipe(Some(_)), body) | Term::Label(_, body) | Term::Def(_, body) => {
-            mark_computed(body)
-        }
+        Term::Id | Term::Fold(..) => {}
+        Term::BinOp(_, BinaryOp::Pipe(Some(_)), body) | Term::Def(_, body) => mark_computed(body),
         Term::TryCatch(body, _) => mark_computed(body),
         Term::BinOp(left, BinaryOp::Pipe(None) | BinaryOp::Comma | BinaryOp::Alt, right) => {
             mark_computed(left);
@@ -204,7 +228,9 @@ fn mark_computed(term: &mut Term) {
         Term::IfThenElse(branches, otherwise) => {
             branches.iter_mut().map(|branch| &mut branch.1).chain(otherwise.as_deref_mut()).for_each(mark_computed);
         }
-        Term::Call("first" | "limit" | "skip", arguments) => arguments.last_mut().into_iter().for_each(mark_computed),
+        Term::Call("first" | "limit" | "skip" | "!label", arguments) => {
+            arguments.last_mut().into_iter().for_each(mark_computed)
+        }
         Term::Call(name, arguments)
             if builtins::find(name, arguments.len()).is_none_or(|native| native.paths.is_some()) => {}
         _ => *term = Term::Call("!computed", vec![std::mem::take(term)]),

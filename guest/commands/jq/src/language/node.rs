@@ -94,6 +94,8 @@ pub struct Builder<'s> {
     /// Holds the names that are made up.
     pub arena: &'s Arena,
     pub constants: Constants,
+    /// Whether `input` or `inputs` has been met, so that the order in which operands run can show.
+    pub takes_inputs: bool,
 }
 
 impl<'s> Builder<'s> {

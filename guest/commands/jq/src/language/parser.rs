@@ -9,7 +9,7 @@ use jaq_core::ops::{Cmp, Math};
 use super::calls::Function;
 use super::constants::Constants;
 use super::lexer::{Kind, Token};
-use super::node::{Builder, Facts, Node, Outputs, Term};
+use super::node::{Builder, Node, Outputs, Term};
 use super::{Language, Library, ModuleFinder};
 use crate::value::{Object, Value};
 
@@ -99,7 +99,7 @@ impl<'s> Parser<'s> {
             file: "<top-level>",
             token: Token::at(source, 0),
             language: Language::Jq,
-            builder: Builder { arena, constants: Constants::default() },
+            builder: Builder { arena, constants: Constants::default(), takes_inputs: false },
             library,
             variables: None,
             finder: None,
@@ -232,8 +232,7 @@ impl<'s> Parser<'s> {
         self.bound.push((name, None));
         let body = self.pipe()?;
         self.bound.pop();
-        let facts = body.facts;
-        Ok(Node::new(Term::Label(name, self.builder.boxed(body)), facts))
+        Ok(self.builder.label(name, body))
     }
 
     /// `break $name`, after its keyword.
@@ -242,7 +241,7 @@ impl<'s> Parser<'s> {
         if !self.bound.iter().any(|bound| bound.0 == name) {
             return self.error(token, &format!("{name} is not defined"));
         }
-        Ok(Node::new(Term::Break(name), Facts::default().giving(Outputs::AtMostOne)))
+        Ok(self.builder.call("error", vec![Node::variable(name)], Outputs::AtMostOne))
     }
 
     fn label_name(&mut self) -> Parsed<&'s str> {

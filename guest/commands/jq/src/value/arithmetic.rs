@@ -123,7 +123,7 @@ impl Neg for Value {
 
     fn neg(self) -> Outcome {
         match self {
-            Self::Number(number) => Ok((0.0 - number).into()),
+            Self::Number(number) => Ok((-number).into()),
             Self::Literal(literal) => Ok(literal.negated()),
             other => other.refuse("cannot be negated"),
         }

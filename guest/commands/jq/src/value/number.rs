@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 use std::io::Write;
 use std::rc::Rc;
 
+use sandkeep_command::short_bytes;
+
 use super::Value;
 
 /// A double holds every decimal of this many digits.
@@ -20,7 +22,17 @@ pub struct Literal {
     pub text: Box<str>,
 }
 
+thread_local! {
+    /// `0` as it was written. Negating it gives `0`, and negating a zero that was computed gives `-0`.
+    static ZERO: Rc<Literal> = Rc::new(Literal { number: 0.0, text: "0".into() });
+}
+
 impl Literal {
+    /// Whether this is the one literal that every written `0` shares.
+    pub fn is_shared_zero(&self) -> bool {
+        ZERO.with(|zero| std::ptr::eq(self, &**zero))
+    }
+
     /// The same digits with the other sign.
     pub(super) fn negated(&self) -> Value {
         let text = match self.text.strip_prefix('-') {
@@ -33,8 +45,11 @@ impl Literal {
 
     /// Orders two literals that round to one double.
     pub(super) fn break_tie(&self, other: &Self) -> Ordering {
+        if self.text == other.text {
+            return Ordering::Equal;
+        }
         let magnitude = |literal: &Self| {
-            let decimal = Decimal::parse(literal.text.trim_start_matches('-'))?;
+            let decimal = Scientific::parse(literal.text.trim_start_matches('-'))?;
             let digits = decimal.digits.trim_end_matches('0');
             (!digits.is_empty()).then(|| (decimal.leading_exponent(), digits.to_owned()))
         };
@@ -43,13 +58,13 @@ impl Literal {
     }
 }
 
-/// `digits` times ten to the `exponent`.
-struct Decimal {
+/// A number as `digits` times ten to the `exponent`.
+struct Scientific {
     digits: String,
     exponent: i64,
 }
 
-impl Decimal {
+impl Scientific {
     fn parse(text: &str) -> Option<Self> {
         let is_digits = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit());
         let (mantissa, exponent) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
@@ -109,12 +124,24 @@ fn parse_plain(bytes: &[u8]) -> Option<f64> {
 /// Reads a number as jq does, which is more lenient than JSON.
 #[inline]
 pub fn parse_number(bytes: &[u8]) -> Option<Value> {
+    if bytes == b"0" {
+        return Some(Value::Literal(ZERO.with(Rc::clone)));
+    }
     parse_plain(bytes).map(Value::Number).or_else(|| parse_literal(str::from_utf8(bytes).ok()?))
+}
+
+/// Whether a number is plainly in its canonical form already, as prices such as `12.50` and long ids are.
+fn is_canonical(number: &str) -> bool {
+    let digits = number.strip_prefix('-').unwrap_or(number).as_bytes();
+    matches!(digits, [b'1'..=b'9', .., b'0'..=b'9']) && digits.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.'))
 }
 
 fn parse_literal(text: &str) -> Option<Value> {
     let number: f64 = text.parse().ok()?;
-    Some(match Decimal::parse(text.trim_start_matches(['+', '-'])) {
+    if is_canonical(text) {
+        return Some(Value::Literal(Rc::new(Literal { number, text: text.into() })));
+    }
+    Some(match Scientific::parse(text.trim_start_matches(['+', '-'])) {
         Some(decimal) if decimal.leading_exponent().unsigned_abs() <= MAX_EXPONENT => {
             let sign = if text.starts_with('-') { "-" } else { "" };
             Value::Literal(Rc::new(Literal { number, text: [sign, &decimal.canonical()].concat().into() }))
@@ -134,11 +161,10 @@ pub fn write_number(out: &mut Vec<u8>, number: f64) {
     }
     let magnitude = number.abs().min(f64::MAX);
     if magnitude < 1e15 && magnitude == magnitude as i64 as f64 {
-        // Pushes are quicker than a call to the host's `memcpy`.
-        itoa::Buffer::new().format(magnitude as i64).bytes().for_each(|digit| out.push(digit));
+        short_bytes::extend(out, itoa::Buffer::new().format(magnitude as i64).as_bytes());
     } else if (1e-4..1e15).contains(&magnitude) {
-        _ = write!(out, "{magnitude}");
-    } else if let Some(decimal) = Decimal::parse(&format!("{magnitude:e}")) {
+        short_bytes::extend(out, zmij::Buffer::new().format_finite(magnitude).as_bytes());
+    } else if let Some(decimal) = Scientific::parse(&format!("{magnitude:e}")) {
         _ = match decimal.leading_exponent() {
             leading if leading < -4 || decimal.exponent > 15 => {
                 write!(out, "{}e{leading:+03}", with_point(&decimal.digits, 1))

@@ -2,6 +2,7 @@
 
 use foldhash::fast::FixedState;
 use indexmap::IndexMap;
+use sandkeep_command::short_bytes;
 
 use super::{Text, Value, dismantle};
 
@@ -56,7 +57,10 @@ impl Object {
     /// The value of a key.
     pub fn get(&self, key: &str) -> Option<&Value> {
         match &self.0 {
-            Entries::Few(entries) => entries.iter().find(|entry| *entry.0 == *key).map(|entry| &entry.1),
+            Entries::Few(entries) => {
+                let has_key = |entry: &&(Text, Value)| short_bytes::are_equal(entry.0.as_bytes(), key.as_bytes());
+                entries.iter().find(has_key).map(|entry| &entry.1)
+            }
             Entries::Many(entries) => entries.get(key),
         }
     }

@@ -8,7 +8,10 @@ use super::Value;
 impl Value {
     /// jq's order, in which NaN is below every number, itself included.
     pub fn compare(&self, other: &Self) -> Ordering {
-        compare(self, other, Less)
+        match (self, other) {
+            (Self::Number(left), Self::Number(right)) if let Some(order) = left.partial_cmp(right) => order,
+            _ => compare(self, other, Less),
+        }
     }
 
     /// A total order for sorting, in which NaN equals itself.

@@ -5,6 +5,8 @@ use std::hash::{Hash, Hasher};
 use std::ops::Deref;
 use std::rc::Rc;
 
+use sandkeep_command::short_bytes;
+
 /// Below this length, copying a string costs less than a second allocation.
 const SHORT_BYTES: usize = 128;
 
@@ -49,8 +51,9 @@ impl Borrow<str> for Text {
 }
 
 impl PartialEq for Text {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
-        **self == **other
+        short_bytes::are_equal(self.as_bytes(), other.as_bytes())
     }
 }
 

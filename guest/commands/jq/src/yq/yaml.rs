@@ -16,6 +16,7 @@ pub struct Origins(HashMap<usize, (Value, Rc<Node>), FixedState>);
 fn address(value: &Value) -> Option<usize> {
     match value {
         Value::Null | Value::Bool(_) | Value::Number(_) => None,
+        Value::Literal(literal) if literal.is_shared_zero() => None,
         Value::Literal(literal) => Some(Rc::as_ptr(literal).addr()),
         Value::String(text) => Some(text.as_ptr().addr()),
         Value::Array(array) => Some(Rc::as_ptr(array).addr()),
