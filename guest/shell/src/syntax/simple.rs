@@ -7,7 +7,8 @@ use bstr::ByteSlice;
 use super::parser::{Parser, PendingDocument, Result};
 use super::word::Mode;
 use super::{
-    Assignment, Command, Descriptor, Element, Kind, Part, Redirect, Word, assignment_sign, name_length, split_reference,
+    Assignment, Command, Descriptor, Element, Kind, Operation, Part, Redirect, Word, assignment_sign, name_length,
+    split_reference,
 };
 
 const REDIRECT_OPERATORS: [&str; 12] = ["<<<", "<<-", "<<", "<&", "<>", "<", ">>", ">&", ">|", ">", "&>>", "&>"];
@@ -158,7 +159,8 @@ impl Parser {
                 let mut parser = Self::new(&text, line);
                 (parser.nesting, parser.reread_budget) = (self.nesting + 1, self.reread_budget);
                 parser.aliases = self.aliases.clone();
-                let parts = parser.document().unwrap_or_else(|error| vec![Part::Invalid(error.message)]);
+                let mut parts = parser.document().unwrap_or_else(|error| vec![Part::Invalid(error.message)]);
+                join_arguments_with_spaces(&mut parts);
                 self.reread_budget = parser.reread_budget;
                 parts
             };
@@ -211,4 +213,20 @@ pub(super) fn unquote_delimiter(source: &[u8]) -> (Vec<u8>, bool) {
     }
     let quoted = delimiter != source;
     (delimiter, quoted)
+}
+
+/// In a here-document bash joins `$*` and its slices as it does `$@`, whatever `IFS` is.
+fn join_arguments_with_spaces(parts: &mut [Part]) {
+    for part in parts {
+        match part {
+            Part::DoubleQuoted(inner) => join_arguments_with_spaces(inner),
+            Part::Variable(name) if name == "*" => *name = "@".into(),
+            Part::Parameter(parameter) => match &mut parameter.operation {
+                Operation::Fallback { sign: b'-' | b'+', word, .. } => join_arguments_with_spaces(word),
+                Operation::None | Operation::Slice { .. } if parameter.name == "*" => parameter.name = "@".into(),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
 }
