@@ -11,8 +11,8 @@ use crate::pipe;
 /// How much is read at once, and how much a pipe or a writer holds.
 pub const CHUNK_BYTES: usize = 64 * 1024;
 
-/// The first read of a file is small, so that a small file dirties few pages.
-const FIRST_READ_BYTES: usize = 4096;
+/// A read is small until one has filled its buffer, so that a small file dirties few pages and has little to clear.
+const SMALL_READ_BYTES: usize = 4096;
 
 /// Moving this many bytes counts as one unit of work.
 const BYTES_PER_UNIT: usize = 256;
@@ -21,7 +21,7 @@ enum Kind {
     Closed,
     Null,
     Endless(fn(&mut [u8])),
-    File { file: File, offset: Cell<u64>, appending: bool },
+    File { file: File, offset: Cell<u64>, appending: bool, was_read_full: Cell<bool> },
     PipeReader(pipe::End),
     PipeWriter(pipe::End),
     Capture(RefCell<Vec<u8>>),
@@ -59,12 +59,12 @@ impl Stream {
 
     /// A file, from its start.
     pub fn file(file: File) -> Self {
-        Self::new(Kind::File { file, offset: Cell::new(0), appending: false })
+        Self::new(Kind::File { file, offset: Cell::new(0), appending: false, was_read_full: Cell::new(false) })
     }
 
     /// A file that is written at its end.
     pub fn appending(file: File) -> Self {
-        Self::new(Kind::File { file, offset: Cell::new(0), appending: true })
+        Self::new(Kind::File { file, offset: Cell::new(0), appending: true, was_read_full: Cell::new(false) })
     }
 
     /// A stream that reads as `content`, as a here-document does.
@@ -124,13 +124,14 @@ impl Stream {
             Kind::Null => Vec::new(),
             Kind::PipeReader(end) => end.read().await,
             Kind::Endless(fill) => {
-                let mut chunk = vec![0; FIRST_READ_BYTES];
+                let mut chunk = vec![0; SMALL_READ_BYTES];
                 fill(&mut chunk);
                 chunk
             }
-            Kind::File { file, offset, .. } => {
-                let mut chunk = vec![0; if offset.get() == 0 { FIRST_READ_BYTES } else { CHUNK_BYTES }];
+            Kind::File { file, offset, was_read_full, .. } => {
+                let mut chunk = vec![0; if was_read_full.get() { CHUNK_BYTES } else { SMALL_READ_BYTES }];
                 let length = file.read_at(offset.get(), &mut chunk)?;
+                was_read_full.set(length == chunk.len());
                 offset.set(offset.get() + length as u64);
                 chunk.truncate(length);
                 chunk
@@ -165,6 +166,16 @@ impl Stream {
             left -= piece.len() as u64;
         }
         Ok(count - left)
+    }
+
+    /// Goes back to the start of a file that has become shorter than what was read of it, and says whether it did.
+    pub fn rewind_if_cut(&self) -> bool {
+        let Kind::File { file, offset, .. } = &self.0.kind else { return false };
+        let is_cut = file.stat().is_ok_and(|metadata| metadata.size < offset.get());
+        if is_cut {
+            offset.set(0);
+        }
+        is_cut
     }
 
     /// Puts `bytes[start..]` back, for the next reader.

@@ -10,6 +10,7 @@
 mod automaton;
 mod backtrack;
 mod bracket;
+mod openings;
 mod parse;
 mod perl;
 mod program;

@@ -136,3 +136,16 @@ fn globs_find_prefixes_suffixes_and_parts() {
     assert_eq!((end.shortest_suffix(text), end.longest_suffix(text)), (Some(2), Some(6)));
     assert_eq!(glob("b*.").find_at(text, 0), Some(2..6));
 }
+
+#[test]
+fn a_choice_of_words_is_found_at_every_distance() {
+    let regex = Regex::new(br"\<(TODO|FIXME+)", Extended).unwrap();
+    warm(&regex);
+    for distance in 0..900 {
+        let text = format!("xTODO{} FIXMEE TODO{}", ".".repeat(distance), ".".repeat(300));
+        for from in [0, 5] {
+            assert_eq!(regex.find_at(text.as_bytes(), from), Some(distance + 6..distance + 12), "{distance}");
+        }
+        assert_eq!(regex.find_at(text.as_bytes(), distance + 14), None, "{distance}");
+    }
+}

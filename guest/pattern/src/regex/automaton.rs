@@ -8,6 +8,7 @@ use regex_automata::{Anchored, Input, MatchKind};
 use regex_syntax::hir::{self, Capture, Hir, Repetition};
 
 use super::Slot;
+use super::openings::Openings;
 use super::tree::{Node, UNBOUNDED};
 
 const MAX_AUTOMATON_BYTES: usize = 64 << 20;
@@ -17,6 +18,7 @@ struct Searcher(Regex, RefCell<Cache>);
 
 pub(super) struct Automaton {
     first: Searcher,
+    openings: Option<Openings>,
     /// Goes on past the first match, so that from a known start it finds the longest.
     longest: OnceCell<Option<Searcher>>,
 }
@@ -42,14 +44,14 @@ fn translate(node: &Node) -> Option<Hir> {
 }
 
 impl Searcher {
-    fn new(tree: &Node, kind: MatchKind) -> Option<Self> {
+    fn new(pattern: &Hir, kind: MatchKind) -> Option<Self> {
         let config = Regex::config()
             .match_kind(kind)
             .utf8_empty(false)
             .auto_prefilter(kind == MatchKind::LeftmostFirst)
             .nfa_size_limit(Some(MAX_AUTOMATON_BYTES))
             .hybrid_cache_capacity(MAX_STATE_CACHE_BYTES);
-        let regex = Regex::builder().configure(config).build_from_hir(&translate(tree)?).ok()?;
+        let regex = Regex::builder().configure(config).build_from_hir(pattern).ok()?;
         let cache = RefCell::new(regex.create_cache());
         Some(Self(regex, cache))
     }
@@ -68,21 +70,30 @@ impl Searcher {
 impl Automaton {
     /// Builds one, unless the pattern needs a backtracker or is too large.
     pub fn new(tree: &Node) -> Option<Self> {
-        Some(Self { first: Searcher::new(tree, MatchKind::LeftmostFirst)?, longest: OnceCell::new() })
+        let pattern = translate(tree)?;
+        let first = Searcher::new(&pattern, MatchKind::LeftmostFirst)?;
+        Some(Self { first, openings: Openings::of(&pattern), longest: OnceCell::new() })
+    }
+
+    /// The part of `text`, from `from` on, in which a match may begin.
+    #[inline]
+    fn input<'a>(&self, text: &'a [u8], from: usize) -> Option<Input<'a>> {
+        let start = self.openings.as_ref().map_or(Some(from), |openings| openings.skip(text, from))?;
+        Some(Input::new(text).range(start..))
     }
 
     #[inline]
     pub fn earliest_end(&self, text: &[u8], from: usize) -> Option<usize> {
-        self.first.end(&Input::new(text).range(from..).earliest(true))
+        self.first.end(&self.input(text, from)?.earliest(true))
     }
 
     #[inline]
     pub fn search(&self, tree: &Node, longest: bool, text: &[u8], from: usize, slots: &mut [Slot]) -> bool {
-        let found = self.first.search(&Input::new(text).range(from..), slots);
+        let found = self.input(text, from).is_some_and(|input| self.first.search(&input, slots));
         if found
             && longest
             && let Some(first) = super::span(slots).filter(|first| first.end < text.len())
-            && let Some(searcher) = self.longest.get_or_init(|| Searcher::new(tree, MatchKind::All))
+            && let Some(searcher) = self.longest.get_or_init(|| Searcher::new(&translate(tree)?, MatchKind::All))
             && let input = Input::new(text).range(first.start..).anchored(Anchored::Yes)
             && let Some(end) = searcher.end(&input).filter(|&end| end > first.end)
         {

@@ -7,6 +7,9 @@ use super::{Error, Extent, Flavor, Newlines, Options};
 use crate::character;
 use crate::set::Set;
 
+/// A character of a pattern, or else a byte that is no part of one in UTF-8.
+pub(super) type Character = Result<char, u8>;
+
 /// How deep groups and repetitions may nest. It bounds every recursion over the tree.
 const MAX_DEPTH: usize = 200;
 const MAX_COUNT: u32 = 32767;
@@ -90,7 +93,7 @@ impl Parser<'_> {
     }
 
     /// Takes a character, or a byte that is not UTF-8.
-    pub fn take_character(&mut self) -> Result<char, u8> {
+    pub fn take_character(&mut self) -> Character {
         let (found, length) = character::first_of(self.rest, self.options.is_bytewise);
         let byte = self.rest.first().copied().unwrap_or_default();
         self.rest = &self.rest[length..];
@@ -106,7 +109,7 @@ impl Parser<'_> {
         (count > 0).then_some(value)
     }
 
-    pub fn literal(&self, found: Result<char, u8>) -> Node {
+    pub fn literal(&self, found: Character) -> Node {
         match found {
             Ok('\n') if self.options.newlines == Newlines::Separate => Node::set(Set::default()),
             Ok(high @ '\u{80}'..='\u{ff}') if self.options.is_bytewise => Node::Bytes(vec![high as u8]),
@@ -306,7 +309,7 @@ impl Parser<'_> {
     }
 
     /// Takes what follows a backslash, if it is one of awk's string escapes.
-    pub fn awk_escape(&mut self) -> Option<Result<char, u8>> {
+    pub fn awk_escape(&mut self) -> Option<Character> {
         let code = match self.rest {
             [b'0'..=b'7', ..] => self.take_number(8, 3)?,
             [kind @ (b'x' | b'u'), digit, ..] if digit.is_ascii_hexdigit() => {

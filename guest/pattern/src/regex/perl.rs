@@ -3,7 +3,7 @@
 use bstr::ByteSlice;
 use regex_automata::util::look::Look;
 
-use super::parse::Parser;
+use super::parse::{Character, Parser};
 use super::tree::{Node, UNBOUNDED};
 use super::{Error, Flavor, Newlines};
 use crate::set::{Set, unicode_class};
@@ -185,7 +185,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Takes what follows a backslash and stands for one character.
-    pub fn perl_character(&mut self) -> Result<Result<char, u8>, Error> {
+    pub fn perl_character(&mut self) -> Result<Character, Error> {
         let code = if self.rest.is_empty() {
             return Err(Error("\\ at end of pattern"));
         } else if let Some(code) = self.take_number(8, 3) {
