@@ -29,8 +29,9 @@ const TAIL_FLAGS: &[Flag] = &[
     ("-c, --bytes=[+]NUM", "print the last NUM bytes; with +, all from byte NUM on"),
     ("-n, --lines=[+]NUM", "print the last NUM lines (10); with +, all from line NUM on"),
     ("-NUM", "same as -n NUM"),
-    ("-f, -F", "go on printing what is added to the files"),
-    ("--follow[=HOW]", "same as -f"),
+    ("-f", "go on printing what is added to the files"),
+    ("-F", "as -f, and go on with a file that takes the name of one"),
+    ("--follow[=HOW]", "as -f, or as -F if HOW is name"),
     ("-s, --sleep-interval=SECONDS", "with -f, look this often (0.1)"),
     QUIET,
     VERBOSE,
@@ -111,7 +112,11 @@ async fn run(cx: &Context, is_head: bool) -> Result {
                 }
             }
         }
-        if !is_head && args.last_of(&["f", "follow"]).is_some() && name != "-" && reader.stream().as_file().is_some() {
+        if !is_head
+            && args.last_of(&["f", "F", "follow"]).is_some()
+            && name != "-"
+            && reader.stream().as_file().is_some()
+        {
             followed.push((index, name.to_owned(), reader));
         }
     }
@@ -202,14 +207,30 @@ async fn hold_back(
 
 async fn follow(cx: &Context, mut files: Vec<(usize, BString, Reader)>, mut headings: Headings) -> Result {
     let seconds = cx.args.number::<f64>("s", "number of seconds")?.unwrap_or(0.1);
+    let follows_names = cx.args.has("F") || cx.args.value("follow").is_some_and(|how| how == "name");
     loop {
         cx.out.flush().await?;
         sandkeep_runtime::sleep((seconds * 1000.0).max(1.0) as u64).await;
         for (index, name, reader) in &mut files {
-            while let Some(chunk) = reader.chunk().await? {
-                headings.show(cx, *index, name.as_bstr());
-                cx.out.write(chunk).await?;
+            if reader.stream().rewind_if_cut() {
+                cx.warn(format!("{name}: file truncated")).await;
+            }
+            loop {
+                while let Some(chunk) = reader.chunk().await? {
+                    headings.show(cx, *index, name.as_bstr());
+                    cx.out.write(chunk).await?;
+                }
+                let Some(new) = follows_names.then(|| replacement(cx, name, reader)).flatten() else { break };
+                cx.warn(format!("'{name}' has been replaced;  following new file")).await;
+                *reader = new;
             }
         }
     }
+}
+
+/// The file that now has `name`, if that is no longer the one being read.
+fn replacement(cx: &Context, name: &BString, old: &Reader) -> Option<Reader> {
+    let new = cx.open(name).ok()?;
+    let is_file = new.stream().as_file().is_some_and(|file| file.stat().is_ok());
+    (is_file && !new.stream().is_same_file(old.stream())).then_some(new)
 }

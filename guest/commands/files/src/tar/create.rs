@@ -188,7 +188,10 @@ impl Creator<'_> {
         let (kind, link) = match self.first_names.get(&metadata.inode) {
             _ if node.is_directory() => (EntryType::Directory, String::new()),
             Some(first) => (EntryType::Link, first.clone()),
-            None => node.target().map_or((EntryType::Regular, String::new()), |target| (EntryType::Symlink, target)),
+            None => match node.target() {
+                Some(target) => (EntryType::Symlink, self.settings.stored_target(&target)),
+                None => (EntryType::Regular, String::new()),
+            },
         };
         let modified_seconds = self.fixed_seconds.unwrap_or(metadata.modified_ms / 1000);
         if self.stored.get(&name).is_some_and(|stored| *stored >= modified_seconds) {

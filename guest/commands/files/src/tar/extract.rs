@@ -63,7 +63,10 @@ impl<'a> Extractor<'a> {
         }
         let time_ms = (!args.has("m")).then(|| member.modified_seconds.saturating_mul(1000));
         match member.kind {
-            EntryType::Symlink => return Ok(fs::symlink(&member.link, &path).map_err(cannot("create symlink"))?),
+            EntryType::Symlink => {
+                let target = self.settings.stored_target(&member.link);
+                return Ok(fs::symlink(&target, &path).map_err(cannot("create symlink"))?);
+            }
             EntryType::Link => return Ok(fs::link(&original, &path).map_err(cannot("hard link"))?),
             EntryType::Directory => {
                 if old != Some(FileKind::Directory) {

@@ -54,6 +54,7 @@ struct Transform {
     regex: Regex,
     replacement: String,
     global: bool,
+    changes_link_targets: bool,
 }
 
 pub struct Settings {
@@ -148,6 +149,12 @@ impl Settings {
         Some(self.transforms.iter().fold(name.to_owned(), |name, transform| transform.apply(&name)))
             .filter(|name| !name.is_empty())
     }
+
+    /// The target of a symbolic link after `--transform`.
+    pub fn stored_target(&self, target: &str) -> String {
+        let transforms = self.transforms.iter().filter(|transform| transform.changes_link_targets);
+        transforms.fold(target.to_owned(), |target, transform| transform.apply(&target))
+    }
 }
 
 impl Transform {
@@ -171,7 +178,12 @@ impl Transform {
         let flavor = if flags.contains('x') { Flavor::Extended } else { Flavor::Basic };
         let regex = Regex::new(pattern.as_bytes(), flavor.ignoring_case(flags.contains('i')))
             .map_err(|error| error.to_string())?;
-        Ok(Self { regex, replacement: replacement.clone(), global: flags.contains('g') })
+        Ok(Self {
+            regex,
+            replacement: replacement.clone(),
+            global: flags.contains('g'),
+            changes_link_targets: !flags.contains('S'),
+        })
     }
 
     fn apply(&self, name: &str) -> String {
