@@ -2,6 +2,7 @@
 
 mod flags;
 mod globs;
+mod json;
 mod print;
 mod selection;
 mod types;
@@ -13,6 +14,7 @@ use sandkeep_command::{Command, Context, Reader, Result, Stream, bail};
 use sandkeep_pattern::{Extent, Flavor, Newlines, Options, Regex, RustSyntax};
 
 use self::flags::is_on;
+use self::json::{JsonPrinter, Stats};
 use self::print::{FilePrinter, Layout};
 use self::selection::Selection;
 use self::types::Types;
@@ -127,6 +129,7 @@ fn compile(cx: &Context, patterns: &[BString]) -> Result<Pattern> {
 fn settings(cx: &Context, Pattern { regex, spans_lines, .. }: Pattern, layout: &Layout) -> Result<Settings> {
     let args = &cx.args;
     let report = match args.last_of(&["l", "files-without-match", "c", "count-matches"]).map(|given| given.name) {
+        _ if layout.is_json => Report::Lines,
         _ if args.has("q") => Report::Nothing,
         Some("l") => Report::FilesWith,
         Some("files-without-match") => Report::FilesWithout,
@@ -186,6 +189,7 @@ async fn search(cx: &Context, patterns: &[BString], walk: &mut Walk<'_>) -> Resu
     let unrestricted = cx.args.flags.iter().filter(|given| given.name == "u").count();
     let (reads_binary, output) = (cx.args.has("binary") || unrestricted > 2, cx.process.descriptors.get(1));
     let (mut has_found, mut has_searched, mut has_printed) = (false, false, false);
+    let mut totals = Stats::default();
     while let Some(Found { name, is_operand }) = walk.next().await {
         let is_input = is_operand && name == "-";
         let reader = match if is_input { Ok(cx.stdin()) } else { cx.open(cx.path(&name)) } {
@@ -201,16 +205,26 @@ async fn search(cx: &Context, patterns: &[BString], walk: &mut Walk<'_>) -> Resu
             true => Binary::Text,
             false if !is_operand && !reads_binary => Binary::Skip,
             false if layout.counts_matches => Binary::Text,
+            false if layout.is_json => Binary::Note,
             false => Binary::Announce,
         };
-        let mut printer =
-            FilePrinter::new(&cx.out, &settings, &layout, if is_input { "<stdin>" } else { &name }, &mut has_printed);
-        let outcome = Search::new(&settings, &mut printer).run(&cx.out, &mut decoded(reader).await?).await?;
-        has_found |= summarise(cx, &settings, &printer, outcome);
+        let (name, mut reader) = (if is_input { "<stdin>" } else { &name }, decoded(reader).await?);
+        has_found |= if layout.is_json {
+            let mut printer = JsonPrinter::new((!cx.args.has("q")).then_some(&cx.out), &settings, name);
+            let outcome = Search::new(&settings, &mut printer).run(&cx.out, &mut reader).await?;
+            printer.finish(outcome, &mut totals)
+        } else {
+            let mut printer = FilePrinter::new(&cx.out, &settings, &layout, name, &mut has_printed);
+            let outcome = Search::new(&settings, &mut printer).run(&cx.out, &mut reader).await?;
+            summarise(cx, &settings, &printer, outcome)
+        };
         if has_found && settings.report == Report::Nothing {
             break;
         }
         cx.out.drain().await?;
+    }
+    if layout.is_json {
+        cx.out.write(totals.summary()).await?;
     }
     if !has_searched && walk.is_implicit() {
         walk.report(
@@ -223,7 +237,7 @@ async fn search(cx: &Context, patterns: &[BString], walk: &mut Walk<'_>) -> Resu
 
 /// Prints what is said of a file as a whole, and says whether the file counts as found.
 fn summarise(cx: &Context, settings: &Settings, printer: &FilePrinter, outcome: Outcome) -> bool {
-    let Outcome { count, nul_offset, has_withheld } = outcome;
+    let Outcome { count, nul_offset, has_withheld, .. } = outcome;
     match (settings.report, nul_offset) {
         (_, Some(_)) if settings.binary == Binary::Skip && !printer.has_printed_here() => return false,
         (Report::FilesWithout, _) if count > 0 => return false,

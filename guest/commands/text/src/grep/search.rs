@@ -22,6 +22,8 @@ pub enum Report {
 pub enum Binary {
     Announce,
     Text,
+    /// As text, but the first NUL is noted.
+    Note,
     Skip,
 }
 
@@ -70,6 +72,8 @@ pub struct Outcome {
     pub nul_offset: Option<u64>,
     /// Whether a selected line was not printed because of it.
     pub has_withheld: bool,
+    /// How far the search went.
+    pub searched_bytes: u64,
 }
 
 pub struct Search<'a> {
@@ -113,7 +117,7 @@ impl<'a> Search<'a> {
     /// Searches, while the printer writes to `out`.
     pub async fn run(mut self, out: &Writer, reader: &mut Reader) -> Result<Outcome> {
         let &Settings { end, binary, report, spans_lines, .. } = self.settings;
-        let minds_nul = end != 0 && (binary == Binary::Skip || binary == Binary::Announce && report == Report::Lines);
+        let minds_nul = end != 0 && binary != Binary::Text && (binary != Binary::Announce || report == Report::Lines);
         while spans_lines && reader.read_more().await? {}
         let mut unused = Vec::new();
         while !self.is_done()
@@ -138,7 +142,9 @@ impl<'a> Search<'a> {
             unused.extend_from_slice(reader.consume(reader.buffered().len()));
             reader.stream().unread(unused, 0);
         }
-        Ok(Outcome { count: self.count, nul_offset: self.nul_offset, has_withheld: self.has_withheld })
+        let last_used = self.printed_to.unwrap_or(self.selected_to);
+        let searched_bytes = if self.is_done() { last_used } else { self.position.offset };
+        Ok(Outcome { count: self.count, nul_offset: self.nul_offset, has_withheld: self.has_withheld, searched_bytes })
     }
 
     fn is_done(&self) -> bool {
@@ -249,7 +255,7 @@ impl<'a> Search<'a> {
     fn select(&mut self, line: &[u8]) {
         self.selected_to = self.position.offset + line.len() as u64;
         self.count += 1;
-        if self.nul_offset.is_some() {
+        if self.nul_offset.is_some() && self.settings.binary != Binary::Note {
             (self.has_withheld, self.most, self.after_left) = (true, 0, 0);
         } else if self.settings.report == Report::Lines {
             while let Some((position, line)) = self.earlier.pop_front() {

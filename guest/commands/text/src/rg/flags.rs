@@ -55,6 +55,7 @@ pub const FLAGS: &[Flag] = &[
     ("--heading", "print a file's name once, above its lines"),
     ("--no-heading", "undo --heading"),
     ("--vimgrep", "print a line with its name and numbers for each match"),
+    ("--json", "print a JSON message for each file, match and line of context"),
     ("-o, --only-matching", "print only the parts that match"),
     ("-r, --replace=TEXT", "print TEXT for each match; $1 and ${name} are groups"),
     ("-A, --after-context=NUM", "print NUM lines after each"),

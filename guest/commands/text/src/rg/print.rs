@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use bstr::ByteSlice;
-use sandkeep_command::{Context, Result, Writer, choose};
+use sandkeep_command::{Context, Result, Writer, bail, choose};
+use sandkeep_pattern::Regex;
 
 use super::Pattern;
 use super::flags::is_on;
@@ -18,6 +19,7 @@ enum Piece {
 
 /// What is printed with a line.
 pub struct Layout<'a> {
+    pub is_json: bool,
     pub numbers: bool,
     pub counts_matches: bool,
     counts: bool,
@@ -62,11 +64,17 @@ impl<'a> Layout<'a> {
         let args = &cx.args;
         let (repeats, only_matching) = (args.has("vimgrep"), args.has("o"));
         let columns = repeats || args.has("column");
-        let counting = args.last_of(&["c", "count-matches"]).map(|given| given.name);
+        let mode = args.last_of(&["json", "l", "files-without-match", "c", "count-matches"]);
+        let is_json = mode.is_some_and(|given| given.name == "json");
+        if is_json && args.has("r") {
+            bail!("-r does not go with --json");
+        }
+        let counting = args.last_of(&["c", "count-matches"]).filter(|_| !is_json).map(|given| given.name);
         let has_context = ["A", "B", "C"].iter().any(|flag| args.value(flag).is_some_and(|count| count != "0"));
         let when = args.value("color").map(|when| choose("--color", when, &["never", "auto", "always", "ansi"]));
         Ok(Self {
-            numbers: args.last_of(&["n", "N"]).map_or(columns, |given| given.name == "n"),
+            is_json,
+            numbers: args.last_of(&["n", "N"]).map_or(columns || is_json, |given| given.name == "n"),
             counts_matches: counting.is_some_and(|flag| flag != "c" || only_matching || pattern.spans_lines)
                 && !args.has("v"),
             counts: counting.is_some(),
@@ -86,6 +94,20 @@ impl<'a> Layout<'a> {
             colors: matches!(when.transpose()?, Some("always" | "ansi")),
         })
     }
+}
+
+/// Every match, but no empty one that touches the end of another.
+pub fn matches(regex: &Regex, text: &[u8]) -> Vec<Range<usize>> {
+    let (mut matches, mut from) = (Vec::<Range<usize>>::new(), 0);
+    while sandkeep_runtime::poll().is_ok()
+        && let Some(found) = regex.find_at(text, from)
+    {
+        from = found.end + if found.is_empty() { regex.step_length(&text[found.end..]) } else { 0 };
+        if matches.last().is_none_or(|last| last.end != found.end) {
+            matches.push(found);
+        }
+    }
+    matches
 }
 
 /// Prints what is found in one file.
@@ -114,7 +136,7 @@ impl Printer for FilePrinter<'_> {
             || layout.only_matching
             || layout.colors
             || layout.replacement.is_some();
-        let mut matches = if has_matches && needs_matches { self.matches(text) } else { Vec::new() };
+        let mut matches = if has_matches && needs_matches { matches(&settings.regex, text) } else { Vec::new() };
         if layout.counts_matches {
             self.match_count += matches.len() as u64;
             return;
@@ -153,20 +175,6 @@ impl<'a> FilePrinter<'a> {
 
     pub fn is_counting(&self) -> bool {
         self.layout.counts
-    }
-
-    /// Every match, but no empty one that touches the end of another.
-    fn matches(&self, text: &[u8]) -> Vec<Range<usize>> {
-        let (regex, mut matches, mut from) = (&self.settings.regex, Vec::<Range<usize>>::new(), 0);
-        while sandkeep_runtime::poll().is_ok()
-            && let Some(found) = regex.find_at(text, from)
-        {
-            from = found.end + if found.is_empty() { regex.step_length(&text[found.end..]) } else { 0 };
-            if matches.last().is_none_or(|last| last.end != found.end) {
-                matches.push(found);
-            }
-        }
-        matches
     }
 
     /// The text with its matches replaced. `matches` then say where the replacements lie.
