@@ -6,10 +6,11 @@ use std::ffi::{CStr, CString, c_char, c_int, c_void};
 use std::ptr::{self, null_mut};
 use std::rc::{Rc, Weak};
 
+use jiff::tz::TimeZone;
 use libsqlite3_sys as ffi;
 
 use crate::error::copy_text;
-use crate::{Error, Result, Statement, series, vfs};
+use crate::{Error, Result, Statement, local_time, series, vfs};
 
 /// How many of SQLite's instructions run between two questions to the host.
 const INSTRUCTIONS_PER_POLL: c_int = 4096;
@@ -34,6 +35,8 @@ pub(crate) struct Inner {
     raw: Cell<*mut ffi::sqlite3>,
     /// The folder from which its SQL names files.
     directory: Rc<str>,
+    /// The zone that `'localtime'` means.
+    zone: TimeZone,
     /// How many calls and rows of it are alive. It cannot be closed under them.
     uses: Cell<usize>,
     pub(crate) statements: RefCell<BTreeSet<*mut ffi::sqlite3_stmt>>,
@@ -66,9 +69,10 @@ impl Use<'_> {
         if code == ffi::SQLITE_OK { Ok(()) } else { Err(self.error()) }
     }
 
-    /// Makes the connection's folder the one from which files are named.
-    pub(crate) fn choose_directory(&self) {
+    /// Makes the connection's folder the one from which files are named, and its zone the local one.
+    pub(crate) fn make_current(&self) {
         vfs::set_directory(&self.0.directory);
+        local_time::set_zone(&self.0.zone);
     }
 }
 
@@ -153,7 +157,7 @@ pub struct Connection(pub(crate) Rc<Inner>);
 
 impl Connection {
     /// Opens a file, a `file:` URI or `:memory:`. Relative paths, here and in `ATTACH`, start at `directory`.
-    pub fn open(name: &str, directory: &str, options: Options) -> Result<Self> {
+    pub fn open(name: &str, directory: &str, zone: TimeZone, options: Options) -> Result<Self> {
         let (name, directory) = (terminated(name)?, directory.into());
         vfs::set_directory(&directory);
         let access = if options.is_read_only {
@@ -167,6 +171,7 @@ impl Connection {
         let connection = Self(Rc::new(Inner {
             raw: Cell::new(raw),
             directory,
+            zone,
             uses: Cell::new(0),
             statements: RefCell::default(),
             was_used_in_run: Cell::new(true),
@@ -186,6 +191,7 @@ impl Connection {
             all.retain(|other| other.upgrade().is_some_and(|other| !other.raw.get().is_null()));
             all.push(Rc::downgrade(&connection.0));
         });
+        local_time::install();
         sandkeep_runtime::after_each_run(end_run);
         Ok(connection)
     }

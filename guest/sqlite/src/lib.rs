@@ -10,6 +10,7 @@
 mod connection;
 mod error;
 mod functions;
+mod local_time;
 mod series;
 mod statement;
 mod value;

@@ -163,7 +163,7 @@ impl Statement {
     #[inline]
     pub fn step(&mut self) -> Result<Option<Row<'_>>> {
         let open = self.enter()?;
-        open.choose_directory();
+        open.make_current();
         // SAFETY: the statement is alive, and is not running already, since it is borrowed exclusively.
         let ending = match unsafe { ffi::sqlite3_step(self.raw) } {
             ffi::SQLITE_ROW => return Ok(Some(Row { _open: open, raw: self.raw })),

@@ -7,6 +7,7 @@ use rquickjs::function::Rest;
 use rquickjs::{
     Array, BigInt, Ctx, Error, Exception, FromJs, Function, IntoJs, Object, Result, Type, TypedArray, Value,
 };
+use sandkeep_command::time::local_zone;
 use sandkeep_sqlite::{self as sqlite, Call, Connection, Options, Statement, with_functions};
 
 use crate::bytes::{Data, poll, to_text};
@@ -108,12 +109,13 @@ fn running<'js, T>(ctx: &Ctx<'js>, answer: &Function<'js>, action: impl FnOnce()
 fn open(
     name: String,
     directory: String,
+    zone: Option<String>,
     is_read_only: bool,
     has_foreign_keys: bool,
     allows_double_quotes: bool,
 ) -> Outcome<Database> {
     let options = Options { is_read_only, has_foreign_keys, refuses_double_quoted_strings: !allows_double_quotes };
-    Outcome(Connection::open(&name, &directory, options).map(Handle::new))
+    Outcome(Connection::open(&name, &directory, local_zone(zone.as_deref()), options).map(Handle::new))
 }
 
 fn execute<'js>(ctx: Ctx<'js>, database: Database, sql: Data<'js>, answer: Function<'js>) -> Result<()> {

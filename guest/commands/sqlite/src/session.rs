@@ -5,7 +5,7 @@ use std::ffi::{CStr, CString};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
-use sandkeep_command::{Context, Error, Reader, Result, Writer, bail};
+use sandkeep_command::{Context, Error, Reader, Result, Writer, bail, time};
 use sandkeep_pattern::{Flavor, Regex};
 use sandkeep_runtime::{is_stopping, sleep, tick};
 use sandkeep_sqlite::{Call, Connection, Function, Options, Statement, Value, is_complete, with_functions};
@@ -121,7 +121,9 @@ impl<'a> Session<'a> {
     }
 
     pub fn open(&self, name: &str, is_read_only: bool) -> Result<Connection> {
-        let connection = Connection::open(name, &self.cx.process.cwd, Options { is_read_only, ..Options::default() });
+        let zone = time::local_zone(self.cx.process.variable("TZ").as_deref());
+        let connection =
+            Connection::open(name, &self.cx.process.cwd, zone, Options { is_read_only, ..Options::default() });
         connection.map_err(|error| format!("unable to open database \"{name}\": {}", error.message).into())
     }
 

@@ -59,10 +59,11 @@ class DatabaseSync {
   open() {
     if (this.#handle) throw wrongState('database is already open')
     const { readOnly, enableForeignKeyConstraints, enableDoubleQuotedStringLiterals, defensive } = this.#switches
-    const directory = require('process').cwd()
+    const process = require('process')
     this.#handle = native.open(
       this.#name,
-      directory,
+      process.cwd(),
+      process.env.TZ?.toString(),
       readOnly,
       enableForeignKeyConstraints,
       enableDoubleQuotedStringLiterals,
