@@ -15,6 +15,7 @@ mod bytes;
 mod compression;
 mod databases;
 mod files;
+mod globs;
 mod handle;
 mod hashes;
 mod rows;
@@ -94,7 +95,7 @@ pub const MODULES: &[Module] = &[
     module!("internal/fs/directories", "fs/directories.js"),
     module!("internal/fs/entries", "fs/entries.js"),
     module!("internal/fs/files", "fs/files.js"),
-    module!("internal/fs/glob", "fs/glob.js"),
+    module!("internal/fs/glob", "fs/glob.js", natives: globs::natives),
     module!("internal/fs/streams", "fs/streams.js"),
     Module { globals: &["Intl"], methods: intl::METHODS, ..Module::new("internal/intl", sources::INDEX) },
     Module { natives: intl::natives, ..Module::new("internal/intl/locales", sources::LOCALES) },

@@ -1,5 +1,5 @@
 'use strict'
-// Glob patterns: `*`, `**`, `?`, `[…]` and `{a,b}`. Wildcards skip names that start with a dot.
+// Glob patterns: `*`, `**`, `?`, `[…]`, `@(a|b)` and `{a,b}`. Wildcards skip names that start with a dot.
 
 const { expectType, unsupported } = require('internal/errors')
 const { pathOf } = require('internal/fs/calls')
@@ -15,17 +15,15 @@ function expandBraces(pattern) {
   return group[1].split(',').flatMap((choice) => expandBraces(before + choice + after))
 }
 
-/** A segment as `**`, as literal text, or as a regular expression. */
+/** A segment as `**`, as literal text, or as a test of a name. */
 function compileSegment(segment) {
-  if (/[?*+@!]\(|\{\w+\.\.\w+\}|\[:\w+:\]/.test(segment)) {
+  // Node's `!(…)` is not the shell's.
+  if (/!\(|\{\w+\.\.\w+\}/.test(segment)) {
     throw unsupported(`The glob syntax in "${segment}"`, 'use *, **, ?, [a-z] and {a,b}')
   }
-  if (segment === '**' || !/[*?[]/.test(segment)) return segment
-  const source = segment.replace(/\[([!^]?)([^\]]+)\]|\*+|[^]/gu, (token, negation, members) => {
-    if (members) return `[${negation && '^'}${members.replaceAll('\\', '\\\\')}]`
-    return token[0] === '*' ? '.*' : token === '?' ? '.' : token.replace(/[$()+.[\\\]^{|}]/, '\\$&')
-  })
-  return new RegExp(`^${segment[0] === '.' ? '' : '(?!\\.)'}${source}$`, 'su')
+  if (segment === '**' || !/[*?[]|[+@]\(/.test(segment)) return segment
+  const glob = native.compile(segment.toWellFormed())
+  return (name) => native.isMatch(glob, name.toWellFormed())
 }
 
 const compile = (pattern) => expandBraces(pattern).map((choice) => choice.split('/').map(compileSegment))
@@ -39,8 +37,7 @@ function matchesSegments(names, [segment, ...rest]) {
     return (rest.length === 0 && names.length === 1) || matchesSegments(names.slice(1), [segment, ...rest])
   }
   return (
-    (typeof segment === 'string' ? segment === names[0] : segment.test(names[0])) &&
-    matchesSegments(names.slice(1), rest)
+    (typeof segment === 'string' ? segment === names[0] : segment(names[0])) && matchesSegments(names.slice(1), rest)
   )
 }
 
@@ -68,7 +65,7 @@ function globSync(patterns, { cwd = '.', exclude, withFileTypes } = {}) {
         else if (rest.length === 0) visit(join(path, child.name), rest)
       }
     } else if (typeof segment === 'string') visit(join(path, segment || '/'), rest)
-    else for (const { name } of children(path)) if (segment.test(name)) visit(join(path, name), rest)
+    else for (const { name } of children(path)) if (segment(name)) visit(join(path, name), rest)
   }
   for (const pattern of [patterns].flat()) {
     for (const segments of compile(expectType(pattern, 'patterns', 'string')))
