@@ -3,6 +3,7 @@
 #![allow(unsafe_code, reason = "these are foreign functions")]
 
 use rquickjs::{Array, Ctx, Error, Result, Value, qjs};
+use sandkeep_command::short_bytes;
 
 /// How many recent strings are kept, so that one which many rows repeat is in memory once.
 const SHARED_STRINGS: usize = 2048;
@@ -137,7 +138,7 @@ impl<'js> Rows<'js> {
         let hash = text.iter().fold(0_usize, |hash, &byte| hash.wrapping_mul(31).wrapping_add(byte.into()));
         let (slot, ctx) = (hash % SHARED_STRINGS, self.raw());
         let known = &self.recent[slot].0;
-        if known[..usize::from(known[SHARED_BYTES])] == *text {
+        if short_bytes::are_equal(&known[..usize::from(known[SHARED_BYTES])], text) {
             self.misses[column] = self.misses[column].saturating_sub(1);
         } else {
             self.misses[column] += 1;

@@ -1,16 +1,48 @@
 //! Decides, for `cast`, which columns hold numbers. A column is numbers or text as a whole, since a sum over a mixture
 //! would be silently wrong.
 
-use super::numbers::{self, Evidence, Number};
+use super::numbers::{self, Evidence, NoNumber, Number};
 
 /// What often stands for a missing number. However many there are, they do not make a column text.
 const PLACEHOLDERS: [&str; 11] = ["n/a", "na", "#n/a", "null", "nan", "none", "nil", "-", "--", "–", "—"];
+/// The length of the longest of them.
+const PLACEHOLDER_BYTES: usize = 4;
+
+/// Why a cell does not fit its column.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reason {
+    /// It is no number.
+    Text,
+    /// It has the other decimal mark.
+    Mark,
+    /// It would lose something as a number.
+    Code,
+    /// Its currency is not that of the cells above.
+    Currency,
+    /// Its mark may stand before decimals or between thousands.
+    Doubt,
+    /// It is a number in a column that was empty at the start of a stream.
+    Late,
+}
+
+impl Reason {
+    /// The name by which `csv/messages.js` puts it into words.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Text => "text",
+            Self::Mark => "mark",
+            Self::Code => "code",
+            Self::Currency => "currency",
+            Self::Doubt => "doubt",
+            Self::Late => "late",
+        }
+    }
+}
 
 /// A cell that keeps its column from being read without a further option.
 #[derive(Clone)]
 pub struct Misfit {
-    /// `text`, `mark`, `code`, `currency`, `doubt` or `late`, which `csv/messages.js` puts into words.
-    pub reason: &'static str,
+    pub reason: Reason,
     pub line: usize,
     pub column: usize,
     pub cell: String,
@@ -72,6 +104,12 @@ pub struct Columns {
     is_mark_certain: bool,
 }
 
+#[inline]
+fn is_placeholder(cell: &str) -> bool {
+    let cell = cell.trim_ascii();
+    cell.len() <= PLACEHOLDER_BYTES && PLACEHOLDERS.iter().any(|known| known.eq_ignore_ascii_case(cell))
+}
+
 impl Columns {
     pub fn new(rules: Rules) -> Self {
         Self { is_mark_certain: rules.decimal.is_some(), rules, columns: Vec::new() }
@@ -97,27 +135,29 @@ impl Columns {
 
     /// The number in a cell, or why it has none.
     #[inline]
-    fn read(&self, cell: &str) -> Result<Number, &'static str> {
-        let mark = self.rules.decimal.unwrap_or(b'.');
-        let has_other_mark = || cell.contains(['.', ',']) && numbers::read(cell, numbers::other_mark(mark)).is_some();
-        numbers::read(cell, mark).ok_or_else(|| if has_other_mark() { "mark" } else { "text" })
+    fn read(&self, cell: &str) -> Result<Number, Reason> {
+        numbers::read(cell, self.rules.decimal.unwrap_or(b'.')).map_err(|why| match why {
+            NoNumber::Text => Reason::Text,
+            NoNumber::OtherMark => Reason::Mark,
+        })
     }
 
     /// Why a number cannot be taken as it is.
     #[inline]
-    fn objection(&mut self, index: usize, number: Number) -> Option<&'static str> {
+    fn objection(&mut self, index: usize, number: Number) -> Option<Reason> {
         let is_doubtful = number.evidence == Evidence::DoubtfulThousands
             || (number.evidence == Evidence::DoubtfulFraction && self.rules.has_semicolons);
         if number.is_code && self.wanted(index).is_none() {
-            Some("code")
+            Some(Reason::Code)
         } else if number.currency.is_some_and(|symbol| symbol != *self.column(index).currency.get_or_insert(symbol)) {
-            Some("currency")
+            Some(Reason::Currency)
         } else {
-            (is_doubtful && !self.is_mark_certain).then_some("doubt")
+            (is_doubtful && !self.is_mark_certain).then_some(Reason::Doubt)
         }
     }
 
     /// Takes a cell into account.
+    #[inline]
     pub fn note(&mut self, index: usize, cell: &str, line: usize) {
         if self.rules.is_cell_by_cell || self.wanted(index) == Some(false) || self.is_missing(cell) {
             return;
@@ -132,13 +172,12 @@ impl Columns {
                 self.is_mark_certain |= !number.is_code && number.evidence == Evidence::Proof;
                 self.objection(index, number)
             }
-            Err("text") if self.rules.exempt_line == Some(line) => None,
+            Err(Reason::Text) if self.rules.exempt_line == Some(line) => None,
             Err(reason) => {
                 let column = self.column(index);
-                let is_placeholder = PLACEHOLDERS.iter().any(|known| known.eq_ignore_ascii_case(cell.trim_ascii()));
-                column.numbers += usize::from(reason == "mark");
-                column.has_amounts |= reason == "mark";
-                column.texts += usize::from(reason == "text" && !is_placeholder);
+                column.numbers += usize::from(reason == Reason::Mark);
+                column.has_amounts |= reason == Reason::Mark;
+                column.texts += usize::from(reason == Reason::Text && !is_placeholder(cell));
                 Some(reason)
             }
         };
@@ -160,8 +199,8 @@ impl Columns {
                 _ if column.numbers == 0 || column.texts > column.numbers || are_identifiers => Kind::Text,
                 _ => Kind::Numbers,
             };
-            let mut misfits = column.misfits.iter().filter(|misfit| misfit.reason != "doubt" || !is_mark_certain);
-            let wrong_mark = misfits.clone().find(|misfit| misfit.reason == "mark");
+            let mut misfits = column.misfits.iter().filter(|misfit| misfit.reason != Reason::Doubt || !is_mark_certain);
+            let wrong_mark = misfits.clone().find(|misfit| misfit.reason == Reason::Mark);
             if let (Kind::Numbers, Some(misfit)) = (column.kind, wrong_mark.or_else(|| misfits.next())) {
                 return Err(misfit.clone());
             }
@@ -175,7 +214,7 @@ impl Columns {
         let misfit = |reason| Err(Misfit { reason, line, column: index, cell: cell.to_owned() });
         if self.rules.is_cell_by_cell {
             let is_plain = cell.strip_prefix('-').unwrap_or(cell).split('.').all(numbers::is_digits);
-            let number = numbers::read(cell, b'.').filter(|number| is_plain && !number.is_code);
+            let number = numbers::read(cell, b'.').ok().filter(|number| is_plain && !number.is_code);
             return Ok(number.map_or(Cast::Text, |number| Cast::Number(number.value)));
         }
         match (self.column(index).kind, self.wanted(index)) {
@@ -186,7 +225,7 @@ impl Columns {
                 }
                 self.columns[index].kind = Kind::Text;
                 return if self.read(cell).is_ok_and(|number| !number.is_code) {
-                    misfit("late")
+                    misfit(Reason::Late)
                 } else {
                     Ok(Cast::Text)
                 };
@@ -196,7 +235,7 @@ impl Columns {
         }
         match self.read(cell) {
             Ok(number) => self.objection(index, number).map_or(Ok(Cast::Number(number.value)), misfit),
-            Err("text") if self.rules.exempt_line == Some(line) => Ok(Cast::Text),
+            Err(Reason::Text) if self.rules.exempt_line == Some(line) => Ok(Cast::Text),
             Err(reason) => misfit(reason),
         }
     }

@@ -53,7 +53,7 @@ impl<'js> IntoJs<'js> for Problem {
             Self::Width { line, fields } => ("width", line, fields, String::new()),
             Self::Unnamed { line } => ("unnamed", line, 0, String::new()),
             Self::Encoding { line, name } => ("encoding", line, 0, name.to_owned()),
-            Self::Cell(Misfit { reason, line, column, cell }) => (reason, line, column, cell),
+            Self::Cell(Misfit { reason, line, column, cell }) => (reason.name(), line, column, cell),
         };
         List((reason, line, number, text)).into_js(ctx)
     }

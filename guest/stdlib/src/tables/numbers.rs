@@ -35,15 +35,41 @@ pub struct Number {
     pub is_code: bool,
 }
 
+/// Why a cell cannot be read as a number.
+#[derive(Clone, Copy, PartialEq)]
+pub enum NoNumber {
+    Text,
+    /// It would be one with the other decimal mark.
+    OtherMark,
+}
+
 /// The decimal mark that is not `mark`.
-pub fn other_mark(mark: u8) -> u8 {
+fn other_mark(mark: u8) -> u8 {
     if mark == b'.' { b',' } else { b'.' }
 }
 
 /// Reads a cell whose decimal mark is `mark`.
 #[inline]
-pub fn read(cell: &str, mark: u8) -> Option<Number> {
-    read_plain(cell.as_bytes(), mark).or_else(|| read_formatted(cell, mark))
+pub fn read(cell: &str, mark: u8) -> Result<Number, NoNumber> {
+    match read_plain(cell.as_bytes(), mark) {
+        Some(number) => Ok(number),
+        None if is_plainly_text(cell.as_bytes()) => Err(NoNumber::Text),
+        None => read_formatted(cell, mark).ok_or_else(|| {
+            let has_other_mark = cell.contains(['.', ',']) && read_formatted(cell, other_mark(mark)).is_some();
+            if has_other_mark { NoNumber::OtherMark } else { NoNumber::Text }
+        }),
+    }
+}
+
+/// Whether a cell has a letter, or is a date or a time. Those fill whole columns, so they leave before the slow work.
+#[inline]
+fn is_plainly_text(cell: &[u8]) -> bool {
+    let has_digit_at = |index: usize| cell.get(index).is_some_and(u8::is_ascii_digit);
+    cell.iter().enumerate().any(|(index, byte)| match byte {
+        b'-' | b'/' | b':' => index > 0 && has_digit_at(index - 1) && has_digit_at(index + 1),
+        b'e' | b'E' => false,
+        _ => byte.is_ascii_alphabetic(),
+    })
 }
 
 fn fraction_evidence(whole: &[u8], fraction_digits: usize) -> Evidence {
@@ -124,13 +150,6 @@ fn are_thousands(groups: &[&str]) -> bool {
 }
 
 fn read_formatted(cell: &str, mark: u8) -> Option<Number> {
-    if cell.bytes().any(|byte| byte.is_ascii_alphabetic() && !byte.eq_ignore_ascii_case(&b'e')) {
-        return None;
-    }
-    // Dates and times fill whole columns, so they leave before the slow work.
-    if cell.as_bytes().windows(3).any(|three| matches!(three, [b'0'..=b'9', b'-' | b'/' | b':', b'0'..=b'9'])) {
-        return None;
-    }
     let (bare, Ornaments { sign, currency }) = strip_ornaments(cell);
     let (mantissa, exponent) = bare.split_once(['e', 'E']).map_or((bare, None), |(left, right)| (left, Some(right)));
     let (whole, fraction) = mantissa.split_once(char::from(mark)).map_or((mantissa, None), |(w, f)| (w, Some(f)));

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 
 use encoding_rs::{Decoder, DecoderResult, Encoding};
 use memchr::{memchr2, memchr3};
+use sandkeep_command::short_bytes::find_in_word;
 
 /// A place in the text that is at hand.
 #[derive(Clone, Copy)]
@@ -50,6 +51,24 @@ pub struct Window {
     first_byte: u64,
     is_complete: bool,
     pub position: Position,
+}
+
+/// The length of the field without quotes that starts `text`. Most are too short for a call of `memchr3` to pay.
+#[inline]
+fn bare_length(text: &[u8], delimiter: u8) -> usize {
+    const SHORT_BYTES: usize = 24;
+    let mut length = 0;
+    while length < SHORT_BYTES
+        && let Some(word) = text[length..].first_chunk()
+    {
+        let word = u64::from_le_bytes(*word);
+        let ends = find_in_word(word, delimiter) | find_in_word(word, b'\n') | find_in_word(word, b'\r');
+        if ends != 0 {
+            return length + ends.trailing_zeros() as usize / 8;
+        }
+        length += 8;
+    }
+    memchr3(delimiter, b'\n', b'\r', &text[length..]).map_or(text.len(), |more| length + more)
 }
 
 impl Window {
@@ -143,8 +162,7 @@ impl Window {
                     fields.push(field);
                     offset = after_spaces(end);
                 } else {
-                    offset =
-                        memchr3(dialect.delimiter, b'\n', b'\r', &text[start..]).map_or(text.len(), |at| start + at);
+                    offset = start + bare_length(&text[start..], dialect.delimiter);
                     fields.push(Field { start, end: offset, has_doubled_quotes: false });
                 }
                 match text.get(offset) {
