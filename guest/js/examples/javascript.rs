@@ -1,5 +1,8 @@
 //! Runs JavaScript cases natively, for `scripts/cases.mjs`.
 
+#[global_allocator]
+static ALLOCATOR: sandkeep_runtime::memory::Allocator = sandkeep_runtime::memory::Allocator;
+
 fn main() {
     sandkeep_runtime::native::serve(|setup| {
         sandkeep_js::configure(setup);

@@ -23,6 +23,9 @@ const COMMANDS: &[&[Command]] = &[
     sandkeep_workbook::COMMANDS,
 ];
 
+#[global_allocator]
+static ALLOCATOR: runtime::memory::Allocator = runtime::memory::Allocator;
+
 thread_local! {
     static SHELL: OnceCell<Shell> = const { OnceCell::new() };
     /// The last step's output, which the host reads after the step has returned.
@@ -39,8 +42,10 @@ unsafe extern "C" {
 pub extern "C" fn initialize() {
     // SAFETY: nothing has run yet, and the build removes this export afterwards.
     unsafe { __wasm_call_ctors() };
+    runtime::memory::catch_capacity_overflows();
     sandkeep_js::initialize();
     sandkeep_jq::prepare();
+    runtime::memory::release_spare_blocks();
 }
 
 /// Takes an [`Input`] of this length from the host, and gives the address of the [`Output`] in the high half of the

@@ -11,6 +11,7 @@
 
 pub mod catalog;
 pub mod fs;
+pub mod memory;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod native;
 mod polling;

@@ -145,6 +145,10 @@ pub(crate) mod imports {
 
     use super::{Errno, Outside, with_host};
 
+    pub fn out_of_memory() -> ! {
+        std::process::abort()
+    }
+
     /// Each poll takes a millisecond, so that timers fire beside a busy loop.
     pub fn poll() -> bool {
         with_host(|host| {

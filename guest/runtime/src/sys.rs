@@ -43,6 +43,15 @@ mod wasm {
         should_stop() != 0
     }
 
+    /// Asks for all the memory that there can be. That is more than any limit, so the host ends the run.
+    #[cold]
+    pub fn out_of_memory() -> ! {
+        const MOST_PAGES: usize = 65_535;
+        let pages = std::arch::wasm32::memory_size::<0>();
+        std::arch::wasm32::memory_grow::<0>(MOST_PAGES.saturating_sub(pages));
+        std::process::abort()
+    }
+
     pub fn request(request: FsRequest) -> Result<FsResponse, Errno> {
         let encoded = postcard::to_stdvec(&request).expect("requests encode");
         // SAFETY: the host reads `encoded`, and nothing beyond it.

@@ -12,6 +12,9 @@ const COMMANDS: &[&[Command]] = &[
     sandkeep_workbook::COMMANDS,
 ];
 
+#[global_allocator]
+static ALLOCATOR: sandkeep_runtime::memory::Allocator = sandkeep_runtime::memory::Allocator;
+
 fn main() {
     sandkeep_runtime::native::serve(|setup| {
         let shell = Shell::new(COMMANDS, setup);
