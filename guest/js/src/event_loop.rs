@@ -91,7 +91,10 @@ impl EventLoop {
                 sandkeep_runtime::spend(JOBS_PER_BATCH).await;
             }
             self.flush().await?;
-            let Some(value) = self.attempt(|ctx| self.check_promises(ctx, &main))? else { continue };
+            let value = self.attempt(|ctx| settled_value(ctx, &main))?;
+            if self.attempt(|ctx| self.offer_rejection(ctx))? {
+                continue;
+            }
             // A timer that does not keep the run alive may still be what the main function waits for.
             let must_wait = self.run.is_alive() || (value.is_none() && self.run.has_operations());
             if !must_wait {
@@ -155,19 +158,11 @@ impl EventLoop {
         self.offer(ctx, errors::thrown(ctx, error), None)
     }
 
-    /// Fails if `main` or any other promise was rejected unheard. Gives `None` if a listener has heard of one, and
-    /// otherwise the value of `main`, if it has one yet.
-    fn check_promises(&self, ctx: &Ctx, main: &Kept) -> Result<Option<Option<Kept>>> {
-        let main = main.clone().restore(ctx)?;
-        let value = match main.as_promise() {
-            Some(promise) if promise.state() == PromiseState::Pending => None,
-            Some(promise) => promise.result().transpose()?,
-            None => Some(main),
-        };
-        match self.run.take_rejection(ctx)? {
-            Some((promise, reason)) => self.offer(ctx, reason, Some(promise)).map(|()| None),
-            None => Ok(Some(value.map(|value| Persistent::save(ctx, value)))),
-        }
+    /// Offers a rejection that nothing has handled to the listeners, and says whether there was one.
+    fn offer_rejection(&self, ctx: &Ctx) -> Result<bool> {
+        let Some((promise, reason)) = self.run.take_rejection(ctx)? else { return Ok(false) };
+        self.offer(ctx, reason, Some(promise))?;
+        Ok(true)
     }
 
     /// Tells the listeners on `process` that the work has drained, and gives `process.exitCode`.
@@ -176,6 +171,17 @@ impl EventLoop {
         self.flush().await?;
         Ok(code?.unwrap_or(0) as u8)
     }
+}
+
+/// What the main function returned, once that is known. Fails if it is a promise that was rejected.
+fn settled_value(ctx: &Ctx, main: &Kept) -> Result<Option<Kept>> {
+    let main = main.clone().restore(ctx)?;
+    let value = match main.as_promise() {
+        Some(promise) if promise.state() == PromiseState::Pending => None,
+        Some(promise) => promise.result().transpose()?,
+        None => Some(main),
+    };
+    Ok(value.map(|value| Persistent::save(ctx, value)))
 }
 
 impl Drop for EventLoop {

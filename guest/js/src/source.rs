@@ -18,10 +18,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{DefaultHasher, Hasher};
 
 use oxc::allocator::Allocator;
-use oxc::ast::ast::Program;
+use oxc::ast::ast::{Program, Statement};
 use oxc::diagnostics::OxcDiagnostic;
 use oxc::parser::{ParseOptions, Parser};
-use oxc::span::SourceType;
+use oxc::span::{GetSpan, SourceType};
 
 pub use input::may_read_synchronously;
 pub use script::{Position, Script};
@@ -113,11 +113,19 @@ impl From<&OxcDiagnostic> for Fault {
 fn parse<'a>(allocator: &'a Allocator, text: &'a str, language: SourceType) -> Result<Program<'a>, Fault> {
     let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
     let parsed = Parser::new(allocator, text, language.with_module(true)).with_options(options).parse();
-    let is_fatal = |error: &&OxcDiagnostic| parsed.panicked || error.message != "Expected function name";
+    let is_fatal = |error: &&OxcDiagnostic| parsed.panicked || !is_for_missing_name(error, &parsed.program);
     match parsed.diagnostics.iter().find(is_fatal) {
         Some(error) => Err(error.into()),
         None => Ok(parsed.program),
     }
+}
+
+/// Whether a diagnostic points at just the `(` that stands in place of a top-level function statement's name.
+fn is_for_missing_name(diagnostic: &OxcDiagnostic, program: &Program) -> bool {
+    let Some(label) = diagnostic.labels.first().filter(|label| label.len() == 1) else { return false };
+    let index = program.body.partition_point(|statement| statement.span().end <= label.offset());
+    matches!(program.body.get(index), Some(Statement::FunctionDeclaration(function))
+        if function.id.is_none() && function.params.span.start == label.offset())
 }
 
 /// Prepares `source`, and adds what it declares to `names`. Stack traces will call it `name`.

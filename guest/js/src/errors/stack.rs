@@ -17,8 +17,10 @@ use crate::source::{Script, Site, SiteKind};
 const SHOWN_FRAMES: usize = 10;
 
 thread_local! {
-    /// Set while [`capture_frames`] waits for the frames, and then to them.
-    static CAPTURE: Cell<Option<Option<Kept>>> = const { Cell::new(None) };
+    /// Whether [`capture_frames`] is waiting for the frames.
+    static IS_CAPTURING: Cell<bool> = const { Cell::new(false) };
+    /// The frames that it waited for.
+    static CAPTURED: Cell<Option<Kept>> = const { Cell::new(None) };
 }
 
 /// A call of one of the script's own functions.
@@ -170,8 +172,8 @@ pub fn prepare_stack<'js>(ctx: Ctx<'js>, error: Value<'js>, sites: Value<'js>) -
         quickjs::make_uncatchable(&error);
         return Ok(None);
     }
-    if CAPTURE.take().is_some() {
-        CAPTURE.set(Some(Some(Persistent::save(&ctx, sites))));
+    if IS_CAPTURING.take() {
+        CAPTURED.set(Some(Persistent::save(&ctx, sites)));
         return Ok(None);
     }
     realm.with_spare_stack(|| {
@@ -188,9 +190,10 @@ pub fn prepare_stack<'js>(ctx: Ctx<'js>, error: Value<'js>, sites: Value<'js>) -
 
 /// The present call sites, unexamined, for an error that may be needed later.
 pub fn capture_frames(ctx: Ctx) -> Result<Option<Value>> {
-    CAPTURE.set(Some(None));
+    IS_CAPTURING.set(true);
     let made = quickjs::new_error(&ctx);
-    let frames = CAPTURE.take().flatten();
+    IS_CAPTURING.set(false);
+    let frames = CAPTURED.take();
     made?;
     frames.map(|frames| frames.restore(&ctx)).transpose()
 }
