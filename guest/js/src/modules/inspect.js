@@ -1,5 +1,6 @@
 'use strict'
-// Values as text, as Node 24's `util.inspect` shows them.
+// Values as text, as Node 24's `util.inspect` shows them. The package `node-inspect-extracted` 3.3 cannot stand in: it
+// has no way to look into a promise or an iterator, so `console.cases` fails, and loading it takes 40 ms and 3 MiB.
 
 const { arrange } = require('internal/layout')
 const { classOf } = native
