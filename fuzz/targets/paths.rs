@@ -12,7 +12,7 @@ use sandkeep_fuzz::bounds::within;
 use sandkeep_fuzz::files::{check_reload, stored, view};
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::{APPEND, FsRequest, OpenOptions};
-use sandkeep_vfs::{Actor, HostFolders, MountRequest, MountResponse, Options, Outside, Vfs};
+use sandkeep_vfs::{Actor, HostFolders, MountRequest, MountResponse, Options, Outside, Vfs, open_system_folder};
 
 /// Marks all that lies beside the mounted folder. No input can write it: content is one repeated byte.
 const SECRET: &str = "SECRET";
@@ -44,7 +44,7 @@ fn set_up() -> std::io::Result<World> {
     symlink("..", shown.join("d/up"))?;
     symlink("up/../beside/f", shown.join("d/out"))?;
     let folders =
-        HostFolders::open(&MOUNTS.map(|mount| (mount.into(), shown.clone()))).map_err(std::io::Error::other)?;
+        HostFolders::open(&MOUNTS.map(|mount| (mount.into(), shown.clone())), open_system_folder).map_err(std::io::Error::other)?;
     Ok(World { folders, answers: HashMap::new(), now_ms: 0 })
 }
 

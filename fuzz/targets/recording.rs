@@ -5,7 +5,7 @@
 mod stored;
 
 use sandkeep_fuzz::bounds::{in_proportion, within};
-use sandkeep_host::{Recording, replay};
+use sandkeep_machine::{Recording, replay};
 use stored::{GUEST, add_body, add_seed, decode, drive, finish, samples};
 
 fn add_seeds() {

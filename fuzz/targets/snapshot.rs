@@ -8,10 +8,7 @@ use std::sync::Arc;
 
 use sandkeep_fuzz::bounds::{in_proportion, within};
 use sandkeep_fuzz::files::{self, Clock};
-use sandkeep_host::{
-    CallOutcome, CallStatus, Decision, Event, Limits, Message, Reply, Response, Resumption, RunRequest, Sandbox,
-    Snapshot,
-};
+use sandkeep_machine::{CallOutcome, CallStatus, Decision, Event, Limits, Message, Reply, Response, Resumption, RunRequest, Sandbox, Snapshot};
 use sandkeep_protocol::fs::{APPEND, FsRequest, OpenOptions};
 use sandkeep_protocol::{Language, Script};
 use sandkeep_vfs::{Actor, Options, Vfs};

@@ -1,25 +1,22 @@
 //! The guest's code, loaded once for the process.
 
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use sandkeep_engine::{Layout, Reservation};
-use tokio::sync::{Semaphore, SemaphorePermit};
+use sandkeep_machine::{Build, Engine, Error, Instance, Trap};
+use tokio::sync::{OnceCell, Semaphore};
 use wasmtime::{Enabled, InstancePre, PoolingAllocationConfig, Result};
 
+use crate::instance::{NativeInstance, StoreData, to_trap};
 use crate::native_code::{affordable_reservation, prepare_image};
 use crate::ticker::Ticker;
-use crate::world::World;
-use crate::{Error, Precompiled, imports, signals};
+use crate::wasi::WasiContext;
+use crate::{Precompiled, Tokio, linker, signals};
 
 /// How many instances come from wasmtime's pool, which resets a slot instead of mapping a new one. That halves the cost
 /// of a short-lived sandbox. Further instances are mapped on demand.
 const POOL_SLOTS: u32 = 32;
-
-/// With more instances than this, idle ones are packed away early, which keeps slots free for those that have work.
-const UNCROWDED_INSTANCES: usize = POOL_SLOTS as usize / 2;
-
-/// With more than this, they are packed early too, unless waits have been short of late.
-const FEW_INSTANCES: usize = 2;
 
 /// How much of a slot's changed memory is reset by copying, and stays resident.
 const KEPT_RESIDENT_BYTES: usize = 1 << 20;
@@ -30,30 +27,19 @@ pub struct Guest {
     loaded: OnceLock<Result<Loaded, Error>>,
 }
 
-type Linked = InstancePre<World>;
+type Linked = InstancePre<StoreData>;
 
-pub(crate) struct Loaded {
+struct Loaded {
     precompiled: Precompiled,
     /// In the pool's engine, where there is a pool.
-    pub linked: Linked,
+    linked: Linked,
     /// The pool's free slots.
     slots: Option<Semaphore>,
-    /// Each instance holds a clone, so this counts them.
-    instances: Arc<()>,
     /// In the engine for instances beyond the pool, which needs its own copy of the code.
     overflow: Arc<OnceLock<Result<Linked>>>,
-    pub layout: Layout,
-    /// The size of a new instance's memory, which no limit counts.
-    pub initial_bytes: u64,
-    /// The mutable part of a new instance's memory, against which changed pages are found.
-    pub pristine: tokio::sync::OnceCell<&'static [u8]>,
-    pub ticker: Ticker,
-}
-
-/// What an instance must hold until its store is dropped.
-pub(crate) struct Place {
-    pub slot: Option<SemaphorePermit<'static>>,
-    _counted: Arc<()>,
+    build: Build,
+    initial_memory: OnceCell<&'static [u8]>,
+    ticker: Ticker,
 }
 
 impl Guest {
@@ -62,18 +48,45 @@ impl Guest {
         Self { precompiled, loaded: OnceLock::new() }
     }
 
-    /// Loads the code now, if that has not happened, and gives the identity of its build.
-    pub fn build(&self) -> Result<[u8; 16], Error> {
-        Ok(self.loaded()?.layout.build)
-    }
-
-    pub(crate) fn loaded(&self) -> Result<&Loaded, Error> {
+    fn loaded(&self) -> Result<&Loaded, Error> {
         let explain =
             |error| Error::new("UNSUPPORTED_PLATFORM", format!("The WebAssembly engine cannot start here: {error:#}"));
         self.loaded
             .get_or_init(|| signals::around_start(|| Loaded::new(self.precompiled)).map_err(explain))
             .as_ref()
             .map_err(Clone::clone)
+    }
+}
+
+impl Engine for Guest {
+    type Runtime = Tokio;
+    type Instance = NativeInstance;
+    type Wasi = WasiContext;
+
+    const SUSPENDS_GUESTS: bool = true;
+
+    /// The pages of the shared image that it changes, and its stacks.
+    const INSTANCE_BYTES: u64 = 256 << 10;
+
+    const MIN_STAY: Duration = Duration::ZERO;
+
+    fn load(&self) -> Result<Build, Error> {
+        Ok(self.loaded()?.build)
+    }
+
+    async fn instantiate(&'static self) -> Result<NativeInstance, Trap> {
+        let loaded = self.loaded().map_err(|error| Trap::Other(error.message))?;
+        loaded.instantiate().await.map_err(to_trap)
+    }
+
+    /// It is that of an instance which is kept for ever, since that takes less than a copy would.
+    async fn initial_memory(&'static self, start: u64) -> Result<&'static [u8], Trap> {
+        let loaded = self.loaded().map_err(|error| Trap::Other(error.message))?;
+        let keep_instance = || async move {
+            let spare: &'static mut NativeInstance = Box::leak(Box::new(self.instantiate().await?));
+            Ok(&spare.memory()[start as usize..])
+        };
+        loaded.initial_memory.get_or_try_init(keep_instance).await.copied()
     }
 }
 
@@ -99,6 +112,8 @@ impl Loaded {
         let module = pooled.map_or_else(|| precompiled.load_copy(reservation), Ok)?;
         prepare_image(&module)?;
         let memory = module.get_export("memory").and_then(|export| export.memory().cloned());
+        let initial_bytes = memory.map_or(0, |memory| memory.minimum() * memory.page_size());
+        let layout: Layout = postcard::from_bytes(precompiled.layout)?;
 
         let overflow = Arc::new(OnceLock::<Result<Linked>>::new());
         let (engine, other) = (module.engine().clone(), overflow.clone());
@@ -112,40 +127,31 @@ impl Loaded {
         })?;
         Ok(Self {
             precompiled,
-            linked: imports::link(&module)?,
+            linked: linker::link(&module)?,
             slots,
-            instances: Arc::default(),
             overflow,
-            layout: postcard::from_bytes(precompiled.layout)?,
-            initial_bytes: memory.map_or(0, |memory| memory.minimum() * memory.page_size()),
-            pristine: tokio::sync::OnceCell::new(),
+            build: Build { id: layout.build, mutable_start: layout.mutable_start, initial_bytes },
+            initial_memory: OnceCell::new(),
             ticker,
         })
     }
 
-    pub fn is_crowded(&self) -> bool {
-        Arc::strong_count(&self.instances) - 1 > UNCROWDED_INSTANCES
+    async fn instantiate(&'static self) -> Result<NativeInstance> {
+        let (linked, slot) = match self.slots.as_ref().map(Semaphore::try_acquire) {
+            None => (&self.linked, None),
+            Some(Ok(slot)) => (&self.linked, Some(slot)),
+            Some(Err(_)) => (self.overflow()?, None),
+        };
+        NativeInstance::new(linked, slot, &self.ticker).await
     }
 
-    pub fn has_few_instances(&self) -> bool {
-        Arc::strong_count(&self.instances) - 1 <= FEW_INSTANCES
-    }
-
-    /// What to make a new instance from, and its place.
-    pub fn place(&'static self) -> Result<(&'static Linked, Place)> {
-        let place = |slot| Place { slot, _counted: self.instances.clone() };
-        match self.slots.as_ref().map(Semaphore::try_acquire) {
-            Some(Err(_)) => {
-                let load = || {
-                    let module = self.precompiled.load_copy(Reservation::Full)?;
-                    prepare_image(&module)?;
-                    imports::link(&module)
-                };
-                let linked =
-                    self.overflow.get_or_init(load).as_ref().map_err(|error| wasmtime::format_err!("{error:#}"))?;
-                Ok((linked, place(None)))
-            }
-            slot => Ok((&self.linked, place(slot.and_then(Result::ok)))),
-        }
+    /// The code for instances beyond the pool, which is loaded when the first is needed.
+    fn overflow(&self) -> Result<&Linked> {
+        let load = || {
+            let module = self.precompiled.load_copy(Reservation::Full)?;
+            prepare_image(&module)?;
+            linker::link(&module)
+        };
+        self.overflow.get_or_init(load).as_ref().map_err(|error| wasmtime::format_err!("{error:#}"))
     }
 }

@@ -7,7 +7,8 @@ use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi::{Env, Status};
 use napi_derive::napi;
 use parking_lot::Mutex;
-use sandkeep_host::{Config, Error, Event, Opening, Recording, Reply, Response, Sandbox, Sink, Snapshot};
+use sandkeep_host::Tokio;
+use sandkeep_machine::{Config, Error, Event, Opening, Reply, Response, Sandbox, Sink, Snapshot, binding};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::embedded::GUEST;
@@ -111,7 +112,7 @@ impl Bridge {
     /// The identity of the embedded guest build.
     #[napi(catch_unwind)]
     pub fn guest_build(&self) -> Result<String> {
-        Ok(GUEST.build().map_err(throw)?.map(|byte| format!("{byte:02x}")).concat())
+        binding::guest_build(&GUEST).map_err(throw)
     }
 
     #[napi(catch_unwind)]
@@ -148,11 +149,8 @@ impl Bridge {
         opening: Option<&External<Mutex<Option<Box<Opening>>>>>,
     ) {
         let bytes = pieces.iter().map(|piece| &piece[..]).collect::<Vec<_>>().concat();
-        let mut opening = opening.and_then(|begun| begun.lock().take()).unwrap_or_else(|| Box::new(Opening::new(key)));
-        self.spawn(ticket, async move {
-            opening.feed(&bytes)?;
-            Ok(if is_last { Response::Snapshot(Box::new(opening.finish()?)) } else { Response::Opening(opening) })
-        });
+        let opening = opening.and_then(|begun| begun.lock().take()).unwrap_or_else(|| Box::new(Opening::new(key)));
+        self.spawn(ticket, async move { binding::open_snapshot::<Tokio>(opening, &bytes, is_last) });
     }
 
     #[napi(catch_unwind)]
@@ -171,15 +169,12 @@ impl Bridge {
 
     #[napi(catch_unwind)]
     pub fn replay(&self, ticket: u32, bytes: &[u8]) {
-        let bytes = bytes.to_vec();
-        self.spawn(ticket, async move {
-            sandkeep_host::replay(&GUEST, Recording::open(&bytes)?).await.map(Response::Reports)
-        });
+        self.spawn(ticket, binding::replay(&GUEST, bytes.to_vec()));
     }
 
     #[napi(catch_unwind)]
     pub fn timeline(&self, ticket: u32, bytes: &[u8]) {
         let bytes = bytes.to_vec();
-        self.spawn(ticket, async move { Ok(Response::Json(Recording::open(&bytes)?.timeline())) });
+        self.spawn(ticket, async move { binding::timeline(&bytes) });
     }
 }

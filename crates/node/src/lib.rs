@@ -15,7 +15,7 @@ pub mod process;
 mod sandbox;
 mod sources;
 
-use sandkeep_host::Error;
+use sandkeep_machine::{Error, binding};
 
 /// A result whose error has a `code` of ours.
 type Result<T> = napi::Result<T, &'static str>;
@@ -26,5 +26,5 @@ fn throw(Error { code, message }: Error) -> napi::Error<&'static str> {
 
 /// Reads JSON that the TypeScript side has validated and written.
 fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T> {
-    serde_json::from_str(json).map_err(|error| napi::Error::new("INVALID_OPTION", error.to_string()))
+    binding::parse(json).map_err(throw)
 }

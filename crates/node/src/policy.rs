@@ -2,7 +2,7 @@
 
 use napi::bindgen_prelude::Buffer;
 use napi_derive::napi;
-use sandkeep_host::Response;
+use sandkeep_machine::binding;
 use sandkeep_policy::{Effort, Error, Expression, Link, token};
 
 use crate::Result;
@@ -52,12 +52,7 @@ impl PolicyLink {
     #[napi(catch_unwind)]
     pub fn examine(&self, bridge: &Bridge, ticket: u32, pattern: u32, input: Vec<Buffer>) {
         let patterns = self.patterns.clone();
-        bridge.spawn_blocking(ticket, move || {
-            let findings = Link::parse(&patterns).ok().and_then(|link| link.examine(pattern as usize, &join(input)));
-            let json = findings.and_then(|findings| serde_json::to_string(&findings).ok());
-            json.map(Response::Json)
-                .ok_or_else(|| sandkeep_host::Error { code: "INTERNAL", message: "it cannot be judged".into() })
-        });
+        bridge.spawn_blocking(ticket, move || binding::examine(&patterns, pattern, &join(input)));
     }
 
     #[napi(catch_unwind)]

@@ -3,7 +3,8 @@
 use std::cell::RefCell;
 
 use napi_derive::napi;
-use sandkeep_host::{HeldGuests, Lent};
+use sandkeep_host::HeldGuests;
+use sandkeep_machine::{Lent, binding};
 
 thread_local! {
     static HELD_GUESTS: RefCell<Option<HeldGuests>> = const { RefCell::new(None) };
@@ -12,13 +13,13 @@ thread_local! {
 
 #[napi(catch_unwind)]
 pub fn limit_memory(bytes: f64) {
-    sandkeep_host::limit_process_memory(bytes as u64);
+    sandkeep_machine::limit_process_memory(bytes as u64);
 }
 
 /// Sets the cap, unless some thread has done so.
 #[napi(catch_unwind)]
 pub fn limit_memory_by_default(bytes: f64) {
-    sandkeep_host::limit_process_memory_by_default(bytes as u64);
+    sandkeep_machine::limit_process_memory_by_default(bytes as u64);
 }
 
 /// Counts against the cap what this thread holds of results on their way to guests.
@@ -30,8 +31,8 @@ pub fn count_transit(bytes: f64) {
 
 /// As JSON.
 #[napi(catch_unwind)]
-pub fn process_stats() -> napi::Result<String> {
-    serde_json::to_string(&sandkeep_host::process_stats()).map_err(|error| napi::Error::from_reason(error.to_string()))
+pub fn process_stats() -> String {
+    binding::process_stats()
 }
 
 /// Stops all guests until [`release_guests`], so that a signal's handler can be replaced.

@@ -3,18 +3,14 @@
 use napi::Env;
 use napi::bindgen_prelude::{Buffer, ObjectFinalize};
 use napi_derive::napi;
-use sandkeep_host::{
-    CallOutcome, Comparison, FileChange, FileQuery, Message, PartId, RunRequest, Sandbox, SnapshotRequest,
-};
-use sandkeep_protocol::value::Value;
-use sandkeep_protocol::{CallError, Language, Script};
+use sandkeep_machine::{Message, Sandbox, binding};
 
 use crate::bridge::Bridge;
-use crate::parcel::assemble;
-use crate::{Result, parse};
+use crate::parcel::join;
+use crate::{Result, parse, throw};
 
 /// About what an idle sandbox holds. V8 is told, so that it collects undisposed ones before they pile up.
-const WEIGHT_BYTES: i64 = 256 << 10;
+const IDLE_BYTES: i64 = 256 << 10;
 
 /// Collecting it closes it.
 #[napi(custom_finalize)]
@@ -50,7 +46,7 @@ pub struct LargeOutcome {
 #[napi]
 impl Handle {
     pub(crate) fn new(env: &Env, sandbox: Sandbox) -> Self {
-        _ = env.adjust_external_memory(WEIGHT_BYTES);
+        _ = env.adjust_external_memory(IDLE_BYTES);
         Self(Some(sandbox))
     }
 
@@ -62,10 +58,9 @@ impl Handle {
 
     #[napi(catch_unwind)]
     pub fn run(&self, bridge: &Bridge, ticket: u32, run: Run, stdin: Option<&[u8]>) -> Result<()> {
-        let language = if run.is_shell { Language::Shell } else { Language::JavaScript };
-        let script = Script { language, source: run.source, cwd: run.cwd };
-        let request = RunRequest { script, stdin: stdin.unwrap_or_default().to_vec(), limits: parse(&run.limits)? };
-        self.send(Message::Run(Box::new(request), run.streams, bridge.reply(ticket)));
+        let stdin = stdin.unwrap_or_default().to_vec();
+        let request = binding::run_request(run.is_shell, run.source, run.cwd, &run.limits, stdin).map_err(throw)?;
+        self.send(Message::Run(request, run.streams, bridge.reply(ticket)));
         Ok(())
     }
 
@@ -79,12 +74,7 @@ impl Handle {
     /// `kind` is `ok` for a value, `ask` for the input to show, or the code of an error with its message and details.
     #[napi(catch_unwind)]
     pub fn settle(&self, ticket: u32, request: u32, kind: String, text: String, details: Option<String>) {
-        let outcome = match kind.as_str() {
-            "ok" => CallOutcome::Returned(Value::from_text(text)),
-            "ask" => CallOutcome::Ask(Value::from_text(text)),
-            _ => CallOutcome::Failed(CallError { code: kind, message: text, details: details.unwrap_or_default() }),
-        };
-        self.send(Message::Settle(ticket, request, outcome));
+        self.send(Message::Settle(ticket, request, binding::outcome(kind, text, details)));
     }
 
     /// Adds a line to the run's output.
@@ -97,8 +87,8 @@ impl Handle {
     #[napi(catch_unwind)]
     pub fn settle_large(&self, bridge: &Bridge, ticket: u32, outcome: LargeOutcome) {
         let LargeOutcome { run_ticket, request, asks, json, bytes } = outcome;
-        let wrap = if asks { CallOutcome::Ask } else { CallOutcome::Returned };
-        let make = Box::new(move || wrap(assemble(json, bytes)));
+        // JavaScript has made the pieces for this, and no longer changes them.
+        let make = Box::new(move || binding::large_outcome(asks, join(json), (!bytes.is_empty()).then(|| join(bytes))));
         self.send(Message::SettleLarge(run_ticket, request, make, bridge.reply(ticket)));
     }
 
@@ -122,33 +112,15 @@ impl Handle {
         content: Option<&[u8]>,
         mode: Option<u32>,
     ) -> Result<()> {
-        let request = match operation.as_str() {
-            "read" => Ok(FileQuery::Read(path)),
-            "list" => Ok(FileQuery::List(path)),
-            "stat" => Ok(FileQuery::Stat(path)),
-            "changes" => Ok(FileQuery::Compare(Comparison::Changes, path)),
-            "diff" => Ok(FileQuery::Compare(Comparison::Diff, path)),
-            "chmod" => Err(FileChange::SetMode(path, mode.unwrap_or_default())),
-            "write" => Err(FileChange::Write(path, content.unwrap_or_default().to_vec())),
-            "makeDir" => Err(FileChange::MakeDir(path)),
-            "makeDirs" => Err(FileChange::MakeDirs(path)),
-            "remove" => Err(FileChange::Remove(path)),
-            "removeAll" => Err(FileChange::RemoveAll(path)),
-            _ => return Err(napi::Error::new("INTERNAL", format!("There is no file operation named {operation}."))),
-        };
-        self.send(match request {
-            Ok(query) => Message::Query(query, bridge.reply(ticket)),
-            Err(change) => Message::Change(change, bridge.reply(ticket)),
-        });
+        let (content, mode) = (content.unwrap_or_default().to_vec(), mode.unwrap_or_default());
+        self.send(binding::file_message(&operation, path, content, mode, || bridge.reply(ticket)).map_err(throw)?);
         Ok(())
     }
 
     /// `known_ids` asks for a snapshot in parts, and has the ids of those to leave out, one after another.
     #[napi(catch_unwind)]
     pub fn snapshot(&self, bridge: &Bridge, ticket: u32, key: &[u8], state: String, known_ids: Option<&[u8]>) {
-        let known_parts = known_ids.map(|ids| ids.as_chunks::<{ size_of::<PartId>() }>().0.iter().copied().collect());
-        let request = SnapshotRequest { key: key.to_vec(), state, known_parts };
-        self.send(Message::Snapshot(Box::new(request), bridge.reply(ticket)));
+        self.send(Message::Snapshot(binding::snapshot_request(key, state, known_ids), bridge.reply(ticket)));
     }
 
     #[napi(catch_unwind)]
@@ -184,7 +156,7 @@ impl Handle {
     #[napi(catch_unwind)]
     pub fn close(&mut self, env: Env) {
         if self.0.take().is_some() {
-            _ = env.adjust_external_memory(-WEIGHT_BYTES);
+            _ = env.adjust_external_memory(-IDLE_BYTES);
         }
     }
 }

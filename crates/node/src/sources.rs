@@ -10,12 +10,11 @@ use napi::bindgen_prelude::Function;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use parking_lot::Mutex;
+use sandkeep_machine::binding::{SourceAnswer as Answer, source_question};
 use sandkeep_protocol::Errno;
 use sandkeep_vfs::{MountRequest, MountResponse, Sources};
 
 use crate::{Result, parse};
-
-type Answer = std::result::Result<MountResponse, Errno>;
 
 struct Questions {
     ask: ThreadsafeFunction<String, (), String, Status, false, true>,
@@ -41,7 +40,7 @@ impl Questions {
 impl Sources for Questions {
     fn serve(&self, mount: &str, path: &str, request: MountRequest) -> Answer {
         let id = self.next_id.fetch_add(1, Relaxed);
-        let question = serde_json::to_string(&(id, mount, path, request)).map_err(|_| Errno::Io)?;
+        let question = source_question(id, mount, path, request);
         let (sender, receiver) = sync_channel(1);
         self.waiting.lock().as_mut().ok_or(Errno::Io)?.insert(id, sender);
         if self.ask.call(question, ThreadsafeFunctionCallMode::NonBlocking) != Status::Ok {

@@ -1,12 +1,10 @@
-//! The real folders behind mounts. They are only ever read, through handles that cannot reach outside them.
+//! The real folders behind mounts. They are only ever read.
 
 use std::collections::BTreeMap;
-use std::io::{self, ErrorKind, Read, Seek, SeekFrom};
+use std::io::{self, ErrorKind};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
-use std::time::UNIX_EPOCH;
 
-use cap_std::fs::{Dir, FileType, OpenOptions};
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::{DirEntry, FileKind, Metadata};
 
@@ -28,21 +26,52 @@ pub struct MountError {
 /// Open host folders, which answer for [`crate::Outside::mounted`].
 #[derive(Clone, Debug, Default)]
 pub struct HostFolders {
-    folders: Arc<BTreeMap<String, Folder>>,
+    folders: Arc<BTreeMap<String, Box<dyn Folder>>>,
     sources: Option<Arc<dyn Sources>>,
 }
 
-#[derive(Debug)]
-struct Folder {
-    directory: Dir,
+/// An open folder of the host.
+///
+/// Each path is relative to it, and is `.` or made of plain names. No method may reach outside the folder, whatever links
+/// lie on the way, and none follows a link at the path's end. FIFOs, sockets and devices are empty files that cannot be
+/// read. Scripts are told only an error's kind.
+pub trait Folder: std::fmt::Debug + Send + Sync {
     /// The folder's absolute path as it was given and as it really is. An absolute link may use either.
-    roots: [PathBuf; 2],
+    fn roots(&self) -> &[PathBuf];
+
+    /// What is at a path.
+    fn stat(&self, path: &Path) -> io::Result<FolderStat>;
+
+    /// What a directory holds, in any order.
+    fn list(&self, path: &Path) -> io::Result<Vec<DirEntry>>;
+
+    /// A link's target, exactly as it is written.
+    fn link_text(&self, path: &Path) -> io::Result<PathBuf>;
+
+    /// `length` bytes of a regular file from `offset` on, unless it ends first.
+    fn read(&self, path: &Path, offset: u64, length: u32) -> io::Result<Vec<u8>>;
+}
+
+/// What a [`Folder`] says about a path.
+#[derive(Clone, Copy, Debug)]
+pub struct FolderStat {
+    /// What is there.
+    pub kind: FileKind,
+    /// The length of a regular file, and otherwise zero.
+    pub size: u64,
+    /// The permission bits, where the system has them.
+    pub mode: Option<u32>,
+    /// The time of the last change, in milliseconds since 1970.
+    pub modified_ms: i64,
 }
 
 impl HostFolders {
     /// Opens each folder, given with its path in the sandbox as [`crate::Options::mounts`] spells it.
-    pub fn open(mounts: &[(String, PathBuf)]) -> Result<Self, MountError> {
-        let folders = mounts.iter().map(|(mount, path)| match Folder::open(path) {
+    pub fn open(
+        mounts: &[(String, PathBuf)],
+        open_folder: fn(&Path) -> io::Result<Box<dyn Folder>>,
+    ) -> Result<Self, MountError> {
+        let folders = mounts.iter().map(|(mount, path)| match open_folder(path) {
             Ok(folder) => Ok((mount.clone(), folder)),
             Err(source) => Err(MountError { mount: mount.clone(), folder: path.clone(), source }),
         });
@@ -56,7 +85,7 @@ impl HostFolders {
 
     /// Answers for [`crate::Outside::exact_link`].
     pub fn exact_link(&self, mount: &str, path: &str) -> Option<String> {
-        self.folders.get(mount)?.directory.read_link_contents(path).ok()?.into_os_string().into_string().ok()
+        self.folders.get(mount)?.link_text(Path::new(path)).ok()?.into_os_string().into_string().ok()
     }
 
     /// Answers a question about `path` in the folder mounted at `mount`.
@@ -69,9 +98,9 @@ impl HostFolders {
         };
         let path = Path::new(if path.is_empty() { "." } else { path });
         let response = match request {
-            MountRequest::Stat => folder.stat(path).map(MountResponse::Metadata),
-            MountRequest::List => folder.list(path).map(MountResponse::Entries),
-            MountRequest::ReadLink => folder.read_link(path).map(MountResponse::Target),
+            MountRequest::Stat => stat(&**folder, path).map(MountResponse::Metadata),
+            MountRequest::List => list(&**folder, path).map(MountResponse::Entries),
+            MountRequest::ReadLink => read_link(&**folder, path).map(MountResponse::Target),
             MountRequest::Read { offset, length } => folder.read(path, offset, length).map(MountResponse::Bytes),
         };
         response.map_err(|error| match error.kind() {
@@ -85,86 +114,40 @@ impl HostFolders {
     }
 }
 
-/// FIFOs, sockets and devices appear as empty files that cannot be read.
-fn kind_of(file_type: FileType) -> FileKind {
-    match file_type {
-        _ if file_type.is_symlink() => FileKind::Symlink,
-        _ if file_type.is_dir() => FileKind::Directory,
-        _ => FileKind::File,
-    }
+fn stat(folder: &dyn Folder, path: &Path) -> io::Result<Metadata> {
+    let FolderStat { kind, size, mode, modified_ms } = folder.stat(path)?;
+    let (size, links) = match kind {
+        FileKind::File => (size, 1),
+        FileKind::Directory => (DIRECTORY_SIZE, 2),
+        FileKind::Symlink => (read_link(folder, path).map_or(0, |target| target.len() as u64), 1),
+    };
+    let usual_mode = if kind == FileKind::File { 0o644 } else { 0o755 };
+    Ok(Metadata { kind, size, mode: mode.unwrap_or(usual_mode) & 0o7777, modified_ms, inode: 0, links })
 }
 
-impl Folder {
-    fn open(path: &Path) -> io::Result<Self> {
-        let roots = [std::path::absolute(path)?, path.canonicalize()?];
-        Ok(Self { directory: Dir::open_ambient_dir(&roots[1], cap_std::ambient_authority())?, roots })
-    }
+fn list(folder: &dyn Folder, path: &Path) -> io::Result<Vec<DirEntry>> {
+    let mut entries = folder.list(path)?;
+    entries.sort_by(|left, right| left.name.cmp(&right.name));
+    Ok(entries)
+}
 
-    fn stat(&self, path: &Path) -> io::Result<Metadata> {
-        let host = self.directory.symlink_metadata(path)?;
-        let kind = kind_of(host.file_type());
-        let (size, links) = match kind {
-            FileKind::File => (if host.is_file() { host.len() } else { 0 }, 1),
-            FileKind::Directory => (DIRECTORY_SIZE, 2),
-            FileKind::Symlink => (self.read_link(path).map_or(0, |target| target.len() as u64), 1),
+/// Gives a link's target as a relative path, and refuses even the text of one that leaves the folder.
+fn read_link(folder: &dyn Folder, path: &Path) -> io::Result<String> {
+    let mut depth = path.components().count().saturating_sub(1);
+    let mut target = folder.link_text(path)?;
+    if target.has_root() {
+        let inside = folder.roots().iter().find_map(|root| target.strip_prefix(root).ok());
+        target = Path::new(&"../".repeat(depth)).join(inside.ok_or(ErrorKind::PermissionDenied)?);
+    }
+    let mut names = Vec::new();
+    for component in target.components() {
+        depth = match component {
+            Component::Normal(_) => depth + 1,
+            Component::CurDir => depth,
+            Component::ParentDir if depth > 0 => depth - 1,
+            _ => return Err(ErrorKind::PermissionDenied.into()),
         };
-        #[cfg(unix)]
-        let mode = cap_std::fs::MetadataExt::mode(&host) & 0o7777;
-        #[cfg(not(unix))]
-        let mode = if kind == FileKind::File { 0o644 } else { 0o755 };
-        let age = host.modified().ok().and_then(|time| time.into_std().duration_since(UNIX_EPOCH).ok());
-        let modified_ms = age.and_then(|age| age.as_millis().try_into().ok()).unwrap_or(0);
-        Ok(Metadata { kind, size, mode, modified_ms, inode: 0, links })
+        names.push(component.as_os_str().to_string_lossy());
     }
-
-    fn list(&self, path: &Path) -> io::Result<Vec<DirEntry>> {
-        let entries = self.directory.read_dir(path)?.map(|entry| {
-            let entry = entry?;
-            Ok(DirEntry { name: entry.file_name().to_string_lossy().into_owned(), kind: kind_of(entry.file_type()?) })
-        });
-        let mut entries = entries.collect::<io::Result<Vec<_>>>()?;
-        entries.sort_by(|left, right| left.name.cmp(&right.name));
-        Ok(entries)
-    }
-
-    /// Gives a link's target as a relative path, and refuses even the text of one that leaves the folder.
-    fn read_link(&self, path: &Path) -> io::Result<String> {
-        let mut depth = path.components().count().saturating_sub(1);
-        let mut target = self.directory.read_link_contents(path)?;
-        if target.has_root() {
-            let inside = self.roots.iter().find_map(|root| target.strip_prefix(root).ok());
-            target = Path::new(&"../".repeat(depth)).join(inside.ok_or(ErrorKind::PermissionDenied)?);
-        }
-        let mut names = Vec::new();
-        for component in target.components() {
-            depth = match component {
-                Component::Normal(_) => depth + 1,
-                Component::CurDir => depth,
-                Component::ParentDir if depth > 0 => depth - 1,
-                _ => return Err(ErrorKind::PermissionDenied.into()),
-            };
-            names.push(component.as_os_str().to_string_lossy());
-        }
-        Ok(if names.is_empty() { ".".into() } else { names.join("/") })
-    }
-
-    fn read(&self, path: &Path, offset: u64, length: u32) -> io::Result<Vec<u8>> {
-        let regular_size = |host: cap_std::fs::Metadata| match host.is_file() {
-            true => Ok(host.len()),
-            false => Err(io::Error::from(ErrorKind::PermissionDenied)),
-        };
-        // Merely opening a device can have effects. The flags and the second look cover a swap in between.
-        regular_size(self.directory.symlink_metadata(path)?)?;
-        let mut options = OpenOptions::new();
-        #[cfg(unix)]
-        cap_std::fs::OpenOptionsExt::custom_flags(&mut options, libc::O_NONBLOCK | libc::O_NOCTTY);
-        let mut file = self.directory.open_with(path, options.read(true))?;
-        let length = regular_size(file.metadata()?)?.saturating_sub(offset).min(length.into());
-        let mut bytes = Vec::with_capacity(length as usize);
-        if length > 0 {
-            file.seek(SeekFrom::Start(offset))?;
-            file.into_std().take(length).read_to_end(&mut bytes)?;
-        }
-        Ok(bytes)
-    }
+    Ok(if names.is_empty() { ".".into() } else { names.join("/") })
 }

@@ -18,6 +18,8 @@ mod resolve;
 mod rules;
 mod shared_map;
 pub mod stored;
+#[cfg(feature = "system-folders")]
+mod system_folder;
 mod tree;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -26,10 +28,12 @@ use std::sync::Arc;
 pub use changes::{Change, CompareError};
 pub use chunk::{CHUNK_BYTES, Chunk};
 pub use held::held_bytes;
-pub use host_folders::{HostFolders, MountError};
+pub use host_folders::{Folder, FolderStat, HostFolders, MountError};
 pub use outside::{MountRequest, MountResponse, Outside, Sources};
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle};
+#[cfg(feature = "system-folders")]
+pub use system_folder::open_system_folder;
 
 use crate::handles::OpenFile;
 use crate::resolve::{Follow, end, path_of};

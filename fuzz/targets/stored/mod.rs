@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use sandkeep_fuzz::bounds::{in_proportion, within};
-use sandkeep_host::{Error, Guest, Precompiled};
+use sandkeep_host::{Guest, Precompiled};
+use sandkeep_machine::{Error, Engine};
 
 /// A stored run names its own limits, so it is cut off here.
 const PATIENCE: Duration = Duration::from_millis(250);
@@ -42,7 +43,7 @@ const NOT_EXACT: &[u8] = b"\xa5build\xc0\xa5pages\xc0";
 /// mutation.
 fn make_exact(body: &[u8]) -> Option<Vec<u8>> {
     let at = body.windows(NOT_EXACT.len()).position(|window| window == NOT_EXACT)?;
-    let build = GUEST.build().expect("the guest loads");
+    let build = GUEST.load().expect("the guest loads").id;
     let pages = b"\xa5pages\x82\xacmemory_bytes\x00\xa8segments\x91\xc4\x4c\x00\x00\x00\x00\x01";
     Some([&body[..at], b"\xa5build\xc4\x10", &build, pages, &[0; 63 + 8], &body[at + NOT_EXACT.len()..]].concat())
 }

@@ -1,6 +1,6 @@
 //! Too much of everything, from a guest that does not stop when it is told to.
 
-use sandkeep_host::{CallOutcome, CallStatus, Limits, limit_process_memory, process_stats};
+use sandkeep_machine::{CallOutcome, CallStatus, Limits, limit_process_memory, process_stats};
 use sandkeep_protocol::fs::{APPEND, FsRequest, OpenOptions, STDERR, STDOUT};
 use sandkeep_protocol::{Errno, Request, RequestKind, State};
 

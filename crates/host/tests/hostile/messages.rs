@@ -1,6 +1,8 @@
 //! Lies in what a step hands back.
 
-use sandkeep_host::{CallOutcome, CallStatus, Limits, Message, Reply, Response, Sandbox, Snapshot, SnapshotRequest};
+use sandkeep_machine::{
+    CallOutcome, CallStatus, Engine, Limits, Message, Reply, Response, Sandbox, Snapshot, SnapshotRequest,
+};
 use sandkeep_protocol::{CALL_CODES, Outcome, Output, PortableState, Request, RequestKind, ScriptError, State};
 
 use crate::guests::{compile, puppet_text};
@@ -68,7 +70,7 @@ fn what_an_import_of_variables_lost_is_named_within_bounds() {
         panic!("there is no snapshot");
     };
     let other_build = compile(&puppet_text(&many_losses(HUGE))).unwrap();
-    other_build.build().unwrap();
+    other_build.load().unwrap();
     let snapshot = Snapshot::open(&bytes, &[7; 32]).unwrap();
     let (restored, peak_bytes) = peak_of(|| RUNTIME.block_on(Sandbox::restore(other_build, snapshot, config())));
     let Ok(Response::Restored(_, lost, None)) = restored else { panic!("it was not restored") };

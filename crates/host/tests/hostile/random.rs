@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use fastrand::Rng;
-use sandkeep_host::{CallOutcome, Limits};
+use sandkeep_machine::{CallOutcome, Limits};
 use sandkeep_protocol::fs::{APPEND, FsRequest, OpenOptions};
 use sandkeep_protocol::{CallError, Outcome, Output, Request, RequestKind, ScriptError, State};
 

@@ -5,8 +5,9 @@ use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
-use sandkeep_host::{
-    CallOutcome, Config, Dispatch, Event, FileQuery, Guest, Limits, Message, Refusal, Reply, Report, Response,
+use sandkeep_host::Guest;
+use sandkeep_machine::{
+    CallOutcome, Config, Dispatch, Engine, Event, FileQuery, Limits, Message, Refusal, Reply, Report, Response,
     RunRequest, Sandbox, limit_process_memory,
 };
 use sandkeep_protocol::{Language, Script};
@@ -51,7 +52,7 @@ pub fn config() -> Config {
 
 fn new_sandbox() -> Sandbox {
     let (_within, guest): (_, &Guest) = (RUNTIME.enter(), *PUPPET);
-    guest.build().unwrap();
+    guest.load().unwrap();
     Sandbox::new(guest, config(), [("/kept", &b"whole"[..])]).unwrap()
 }
 

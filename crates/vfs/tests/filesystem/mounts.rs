@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::FsRequest::*;
 use sandkeep_protocol::fs::{APPEND, OpenOptions};
-use sandkeep_vfs::{HostFolders, MountRequest, Vfs};
+use sandkeep_vfs::{HostFolders, MountRequest, Vfs, open_system_folder};
 
 use crate::{Sandbox, World, options};
 
@@ -19,7 +19,7 @@ impl Host {
         for (path, content) in [("secret", "secret"), ("shared/a", "one"), ("shared/d/b", "two")] {
             fs::write(host.path(path), content).unwrap();
         }
-        let mut world = World(HostFolders::open(&[("/data".into(), host.path("shared"))]).unwrap());
+        let mut world = World(HostFolders::open(&[("/data".into(), host.path("shared"))], open_system_folder).unwrap());
         (host, Sandbox { vfs: Vfs::new(options(10_000, writable, &["/data"]), &mut world).unwrap(), world })
     }
 
@@ -104,6 +104,6 @@ fn a_fifo_is_refused_and_does_not_block() {
 
 #[test]
 fn a_missing_folder_is_named() {
-    let error = HostFolders::open(&[("/data".into(), "no-such-folder".into())]).unwrap_err();
+    let error = HostFolders::open(&[("/data".into(), "no-such-folder".into())], open_system_folder).unwrap_err();
     assert!(error.to_string().contains("no-such-folder at /data"));
 }

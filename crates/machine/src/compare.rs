@@ -1,0 +1,36 @@
+//! `sandbox.changes` and `sandbox.diff`.
+
+use sandkeep_vfs::{CompareError, HostFolders, Vfs};
+
+use crate::owner::Direct;
+use crate::{Error, Reply, Response, Runtime};
+
+/// What the application asks about the mounted files under a folder.
+#[derive(Clone, Copy, Debug)]
+pub enum Comparison {
+    /// Which differ from their source, as a JSON array of paths and kinds.
+    Changes,
+    /// How they differ, as a patch.
+    Diff,
+}
+
+impl Comparison {
+    /// Answers on another thread, from a copy of the files. It can take seconds, and the sandbox goes on meanwhile.
+    pub(crate) fn start<R: Runtime>(self, folder: String, mut files: Vfs, folders: HostFolders, reply: Reply) {
+        R::spawn_blocking(move || {
+            let outside = &mut Direct(&folders);
+            let response = match self {
+                Self::Changes => files.changes(&folder, outside).map(|changes| {
+                    let rows = changes.iter().map(|change| serde_json::json!([change.path, change.kind()]));
+                    Response::Json(serde_json::Value::from_iter(rows).to_string())
+                }),
+                Self::Diff => files.diff(&folder, outside).map(|patch| Response::Bytes(patch.into_bytes())),
+            };
+            reply.finish(response.map_err(|error| match error {
+                CompareError::Unreadable(path, errno) => Error::new(errno.code(), format!("{errno} at {path:?}")),
+                CompareError::NotMounted => Error::new("INVALID_OPTION", format!("{folder} has no source: {error}.")),
+                CompareError::TooLarge(_) => Error::new("EFBIG", error.to_string()),
+            }));
+        });
+    }
+}
