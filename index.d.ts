@@ -195,7 +195,7 @@ export declare interface CallApprovalEvent extends CallEventHeader {
   aborted?: true
 }
 
-/** The gate decided a call. After `allow` the tool runs; after `ask` comes an approval, and then a second decision. */
+/** The policy decided a call. After `allow` the tool runs; after `ask` comes an approval, and then a second decision. */
 export declare interface CallDecisionEvent extends CallEventHeader {
   type: 'call.decision'
   decision: 'allow' | 'ask' | 'deny'
@@ -430,19 +430,19 @@ declare type Endings<Parts, Separator extends string> = Parts extends [infer Hea
 export declare interface EnvironmentOptions {
   /** Files to start with, by path. A relative path starts at `cwd`. */
   files?: Record<string, string | Uint8Array | ArrayBuffer | FileWithMode>
-  /** Host folders or sources to show, by their path in the sandbox. They are read lazily, and changes never reach them. */
+  /** Your folders or sources to show, by their path in the sandbox. They are read lazily, and changes never reach them. */
   mounts?: Record<string, string | MountSource>
   /** Where scripts may change files. Default: `/workspace`, `/tmp` and the mounts. */
   writable?: readonly string[]
   /** The working directory, which is created. Default `/workspace`. */
   cwd?: string
-  /** The environment variables. None of the host's are passed on. */
+  /** The environment variables. None of your process's are passed on. */
   env?: Record<string, string>
   /** The limits that differ from the defaults. */
   limits?: Partial<Limits>
   /** Your own text for the model, which `describe()` puts near its start. */
   instructions?: string
-  /** Keep a journal of everything, for `recording()`. */
+  /** Note all that goes into the scripts, for `recording()`. */
   record?: boolean
 }
 
@@ -736,7 +736,7 @@ export declare interface Limits {
   cpuMs: number
   /** Time per run, not counting waits for approval. Past it: `TIMEOUT`. Default 120,000. */
   timeoutMs: number
-  /** The guest's memory. Past it: `MEMORY_LIMIT`, and variables are lost. Default 512 MiB. */
+  /** The memory that scripts take. Past it: `MEMORY_LIMIT`, and variables are lost. Default 512 MiB. */
   memoryBytes: number
   /** All files, with their names and entries. Past it: `ENOSPC`. Default 512 MiB. */
   storageBytes: number
@@ -943,8 +943,8 @@ export declare interface ProcessLimits {
   /** How many runs of this thread may go on at once. Others queue, and their timeouts have not started. No default. */
   maxRunning: number
   /**
-   * All the memory that the process's sandboxes hold. At this cap idle sandboxes are packed, and then the run that has
-   * taken the most gets `MEMORY_LIMIT`. Default: half of the container's limit, or else of the machine's memory.
+   * All the memory that the process's sandboxes hold. At this cap idle sandboxes are compressed, and then the run that
+   * took the most gets `MEMORY_LIMIT`. Default: half of the container's limit, or else of the machine's memory.
    */
   maxMemoryBytes: number
 }
@@ -995,7 +995,7 @@ export declare interface ResumeOptions {
   signal?: AbortSignal
   /** Gets what the script prints, as it prints. If it throws, the run goes on. */
   onOutput?: (text: string, stream: 'stdout' | 'stderr') => void
-  /** Told when each call reaches the gate, and when it has an outcome. If it throws, the run goes on. */
+  /** Told when each call starts, and when it has an outcome. If it throws, the run goes on. */
   onCall?: (call: CallProgress) => void
   /** Handed to every tool that the run calls. Scripts never see it. A pause keeps it, but a snapshot does not. */
   context?: unknown
@@ -1091,7 +1091,7 @@ export declare interface RunResult {
   /** 0 unless the run failed. */
   exitCode: number
   error?: RunError
-  /** Every call that reached the gate, in the order made. */
+  /** Every call that the script made, in order. */
   calls: Call[]
   /** The files that the script attached, then the images that it returned. */
   attachments: Attachment[]
@@ -1119,7 +1119,7 @@ export declare interface RunStats {
   durationMs: number
   /** Time spent computing. */
   cpuMs: number
-  /** The size that the guest's memory has grown by, over all its runs. */
+  /** The memory that scripts have taken, over all the sandbox's runs. */
   memoryBytes: number
   /** Bytes that the script read from files, standard input and tools. */
   bytesProcessed: number
@@ -1152,7 +1152,7 @@ declare class Sandbox<T extends Tools = Tools, Label extends string = string> {
   changes(folder: string): Promise<FileChange[]>
   /** The same as {@link changes}, as a patch for `git apply`. It is empty if nothing differs. */
   diff(folder: string): Promise<string>
-  /** What the gate would decide about a call. Nothing is spent, and no tool runs. */
+  /** What the policy would decide about a call. Nothing is spent, and no tool runs. */
   check(name: string, input?: unknown, options?: CheckOptions): Promise<CheckResult>
   /** What is left to spend. */
   budgets(options?: CheckOptions): Promise<Budget[]>
@@ -1249,7 +1249,7 @@ export declare interface SandboxStats {
   id: string
   /** A run that waits for a tool or a timer is `running`. */
   state: 'idle' | 'running' | 'paused'
-  /** Its guest, its run's output and calls, its journals and all its files, also those that a fork shares. */
+  /** Its scripts' memory, its run's output and calls, its recording and all its files, also those that a fork shares. */
   memoryBytes: number
 }
 

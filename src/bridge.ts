@@ -2,7 +2,8 @@
 
 import { setImmediate } from 'node:timers'
 import { SandkeepError, type SandkeepErrorCode } from './errors'
-import { native, type NativeBridge, type NativeEvent, type RunEvent } from './native'
+import { native, type NativeBridge, type NativeEvent } from './native'
+import type { RunEvent } from './native-types'
 
 interface Operation {
   resolve(response: never): void

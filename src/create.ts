@@ -3,7 +3,7 @@
 import { perform } from './bridge'
 import { Gate, type ConversationIdentity } from './gate/gate'
 import { GATE_OPTIONS, type Tools } from './gate/options'
-import type { NativeReport, NativeSandbox } from './native'
+import type { RestoreResponse } from './native-types'
 import { openInHost } from './open-in-host'
 import {
   DEFAULT_ENVIRONMENT,
@@ -70,11 +70,9 @@ export async function restoreSandboxFor<T extends Tools, Label extends string>(
   const gate = Gate.create(options, stored.gate, conversation)
   const environment = resolveEnvironment(options, stored.environment)
   const config = hostConfig(environment, gate, { lost: lostSources(stored.environment, environment) })
-  const { handle, lost, paused } = await perform<{
-    handle: NativeSandbox
-    lost: string[]
-    paused: NativeReport | null
-  }>((host, ticket) => host.restore(ticket, opened, config, lineOf(environment)))
+  const { handle, lost, paused } = await perform<RestoreResponse>((host, ticket) =>
+    host.restore(ticket, opened, config, lineOf(environment)),
+  )
   if (lost.length > 0) process.emitWarning(`A snapshot was restored without ${lost.join('; ')}.`, 'SandkeepWarning')
   const pause =
     paused && stored.pause

@@ -2,7 +2,15 @@
 
 import { posix } from 'node:path'
 import { invalidOption, SandkeepError } from './errors'
-import type { FileOperation } from './native'
+import type {
+  BytesResponse,
+  ChangedFile,
+  EntryKind,
+  EntryStats,
+  FileOperation,
+  JsonResponse,
+  ListedEntry,
+} from './native-types'
 import type { Bytes } from './result'
 import { checkKeys, show, toBytes, toMode, toPath } from './validate'
 
@@ -55,17 +63,15 @@ export interface FileChange {
   kind: 'added' | 'changed' | 'removed'
 }
 
-type Kind = 'File' | 'Directory' | 'Symlink'
-
 /** Sends an operation to the host. */
 export type Send = (
   operation: FileOperation,
   path: string,
   content?: Uint8Array,
   mode?: number,
-) => Promise<{ bytes: Buffer; json: string }>
+) => Promise<BytesResponse & JsonResponse>
 
-const TYPE_BITS = { File: 0o100000, Directory: 0o040000, Symlink: 0o120000 }
+const TYPE_BITS = { file: 0o100000, directory: 0o040000, symlink: 0o120000 }
 
 const SYSCALLS: Record<FileOperation, string> = {
   read: 'open',
@@ -81,11 +87,11 @@ const SYSCALLS: Record<FileOperation, string> = {
   removeAll: 'rm',
 }
 
-function fileType(kind: Kind): FileType {
+function fileType(kind: EntryKind): FileType {
   return {
-    isFile: () => kind === 'File',
-    isDirectory: () => kind === 'Directory',
-    isSymbolicLink: () => kind === 'Symlink',
+    isFile: () => kind === 'file',
+    isDirectory: () => kind === 'directory',
+    isSymbolicLink: () => kind === 'symlink',
   }
 }
 
@@ -114,8 +120,7 @@ async function compare(cwd: string, send: Send, operation: 'changes' | 'diff', f
 
 /** `sandbox.changes`. */
 export async function listChanges(cwd: string, send: Send, folder: string): Promise<FileChange[]> {
-  const rows = JSON.parse((await compare(cwd, send, 'changes', folder)).json) as [string, FileChange['kind']][]
-  return rows.map(([path, kind]) => ({ path, kind }))
+  return JSON.parse((await compare(cwd, send, 'changes', folder)).json) as ChangedFile[]
 }
 
 /** `sandbox.diff`. */
@@ -140,12 +145,10 @@ export function createFiles(cwd: string, send: Send): SandboxFiles {
     const folders = ['']
     for (const folder of folders) {
       const parentPath = folder === '' ? path : posix.join(path, folder)
-      const { Entries } = JSON.parse((await request('list', parentPath)).json) as {
-        Entries: { name: string; kind: Kind }[]
-      }
-      for (const { name, kind } of Entries) {
+      const entries = JSON.parse((await request('list', parentPath)).json) as ListedEntry[]
+      for (const { name, kind } of entries) {
         found.push(options.withFileTypes ? { name, parentPath, ...fileType(kind) } : posix.join(folder, name))
-        if (options.recursive && kind === 'Directory') folders.push(posix.join(folder, name))
+        if (options.recursive && kind === 'directory') folders.push(posix.join(folder, name))
       }
     }
     return found
@@ -166,10 +169,7 @@ export function createFiles(cwd: string, send: Send): SandboxFiles {
     },
 
     async stat(path) {
-      const { Metadata } = JSON.parse((await request('stat', path)).json) as {
-        Metadata: { kind: Kind; size: number; mode: number; modified_ms: number }
-      }
-      const { kind, size, mode, modified_ms: mtimeMs } = Metadata
+      const { kind, size, mode, modifiedMs: mtimeMs } = JSON.parse((await request('stat', path)).json) as EntryStats
       return { size, mode: mode | TYPE_BITS[kind], mtimeMs, mtime: new Date(mtimeMs), ...fileType(kind) }
     },
 

@@ -1,35 +1,20 @@
-// Declares what a host offers: `crates/node` exports it, and `src/portable` implements it.
+// Declares what a host offers: `crates/node` exports it, and `src/portable` implements it. What the methods take and
+// give is generated, in `native-types.ts`.
 
 import { openHost } from './host'
+import type { FileOperation, LastEvent, RunEvent } from './native-types'
 import type { PolicyAddon } from './policy/native'
-import type { Attachment, CallErrorCode } from './result'
-import type { Packet } from './values'
-
-/** A run's result, before its values are decoded. */
-export interface NativeReport {
-  output: string
-  value: Packet
-  /** Whether the value has an object so wide that building it would stall the event loop. */
-  isValueWide: boolean
-  stdout: string
-  stderr: string
-  details: string
-  /** The input of each call in `details`. */
-  inputs: Packet[]
-  /** For each pending one, the input that its tool will get. */
-  shown: Packet[]
-  attachments: Attachment[]
-}
-
-/** What the host does with a path. */
-export type FileOperation =
-  'read' | 'list' | 'stat' | 'changes' | 'diff' | 'write' | 'chmod' | 'makeDir' | 'makeDirs' | 'remove' | 'removeAll'
+import type { CallErrorCode } from './result'
 
 /** Takes the answers to the host's questions about sources. An answer to one that has been answered is ignored. */
 export interface NativeSourceLine {
+  /** `json` is a `SourceReply`. */
   answer(id: number, json: string): void
   answerBytes(id: number, bytes: Uint8Array): void
 }
+
+/** What became of a call: it has a value, needs approval for an input, or failed with this code. */
+export type Settlement = 'ok' | 'ask' | CallErrorCode
 
 /** Each method that takes a ticket answers through the bridge. */
 export interface NativeSandbox {
@@ -39,10 +24,11 @@ export interface NativeSandbox {
     run: { isShell: boolean; source: string; cwd: string | undefined; limits: string; streams: boolean },
     stdin: Uint8Array | undefined,
   ): void
-  resume(bridge: NativeBridge, ticket: number, decisions: string, streams: boolean): void
+  /** `resumption` is a `Resumption`, as JSON. */
+  resume(bridge: NativeBridge, ticket: number, resumption: string, streams: boolean): void
   /** Adds a line to the output of the run. */
   note(ticket: number, text: string): void
-  settle(ticket: number, request: number, kind: string, text: string, details?: string): void
+  settle(ticket: number, request: number, kind: Settlement, text: string, details?: string): void
   /** Answers when the guest has taken the value. The pieces must not change. */
   settleLarge(
     bridge: NativeBridge,
@@ -71,32 +57,15 @@ export interface NativeSandbox {
   release(bridge: NativeBridge, ticket: number): void
 }
 
-/** What a run reports before its end. */
-export type RunEvent =
-  | {
-      type: 'call'
-      request: number
-      id: string
-      tool: string
-      input: Packet
-      maxResultBytes: number
-      decision?: { approved: boolean; shown: Packet }
-    }
-  | { type: 'refused'; id: string; tool: string; code: CallErrorCode; message: string }
-  | { type: 'catalog'; request: number; name: string }
-  | { type: 'printed'; bytes: Buffer; switches: number[] }
-  | { type: 'changed'; operation: string; path: string }
-
 /** Something that the operation with this ticket reports. */
-export type NativeEvent = { ticket: number } & (
-  RunEvent | { type: 'done'; response: unknown } | { type: 'failed'; code: string; message: string }
-)
+export type NativeEvent = { ticket: number } & (RunEvent | LastEvent)
 
 /** The way into the host for one Node environment. */
 export interface NativeBridge {
   keepAlive(wanted: boolean): void
   hasSpareCore(): boolean
   guestBuild(): string
+  /** `config` is a `HostConfig`, as JSON. */
   createSandbox(
     config: string,
     paths: string[],
@@ -117,12 +86,14 @@ export interface Addon extends PolicyAddon {
   SourceLine: new (ask: (question: string) => void) => NativeSourceLine
   /** Takes the operating system's lock on a file, which it creates. Gives `null` if that is held. */
   tryLockFile(path: string): { release(): void } | null
+  /** 96 bits of the system's randomness, in hexadecimal. */
+  randomId(): string
   limitMemory(bytes: number): void
   /** Sets the cap, unless some thread has done so. */
   limitMemoryByDefault(bytes: number): void
   /** Counts against the cap what this thread holds of results on their way to guests. */
   countTransit(bytes: number): void
-  /** As JSON. */
+  /** `HostProcessStats`, as JSON. */
   processStats(): string
 }
 

@@ -6,6 +6,7 @@ import type { DelegateGateOptions, GateOptions, Tools } from './gate/options'
 import { hostFolder } from './host'
 import { isPlainObject } from './plain-data'
 import { DEFAULT_LIMITS, resolveLimits, type Limits } from './limits'
+import type { HostConfig } from './native-types'
 import type { DefaultLabel } from './policy/capability-types'
 import { connectSources, isSource, sourcesOf, type MountSource } from './sources'
 import { checkKeys, checkOptional, checkRecord, show, toBytes, toMode, toPath } from './validate'
@@ -204,7 +205,7 @@ export function resolveKey(key: unknown): Uint8Array {
   return toBytes(key, 'key')
 }
 
-/** The host's `Config`, as JSON. `once` holds what matters only as the sandbox is created or restored. */
+/** A `HostConfig`, as JSON. `once` holds what matters only as the sandbox is created or restored. */
 export function hostConfig(
   environment: Environment,
   gate: Gate,
@@ -219,5 +220,5 @@ export function hostConfig(
     sourceMounts: environment.sourceMounts,
     ...once,
     features: { records: record, mayPause: gate.mayPause, reportsChanges: gate.audit !== undefined },
-  })
+  } satisfies HostConfig)
 }

@@ -5,6 +5,7 @@ import { invalidOption, SandkeepError } from './errors'
 import type { DetailedDecision } from './gate/decision'
 import { messageOf } from './failure'
 import type { Gate } from './gate/gate'
+import type { Resumption } from './native-types'
 import type { PendingCall } from './result'
 import type { Language } from './run'
 import type { BudgetStore } from './stores/budget-store'
@@ -76,16 +77,13 @@ async function claimPause(pause: Pause, store: BudgetStore): Promise<string | un
   return mayBeForgotten ? TOO_OLD : undefined
 }
 
-/** How the host is to go on with a paused run: with these decisions, by ending it with this error, or by aborting it. */
-type Order = { id: string; approved: boolean }[] | { code: 'ALREADY_CLAIMED'; message: string } | null
-
-/** Claims a pause, and gives the order for the host. The audit trail hears of each way in which the run does not go on. */
+/** Claims a pause, and says how the host is to go on. The audit trail hears of each way in which the run does not go on. */
 export async function claimForResumption(
   pause: Pause,
   decisions: ReadonlyMap<string, DetailedDecision>,
   mustAbort: () => boolean,
   { audit, store }: Gate,
-): Promise<Order> {
+): Promise<Resumption> {
   const { run, pending } = pause
   const callIds = pending.map(({ id }) => id)
   const refusal = await claimPause(pause, store).catch((error: SandkeepError) => {
@@ -94,11 +92,11 @@ export async function claimForResumption(
   })
   if (refusal !== undefined) {
     audit?.runRefused(run, { code: 'ALREADY_CLAIMED', message: refusal, callIds })
-    return { code: 'ALREADY_CLAIMED', message: refusal }
+    return { type: 'fail', code: 'ALREADY_CLAIMED', message: refusal }
   }
   if (mustAbort()) {
     audit?.pauseAborted(run, pending, decisions)
-    return null
+    return { type: 'abort' }
   }
-  return [...decisions].map(([id, { approved }]) => ({ id, approved }))
+  return { type: 'decide', decisions: [...decisions].map(([id, { approved }]) => ({ id, approved })) }
 }

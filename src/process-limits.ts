@@ -3,6 +3,7 @@
 import { perform } from './bridge'
 import { invalidOption } from './errors'
 import { native, type NativeSandbox } from './native'
+import type { HostProcessStats } from './native-types'
 import { checkKeys, show } from './validate'
 
 /** Limits on all sandboxes together. */
@@ -66,9 +67,7 @@ export function setProcessLimits(limits: Partial<ProcessLimits>): void {
 
 /** Tells how much memory the sandboxes hold, together and each. */
 export function processStats(): ProcessStats {
-  const stats = JSON.parse(native().processStats()) as Omit<ProcessStats, 'maxMemoryBytes'> & {
-    maxMemoryBytes: number | null
-  }
+  const stats = JSON.parse(native().processStats()) as HostProcessStats
   return { ...stats, maxMemoryBytes: stats.maxMemoryBytes ?? Infinity }
 }
 

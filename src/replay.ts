@@ -1,7 +1,7 @@
 // Reading recordings.
 
 import { perform } from './bridge'
-import type { NativeReport } from './native'
+import type { JsonResponse, ReplayResponse } from './native-types'
 import { toResult } from './report'
 import type { CallErrorCode, RunErrorCode, RunResult } from './result'
 import type { Language } from './run'
@@ -15,7 +15,7 @@ import { decodeValue } from './values'
  */
 export async function replay(recording: Uint8Array): Promise<RunResult[]> {
   const bytes = toBytes(recording, 'The recording')
-  const { reports } = await perform<{ reports: NativeReport[] }>((host, ticket) => host.replay(ticket, bytes))
+  const { reports } = await perform<ReplayResponse>((host, ticket) => host.replay(ticket, bytes))
   return Promise.all(reports.map(toResult))
 }
 
@@ -32,7 +32,7 @@ export type TimelineEvent =
 /** Lists a recording's runs, calls and decisions in order, without running anything. */
 export async function timeline(recording: Uint8Array): Promise<TimelineEvent[]> {
   const bytes = toBytes(recording, 'The recording')
-  const { json } = await perform<{ json: string }>((host, ticket) => host.timeline(ticket, bytes))
+  const { json } = await perform<JsonResponse>((host, ticket) => host.timeline(ticket, bytes))
   const decode = (key: string, value: unknown): unknown =>
     key === 'input' || key === 'value' ? decodeValue(value as string) : value
   return JSON.parse(json, decode) as TimelineEvent[]

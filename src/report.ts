@@ -1,20 +1,8 @@
 // Makes a result of the host's report.
 
-import type { NativeReport } from './native'
+import type { NativeReport, ReportDetails, ReportedCall } from './native-types'
 import type { Call, PendingCall, RunError, RunResult } from './result'
 import { decodeValue, receiveValue, sizeOf, type Packet } from './values'
-
-type ReportedCall = Omit<Call, 'input'>
-
-type Details = [
-  paused: boolean,
-  exitCode: number,
-  error: (Pick<RunError, 'code' | 'message'> & { line: number | null; column: number | null }) | null,
-  calls: ReportedCall[],
-  truncated: boolean,
-  stateReset: boolean,
-  stats: { duration_ns: number; cpu_ns: number; memory_bytes: number; bytes_processed: number },
-]
 
 const toMs = (nanoseconds: number): number => Math.round(nanoseconds / 1000) / 1000
 
@@ -64,7 +52,7 @@ async function toPending(calls: readonly ReportedCall[], shown: readonly Packet[
 /** Decodes a report. */
 export async function toResult(report: NativeReport): Promise<RunResult> {
   const { output, value, isValueWide, stdout, stderr, details, attachments } = report
-  const [paused, exitCode, error, calls, truncated, stateReset, stats] = JSON.parse(details) as Details
+  const { paused, exitCode, error, calls, truncated, stateReset, stats } = JSON.parse(details) as ReportDetails
   const result: RunResult = {
     status: paused ? 'paused' : error ? 'error' : 'ok',
     output,
@@ -77,17 +65,14 @@ export async function toResult(report: NativeReport): Promise<RunResult> {
     truncated,
     stateReset,
     stats: {
-      durationMs: toMs(stats.duration_ns),
-      cpuMs: toMs(stats.cpu_ns),
-      memoryBytes: stats.memory_bytes,
-      bytesProcessed: stats.bytes_processed,
+      durationMs: toMs(stats.durationNs),
+      cpuMs: toMs(stats.cpuNs),
+      memoryBytes: stats.memoryBytes,
+      bytesProcessed: stats.bytesProcessed,
       bytesReturned: Buffer.byteLength(output),
     },
   }
-  if (error) {
-    const { code, message, line, column } = error
-    result.error = { code, message, ...(line !== null && { line }), ...(column !== null && { column }) }
-  }
+  if (error) result.error = error
   if (paused) result.pending = await toPending(calls, report.shown)
   return isValueWide ? defer(result, 'value', value) : result
 }

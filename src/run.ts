@@ -9,7 +9,8 @@ import type { DetailedDecision } from './gate/decision'
 import type { Gate } from './gate/gate'
 import type { GateCall, GateOutcome, GateRun, Witness } from './gate/types'
 import type { Limits } from './limits'
-import type { NativeBridge, NativeReport, NativeSandbox, RunEvent } from './native'
+import type { NativeBridge, NativeSandbox, Settlement } from './native'
+import type { RunEvent, RunResponse } from './native-types'
 import { toResult } from './report'
 import type { Call, RunResult } from './result'
 import { checkOptional, show } from './validate'
@@ -163,7 +164,7 @@ export class ActiveRun implements GateRun {
     const { signal } = this.#options
     activeCount++
     try {
-      const done = perform<{ report: NativeReport }>(
+      const done = perform<RunResponse>(
         (bridge, ticket) => start(bridge, (this.#ticket = ticket)),
         (event) => this.#scope.runInAsyncScope(this.#handleEvent, this, event),
       )
@@ -226,7 +227,7 @@ export class ActiveRun implements GateRun {
   }
 
   #settle(request: number, outcome: Promise<GateOutcome>): void {
-    const settle = (kind: string, text: string, details?: string): void => {
+    const settle = (kind: Settlement, text: string, details?: string): void => {
       this.#handle.settle(this.#ticket, request, kind, text, details)
       expectEvent()
     }

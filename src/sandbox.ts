@@ -12,6 +12,7 @@ import type { Witness } from './gate/types'
 import { copyInTurns } from './plain-data'
 import { resolveLimits } from './limits'
 import type { NativeBridge, NativeSandbox } from './native'
+import type { BytesResponse, ForkResponse, HostLimits } from './native-types'
 import { openInHost } from './open-in-host'
 import {
   DEFAULT_ENVIRONMENT,
@@ -129,7 +130,7 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
       isShell: language === 'shell',
       source: code,
       cwd: options.cwd === undefined ? undefined : toPath(options.cwd, this.#environment.cwd, 'cwd'),
-      limits: JSON.stringify(resolveLimits(options.limits, this.#environment.limits)),
+      limits: JSON.stringify(resolveLimits(options.limits, this.#environment.limits) satisfies HostLimits),
       streams: options.onOutput !== undefined,
     }
     const metadata = mergeMetadata(undefined, options.metadata)
@@ -290,7 +291,7 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
     if (arguments[0] !== undefined) throw invalidOption('fork takes no options. For less authority, use delegate.')
     return this.#inTurn(async () => {
       this.#refuseWhilePaused()
-      const { handle } = await perform<{ handle: NativeSandbox }>((host, ticket) => this.#handle.fork(host, ticket))
+      const { handle } = await perform<ForkResponse>((host, ticket) => this.#handle.fork(host, ticket))
       return new Sandbox<T, Label>(handle, this.#gate.fork(), this.#environment)
     })
   }
@@ -298,7 +299,7 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
   /** All that has happened so far, for `replay`. It needs `record: true`, and is not encrypted. */
   async recording(): Promise<Uint8Array> {
     const { bytes } = await this.#inTurn(() =>
-      perform<{ bytes: Buffer }>((host, ticket) => this.#handle.recording(host, ticket)),
+      perform<BytesResponse>((host, ticket) => this.#handle.recording(host, ticket)),
     )
     return bytes
   }
@@ -336,8 +337,8 @@ export class Sandbox<T extends Tools = Tools, Label extends string = string> {
   ): Promise<RunResult> {
     const run = { ...pause.run, metadata: mergeMetadata(pause.run.metadata, options.metadata) }
     const mustAbort = (): boolean => aborts || this.#disposed || options.signal?.aborted === true
-    const order = await claimForResumption({ ...pause, run }, decisions, mustAbort, this.#gate)
-    const [json, streams] = [JSON.stringify(order), options.onOutput !== undefined]
+    const resumption = await claimForResumption({ ...pause, run }, decisions, mustAbort, this.#gate)
+    const [json, streams] = [JSON.stringify(resumption), options.onOutput !== undefined]
     const start = (host: NativeBridge, ticket: number): void => this.#handle.resume(host, ticket, json, streams)
     const result = await this.#attend(run, options, scope, start, decisions)
     const stillPending = new Set(this.pending.map(({ id }) => id))

@@ -2,6 +2,7 @@
 
 import { perform } from './bridge'
 import type { NativeSandbox } from './native'
+import type { BytesResponse, OpenedSnapshot, OpeningResponse, PartsResponse } from './native-types'
 import type { SnapshotParts } from './stores/snapshots'
 
 const ID_BYTES = 16
@@ -11,7 +12,7 @@ const BATCH_BYTES = 2 << 20
 
 /** A whole snapshot, which carries `state`. */
 export async function sealSnapshot(handle: NativeSandbox, key: Uint8Array, state: string): Promise<Uint8Array> {
-  return (await perform<{ bytes: Buffer }>((host, ticket) => handle.snapshot(host, ticket, key, state))).bytes
+  return (await perform<BytesResponse>((host, ticket) => handle.snapshot(host, ticket, key, state))).bytes
 }
 
 const idAt = (ids: Buffer, index: number): string => ids.toString('hex', index * ID_BYTES, (index + 1) * ID_BYTES)
@@ -24,20 +25,14 @@ export async function sealSnapshotInParts(
   knownIds: Iterable<string>,
 ): Promise<SnapshotParts> {
   const known = Buffer.from([...knownIds].join(''), 'hex')
-  const { head, parts, newIds, ids } = await perform<{ head: Buffer; parts: Buffer[]; newIds: Buffer; ids: Buffer }>(
-    (host, ticket) => handle.snapshot(host, ticket, key, state, known),
+  const { head, parts, newIds, ids } = await perform<PartsResponse>((host, ticket) =>
+    handle.snapshot(host, ticket, key, state, known),
   )
   return {
     head,
     parts: new Map(parts.map((part, index) => [idAt(newIds, index), part])),
     ids: Array.from({ length: ids.length / ID_BYTES }, (_, index) => idAt(ids, index)),
   }
-}
-
-/** An authentic snapshot, for the host to restore, and the state that it carries. */
-export interface OpenedSnapshot {
-  state: string
-  opened: object
 }
 
 /** Opens a whole snapshot, or a head that is followed by its parts in any order. */
@@ -50,7 +45,7 @@ export async function openSnapshot(pieces: Iterable<Uint8Array>, key: Uint8Array
   for (const piece of pieces) {
     for (let start = 0; start < piece.length; start += BATCH_BYTES) {
       if (batchBytes >= BATCH_BYTES) {
-        opening = (await send<{ opening: object }>(false)).opening
+        opening = (await send<OpeningResponse>(false)).opening
         ;[batch, batchBytes] = [[], 0]
       }
       const slice = piece.subarray(start, start + BATCH_BYTES)

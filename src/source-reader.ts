@@ -3,6 +3,7 @@
 import { clearTimeout, setTimeout } from 'node:timers'
 import { messageOf } from './failure'
 import { native, type NativeSourceLine } from './native'
+import type { ListedEntry, SourceErrorCode, SourceQuestion, SourceReply, SourceRequest } from './native-types'
 import type { MountSource, SourceStats } from './sources'
 import { show, toBytes } from './validate'
 
@@ -11,8 +12,6 @@ interface Waiter {
   signal?: AbortSignal
   timeoutMs: number
 }
-
-type Request = 'Stat' | 'List' | 'ReadLink' | { Read: { offset: number; length: number } }
 
 const CALL_TIMEOUT_MS = 30_000
 const CONCURRENT_STATS = 32
@@ -25,14 +24,9 @@ const MAX_WARNINGS = 10
 const MIN_KEPT_FILES = 8
 const MAX_KEPT_BYTES = 64 * 1024 * 1024
 
-const KINDS = { file: 'File', directory: 'Directory' } as const
-const ERRNOS = new Map([
-  ['ENOENT', 'NotFound'],
-  ['ENOTDIR', 'NotDirectory'],
-  ['EACCES', 'AccessDenied'],
-  ['ENOSPC', 'NoSpace'],
-  ['ECANCELED', 'Canceled'],
-])
+/** The errors of a source that a script is told as they are. Any other is `EIO`, with a warning. */
+const ERROR_CODES: readonly SourceErrorCode[] = ['ENOENT', 'ENOTDIR', 'EACCES', 'ENOSPC', 'ECANCELED']
+const CANCELED: SourceReply = { type: 'failed', code: 'ECANCELED' }
 
 const fileError = (code: string): Error => Object.assign(new Error(code), { code })
 
@@ -81,7 +75,7 @@ export class SourceReader {
 
   async during<Result>(waiter: Waiter, work: () => Promise<Result>): Promise<Result> {
     const giveUp = (): void => {
-      if (!this.#isWanted()) for (const id of this.#unanswered) this.line.answer(id, '{"Err":"Canceled"}')
+      if (!this.#isWanted()) for (const id of this.#unanswered) this.#reply(id, CANCELED)
     }
     if (this.#waiters.size === 0) this.#forget()
     this.#waiters.add(waiter)
@@ -109,36 +103,37 @@ export class SourceReader {
   }
 
   async #serve(question: string): Promise<void> {
-    const [id, mount, path, request] = JSON.parse(question) as [number, string, string, Request]
-    if (!this.#isWanted()) return this.line.answer(id, '{"Err":"Canceled"}')
+    const { id, mount, path, request } = JSON.parse(question) as SourceQuestion
+    if (!this.#isWanted()) return this.#reply(id, CANCELED)
     const timeouts = [...this.#waiters].map(({ timeoutMs }) => timeoutMs)
     const timeoutMs = Math.min(Math.max(0, ...timeouts) || CALL_TIMEOUT_MS, 2 ** 31 - 1)
     this.#unanswered.add(id)
     try {
       const answer = await within(timeoutMs, () => this.#answer(id, mount, path, request))
       if (answer instanceof Uint8Array) this.line.answerBytes(id, answer)
-      else this.line.answer(id, JSON.stringify({ Ok: answer }))
+      else this.#reply(id, answer)
     } catch (error) {
-      const errno = ERRNOS.get(String((error as { code?: unknown } | null)?.code))
-      this.line.answer(id, JSON.stringify({ Err: errno ?? 'Io' }))
+      const code = ERROR_CODES.find((known) => known === (error as { code?: unknown } | null)?.code)
+      this.#reply(id, { type: 'failed', code: code ?? 'EIO' })
       const warning = `The source at ${mount} failed for ${show(path)}: ${messageOf(error)}`
-      if (!errno && ++this.#warningCount <= MAX_WARNINGS) process.emitWarning(warning, 'SandkeepWarning')
+      if (!code && ++this.#warningCount <= MAX_WARNINGS) process.emitWarning(warning, 'SandkeepWarning')
     } finally {
       this.#unanswered.delete(id)
     }
   }
 
-  async #answer(id: number, mount: string, path: string, request: Request): Promise<object> {
-    if (request === 'List') return { Entries: await this.#list(id, mount, path) }
+  #reply(id: number, reply: SourceReply): void {
+    this.line.answer(id, JSON.stringify(reply))
+  }
+
+  async #answer(id: number, mount: string, path: string, request: SourceRequest): Promise<SourceReply | Uint8Array> {
+    if (request.type === 'list') return { type: 'entries', entries: await this.#list(id, mount, path) }
     const stats = await this.#stat(mount, path)
-    if (!stats || request === 'ReadLink') throw fileError('ENOENT')
+    if (!stats || request.type === 'readLink') throw fileError('ENOENT')
     const { type, size = 0 } = stats
-    if (request === 'Stat') {
-      const mode = type === 'file' ? 0o644 : 0o755
-      return { Metadata: { kind: KINDS[type], size, mode, modified_ms: 0, inode: 0, links: type === 'file' ? 1 : 2 } }
-    }
+    if (request.type === 'stat') return { type, size }
     if (size > this.#maxFileBytes) throw fileError('ENOSPC')
-    const { offset, length } = request.Read
+    const { offset, length } = request
     return (await this.#read(mount, path)).subarray(offset, offset + length)
   }
 
@@ -156,18 +151,18 @@ export class SourceReader {
     return stats
   }
 
-  async #list(id: number, mount: string, path: string): Promise<object[]> {
+  async #list(id: number, mount: string, path: string): Promise<ListedEntry[]> {
     const names: unknown = await this.#call(mount, (source) => source.readdir(path))
     if (!Array.isArray(names) || names.some((name) => typeof name !== 'string' || /^\.{0,2}$|[/\0]/.test(name))) {
       throw new TypeError(`readdir must give an array of names, without slashes, not ${show(names)}`)
     }
-    const entries: object[] = []
+    const entries: ListedEntry[] = []
     const queue = (names as string[]).values()
     const work = async (): Promise<void> => {
       for (const name of queue) {
         if (!this.#unanswered.has(id) || !this.#isWanted()) throw fileError('ECANCELED')
         const stats = await this.#stat(mount, path === '' ? name : `${path}/${name}`)
-        if (stats) entries.push({ name: name.toWellFormed(), kind: KINDS[stats.type] })
+        if (stats) entries.push({ name: name.toWellFormed(), kind: stats.type })
       }
     }
     await Promise.all(Array.from({ length: CONCURRENT_STATS }, work))

@@ -43,8 +43,8 @@ fn set_up() -> std::io::Result<World> {
     symlink(beside.join("f"), shown.join("far"))?;
     symlink("..", shown.join("d/up"))?;
     symlink("up/../beside/f", shown.join("d/out"))?;
-    let folders =
-        HostFolders::open(&MOUNTS.map(|mount| (mount.into(), shown.clone())), open_system_folder).map_err(std::io::Error::other)?;
+    let folders = HostFolders::open(&MOUNTS.map(|mount| (mount.into(), shown.clone())), open_system_folder)
+        .map_err(std::io::Error::other)?;
     Ok(World { folders, answers: HashMap::new(), now_ms: 0 })
 }
 

@@ -8,7 +8,10 @@ use std::sync::Arc;
 
 use sandkeep_fuzz::bounds::{in_proportion, within};
 use sandkeep_fuzz::files::{self, Clock};
-use sandkeep_machine::{CallOutcome, CallStatus, Decision, Event, Limits, Message, Reply, Response, Resumption, RunRequest, Sandbox, Snapshot};
+use sandkeep_machine::{
+    CallOutcome, CallStatus, Decision, Event, Limits, Message, Reply, Response, Resumption, RunRequest, Sandbox,
+    Snapshot,
+};
 use sandkeep_protocol::fs::{APPEND, FsRequest, OpenOptions};
 use sandkeep_protocol::{Language, Script};
 use sandkeep_vfs::{Actor, Options, Vfs};
@@ -85,7 +88,7 @@ async fn use_snapshot(snapshot: Snapshot) -> Option<Response> {
     if let Some(report) = paused {
         let pending = report.calls.iter().filter(|call| call.status == CallStatus::Pending);
         let decisions = pending.map(|call| Decision { id: call.id.clone(), approved: true }).collect();
-        ask(&sandbox, |reply| Message::Resume(Resumption::Decide(decisions), true, reply)).await;
+        ask(&sandbox, |reply| Message::Resume(Resumption::Decide { decisions }, true, reply)).await;
     }
     let script = Script { language: Language::Shell, source: "declare -p; cat *".into(), cwd: None };
     let limits =

@@ -19,6 +19,7 @@ pub(crate) static REGISTER: LazyLock<DashMap<u64, Arc<Account>>> = LazyLock::new
 /// What a sandbox is doing.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum SandboxState {
     /// It has no run.
     #[default]

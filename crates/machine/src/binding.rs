@@ -1,17 +1,23 @@
 //! What every binding to JavaScript shares: the meaning of its arguments, and the shape of its events.
 //!
-//! `src/native.ts` declares the interface. A binding only carries strings, numbers and bytes to these functions and back.
+//! `src/native.ts` declares the methods, and `src/native-types.ts` is generated from the types that cross.
+//! A binding only carries strings, numbers and bytes to these functions and back.
 
+#[cfg(test)]
+mod declarations;
+mod documents;
 mod events;
+mod values;
 
 use sandkeep_policy::Link;
 use sandkeep_protocol::value::Value;
 use sandkeep_protocol::{CallError, Errno, Language, Script};
 use sandkeep_vfs::{MountRequest, MountResponse};
-use serde::Deserialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
-pub use self::events::{JavaScript, event};
+use self::documents::{FileOperation, SourceQuestion, SourceReply};
+pub use self::events::event;
+pub use self::values::JavaScript;
 use crate::{
     CallOutcome, Comparison, Engine, Error, FileChange, FileQuery, Message, Opening, PartId, Recording, Reply,
     Response, RunRequest, Runtime, SnapshotRequest,
@@ -72,23 +78,6 @@ pub fn large_outcome(asks: bool, json: Vec<u8>, bytes: Option<Vec<u8>>) -> CallO
         None => Value::from_text(json),
     };
     if asks { CallOutcome::Ask(value) } else { CallOutcome::Returned(value) }
-}
-
-/// What the application does with a path.
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-enum FileOperation {
-    Read,
-    List,
-    Stat,
-    Changes,
-    Diff,
-    Write,
-    Chmod,
-    MakeDir,
-    MakeDirs,
-    Remove,
-    RemoveAll,
 }
 
 /// The message for `file`. `reply` is called only if there is such an operation.
@@ -171,12 +160,20 @@ pub fn process_stats() -> String {
 
 /// A question for the application's sources, as JSON.
 pub fn source_question(id: u32, mount: &str, path: &str, request: MountRequest) -> String {
-    to_json(&(id, mount, path, request))
+    to_json(&SourceQuestion { id, mount, path, request: request.into() })
 }
 
-/// What a source says, unless it is bytes. [`parse`] reads it.
+/// What a source has said.
 pub type SourceAnswer = Result<MountResponse, Errno>;
 
-fn to_json(value: &impl serde::Serialize) -> String {
+/// Reads what a source says, unless that is bytes.
+///
+/// # Errors
+/// `INVALID_OPTION`, if it is no `SourceReply`.
+pub fn source_answer(json: &str) -> Result<SourceAnswer, Error> {
+    parse(json).map(SourceReply::into_answer)
+}
+
+pub(crate) fn to_json(value: &impl serde::Serialize) -> String {
     serde_json::to_string(value).expect("these types have only strings as keys")
 }

@@ -43,6 +43,7 @@ impl CallOutcome {
 /// Where a call stands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum CallStatus {
     /// The tool returned.
     Ok,
@@ -58,6 +59,7 @@ pub enum CallStatus {
 
 /// A decision on a pending call.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "HostDecision"))]
 pub struct Decision {
     /// The call's id.
     pub id: String,

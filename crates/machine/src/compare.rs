@@ -1,7 +1,9 @@
 //! `sandbox.changes` and `sandbox.diff`.
 
 use sandkeep_vfs::{CompareError, HostFolders, Vfs};
+use serde::Serialize;
 
+use crate::binding::to_json;
 use crate::owner::Direct;
 use crate::{Error, Reply, Response, Runtime};
 
@@ -14,6 +16,15 @@ pub enum Comparison {
     Diff,
 }
 
+/// `changes` answers with an array of these.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub(crate) struct ChangedFile<'a> {
+    path: &'a str,
+    #[cfg_attr(test, ts(type = "'added' | 'changed' | 'removed'"))]
+    kind: &'a str,
+}
+
 impl Comparison {
     /// Answers on another thread, from a copy of the files. It can take seconds, and the sandbox goes on meanwhile.
     pub(crate) fn start<R: Runtime>(self, folder: String, mut files: Vfs, folders: HostFolders, reply: Reply) {
@@ -21,8 +32,8 @@ impl Comparison {
             let outside = &mut Direct(&folders);
             let response = match self {
                 Self::Changes => files.changes(&folder, outside).map(|changes| {
-                    let rows = changes.iter().map(|change| serde_json::json!([change.path, change.kind()]));
-                    Response::Json(serde_json::Value::from_iter(rows).to_string())
+                    let rows = changes.iter().map(|change| ChangedFile { path: &change.path, kind: change.kind() });
+                    Response::Json(to_json(&rows.collect::<Vec<_>>()))
                 }),
                 Self::Diff => files.diff(&folder, outside).map(|patch| Response::Bytes(patch.into_bytes())),
             };

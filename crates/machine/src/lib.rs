@@ -62,6 +62,7 @@ pub use compare::Comparison;
 pub use driver::{Build, Engine, Instance, Runtime, Trap};
 pub use error::Error;
 pub use limits::Limits;
+pub use listener::WriteOperation;
 pub use memory::Memory;
 pub use message::{Event, Message, Reply, Response, Resumption, RunRequest, Sink, SnapshotRequest};
 pub use meter::CpuTime;

@@ -5,9 +5,10 @@ use serde::Deserialize;
 
 use crate::Printed;
 
-/// What a run may use. `docs/limits.md` describes each.
+/// What a run may use. `docs/reference/limits.md` describes each.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "HostLimits"))]
 pub struct Limits {
     /// Time spent computing.
     pub cpu_ms: u64,

@@ -3,11 +3,34 @@
 use std::collections::HashSet;
 
 use sandkeep_protocol::fs::FsRequest;
+use serde::Serialize;
 
 use crate::{Event, Printed, Reply, Report, Response};
 
 /// How many different file changes of one run are reported one by one.
 const MAX_REPORTED_CHANGES: usize = 10_000;
+
+/// How a script has changed a path.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum WriteOperation {
+    /// It has opened or replaced a file.
+    Write,
+    /// It has made a directory.
+    #[serde(rename = "mkdir")]
+    MakeDir,
+    /// It has removed what was there, or moved it away.
+    Remove,
+    /// It has moved something there.
+    Rename,
+    /// It has made a link.
+    Link,
+    /// It has set the mode or the time.
+    Metadata,
+    /// There have been more changes than are reported one by one.
+    More,
+}
 
 /// Collects a run's events, and sends them in batches. Between runs and in a replay nobody listens, and it keeps nothing.
 #[derive(Default)]
@@ -18,7 +41,7 @@ pub(crate) struct Listener {
     /// What has been printed and not sent yet, if that is wanted.
     printed: Option<Printed>,
     /// The file changes reported so far, if they are wanted.
-    changes: Option<HashSet<(&'static str, String)>>,
+    changes: Option<HashSet<(WriteOperation, String)>>,
 }
 
 impl Listener {
@@ -47,24 +70,27 @@ impl Listener {
     /// Reports what a script's request has changed.
     pub fn file_request_done(&mut self, request: FsRequest) {
         match request {
-            FsRequest::Open(path, options) if options.write => self.file_changed("write", path),
-            FsRequest::WriteFile(path, _) => self.file_changed("write", path),
-            FsRequest::MakeDir(path) => self.file_changed("mkdir", path),
-            FsRequest::RemoveFile(path) | FsRequest::RemoveDir(path) => self.file_changed("remove", path),
+            FsRequest::Open(path, options) if options.write => self.file_changed(WriteOperation::Write, path),
+            FsRequest::WriteFile(path, _) => self.file_changed(WriteOperation::Write, path),
+            FsRequest::MakeDir(path) => self.file_changed(WriteOperation::MakeDir, path),
+            FsRequest::RemoveFile(path) | FsRequest::RemoveDir(path) => self.file_changed(WriteOperation::Remove, path),
             FsRequest::Rename(from, to) => {
-                self.file_changed("remove", from);
-                self.file_changed("rename", to);
+                self.file_changed(WriteOperation::Remove, from);
+                self.file_changed(WriteOperation::Rename, to);
             }
-            FsRequest::Symlink(_, path) | FsRequest::Link(_, path) => self.file_changed("link", path),
-            FsRequest::SetMode(path, _) | FsRequest::SetModified(path, _) => self.file_changed("metadata", path),
+            FsRequest::Symlink(_, path) | FsRequest::Link(_, path) => self.file_changed(WriteOperation::Link, path),
+            FsRequest::SetMode(path, _) | FsRequest::SetModified(path, _) => {
+                self.file_changed(WriteOperation::Metadata, path)
+            }
             _ => {}
         }
     }
 
     /// Reports each operation and path once.
-    fn file_changed(&mut self, operation: &'static str, path: &str) {
+    fn file_changed(&mut self, operation: WriteOperation, path: &str) {
         let Some(changes) = &mut self.changes else { return };
-        let (operation, path) = if changes.len() < MAX_REPORTED_CHANGES { (operation, path) } else { ("more", "/") };
+        let (operation, path) =
+            if changes.len() < MAX_REPORTED_CHANGES { (operation, path) } else { (WriteOperation::More, "/") };
         if changes.insert((operation, path.into())) {
             self.events.push(Event::FileChanged(operation, path.into()));
         }

@@ -7,7 +7,10 @@ use sandkeep_protocol::Script;
 use sandkeep_protocol::fs::FsResponse;
 use serde::Deserialize;
 
-use crate::{CallOutcome, Decision, Dispatch, Error, FileChange, FileQuery, Limits, PartId, Printed, Report, Sandbox};
+use crate::{
+    CallOutcome, Decision, Dispatch, Error, FileChange, FileQuery, Limits, PartId, Printed, Report, Sandbox,
+    WriteOperation,
+};
 
 /// Receives the events of the operation with this ticket, in order. It is called on the runtime's threads.
 pub type Sink = Arc<dyn Fn(u32, Vec<Event>) + Send + Sync>;
@@ -21,7 +24,7 @@ pub enum Event {
     /// The run has printed this.
     Printed(Printed),
     /// The run has changed a file: the operation, and the path.
-    FileChanged(&'static str, String),
+    FileChanged(WriteOperation, String),
     /// The operation is over. This is its last event.
     Done(Result<Response, Error>),
 }
@@ -106,10 +109,14 @@ pub struct RunRequest {
 
 /// How a paused run goes on.
 #[derive(Deserialize)]
-#[serde(untagged)]
+#[serde(tag = "type", rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub enum Resumption {
     /// With these decisions.
-    Decide(Vec<Decision>),
+    Decide {
+        /// A pending call that has none goes on waiting.
+        decisions: Vec<Decision>,
+    },
     /// It ends with this error.
     Fail {
         /// The error's code.

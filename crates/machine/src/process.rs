@@ -205,8 +205,9 @@ impl Drop for Lent {
 /// What the process's sandboxes hold.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "HostProcessStats"))]
 pub struct ProcessStats {
-    /// The cap; `None` if there is none.
+    /// The cap, if there is one.
     pub max_memory_bytes: Option<u64>,
     /// All that counts against it. Files that forks share count once.
     pub memory_bytes: u64,
@@ -217,8 +218,9 @@ pub struct ProcessStats {
 /// What one sandbox holds.
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "HostSandboxStats"))]
 pub struct SandboxStats {
-    /// What [`crate::Sandbox::set_id`] gave.
+    /// The id that it was given.
     pub id: String,
     /// What it is doing.
     pub state: SandboxState,

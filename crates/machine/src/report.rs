@@ -24,6 +24,8 @@ const MAX_MESSAGE_BYTES: usize = 4000;
 
 /// What a run cost.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ReportedStats"))]
 pub struct Stats {
     /// The time that counted against the timeout.
     pub duration_ns: u64,
@@ -37,6 +39,7 @@ pub struct Stats {
 
 /// A call that reached the gate.
 #[derive(Clone, Debug, Serialize)]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "ReportedCall"))]
 pub struct CallReport {
     /// Its id.
     pub id: String,

@@ -21,6 +21,7 @@ use crate::{Engine, Error, FileChange, Limits, Message, Reply, Response, RunRequ
 /// What a sandbox does beyond running scripts.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
 pub(crate) struct Features {
     pub records: bool,
     /// Whether a call can pause a run, so that each run must keep what a portable snapshot needs.
@@ -31,22 +32,28 @@ pub(crate) struct Features {
 /// A sandbox's rules.
 #[derive(Debug, Default, Deserialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS), ts(rename = "HostConfig"))]
 pub struct Config {
+    #[cfg_attr(test, ts(type = "{ tools: string[]; has_handler: boolean; env: [string, string][]; cwd: string }"))]
     pub(crate) setup: Setup,
     storage_bytes: u64,
     writable: Vec<String>,
+    /// Each path in the sandbox, with the host's folder that appears there.
     mounts: Vec<(String, PathBuf)>,
     /// Where `sources` appear.
     #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
     source_mounts: Vec<String>,
     /// What answers for the mounts that are no folders. It is never asked on the thread that creates the sandbox.
     #[serde(skip)]
     pub sources: Option<Arc<dyn Sources>>,
     /// The permission bits of starting files.
     #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<Vec<(String, u32)>>", optional))]
     pub(crate) modes: Vec<(String, u32)>,
     /// What a restore lacks of the snapshot's rules.
     #[serde(default)]
+    #[cfg_attr(test, ts(as = "Option<Vec<String>>", optional))]
     lost: Vec<String>,
     features: Features,
 }

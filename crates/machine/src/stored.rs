@@ -1,4 +1,4 @@
-//! Snapshots and recordings as bytes. `docs/formats.md` describes them.
+//! Snapshots and recordings as bytes. `docs/reference/formats.md` describes them.
 //!
 //! Nothing outside this module is stored as it is. [`v2`] has the types that are written, and `image`, `run` and
 //! `journal` convert between those and the live ones. [`v1`] is only read, and becomes version 2 first.

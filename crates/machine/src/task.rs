@@ -134,7 +134,7 @@ impl<E: Engine> Task<E> {
 
     async fn resume(&mut self, resumption: Resumption, streams: bool, reply: Reply) {
         let (decisions, halt) = match resumption {
-            Resumption::Decide(decisions) => (decisions, None),
+            Resumption::Decide { decisions } => (decisions, None),
             Resumption::Fail { code, message } => (Vec::new(), Some(Halt::Given { code, message })),
             Resumption::Abort => (Vec::new(), Some(Halt::Aborted)),
         };

@@ -2,7 +2,7 @@
 
 use std::ffi::CStr;
 
-use napi::bindgen_prelude::{Buffer, External, JsObjectValue, Null, Object, ToNapiValue, Unknown};
+use napi::bindgen_prelude::{Buffer, External, JsObjectValue, Object, ToNapiValue, Unknown};
 use napi::{Env, JsValue, Result, sys};
 use parking_lot::Mutex;
 use sandkeep_machine::binding::{self, JavaScript};
@@ -23,10 +23,6 @@ struct Node<'env>(&'env Env);
 impl<'env> JavaScript for Node<'env> {
     type Value = Unknown<'env>;
     type Error = napi::Error;
-
-    fn null(&self) -> Result<Self::Value> {
-        Null.into_unknown(self.0)
-    }
 
     fn boolean(&self, value: bool) -> Result<Self::Value> {
         value.into_unknown(self.0)

@@ -64,10 +64,10 @@ impl Handle {
         Ok(())
     }
 
-    /// `decisions` is JSON: an array, `null` to abort, or the `code` and `message` of an error to end with.
+    /// `resumption` is a `Resumption`, as JSON.
     #[napi(catch_unwind)]
-    pub fn resume(&self, bridge: &Bridge, ticket: u32, decisions: String, streams: bool) -> Result<()> {
-        self.send(Message::Resume(parse(&decisions)?, streams, bridge.reply(ticket)));
+    pub fn resume(&self, bridge: &Bridge, ticket: u32, resumption: String, streams: bool) -> Result<()> {
+        self.send(Message::Resume(parse(&resumption)?, streams, bridge.reply(ticket)));
         Ok(())
     }
 

@@ -10,11 +10,11 @@ use napi::bindgen_prelude::Function;
 use napi::threadsafe_function::{ThreadsafeFunction, ThreadsafeFunctionCallMode};
 use napi_derive::napi;
 use parking_lot::Mutex;
-use sandkeep_machine::binding::{SourceAnswer as Answer, source_question};
+use sandkeep_machine::binding::{SourceAnswer as Answer, source_answer, source_question};
 use sandkeep_protocol::Errno;
 use sandkeep_vfs::{MountRequest, MountResponse, Sources};
 
-use crate::{Result, parse};
+use crate::{Result, throw};
 
 struct Questions {
     ask: ThreadsafeFunction<String, (), String, Status, false, true>,
@@ -63,7 +63,7 @@ impl Drop for SourceLine {
 
 #[napi]
 impl SourceLine {
-    /// `ask` gets each question as JSON: its id, the mount, the path and the request. It must answer, and not throw.
+    /// `ask` gets each `SourceQuestion` as JSON. It must answer, and not throw.
     #[napi(constructor, catch_unwind)]
     pub fn new(ask: Function<String, ()>) -> napi::Result<Self> {
         let builder = ask.build_threadsafe_function::<String>().weak::<true>();
@@ -71,10 +71,10 @@ impl SourceLine {
         Ok(Self(Arc::new(Questions { ask, next_id: AtomicU32::new(0), waiting: Mutex::new(Some(HashMap::new())) })))
     }
 
-    /// Answers with a `Result` of a `MountResponse` or an `Errno`, as JSON.
+    /// Answers with a `SourceReply`, as JSON.
     #[napi(catch_unwind)]
     pub fn answer(&self, id: u32, json: String) -> Result<()> {
-        self.0.answer(id, parse(&json)?);
+        self.0.answer(id, source_answer(&json).map_err(throw)?);
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use sandkeep_fuzz::bounds::{in_proportion, within};
 use sandkeep_host::{Guest, Precompiled};
-use sandkeep_machine::{Error, Engine};
+use sandkeep_machine::{Engine, Error};
 
 /// A stored run names its own limits, so it is cut off here.
 const PATIENCE: Duration = Duration::from_millis(250);

@@ -199,7 +199,7 @@ impl Stage {
         assert!(report.output.len() as u64 <= limits.max_context_bytes);
         assert!(report.stats.memory_bytes <= limits.memory_bytes);
 
-        // The sum that docs/limits.md gives, and the puppet's initial memory, in which a message can lie too.
+        // The sum that docs/reference/limits.md gives, and the puppet's initial memory, in which a message can lie too.
         let text_bytes = limits.max_output_bytes + limits.max_payload_bytes;
         let allowed = 2 * (limits.memory_bytes + limits.storage_bytes) + 16 * text_bytes + u64::from(END);
         assert!(*peak_bytes <= allowed, "the host allocated {peak_bytes} bytes");

@@ -1,136 +1,210 @@
-//! The machine's events, as JavaScript values.
+//! The machine's events, as JavaScript's objects.
 
-use std::ffi::CStr;
+use std::sync::Arc;
 
-use sandkeep_protocol::value::Value;
-
+use super::documents::{ReportDetails, file_json};
 use super::to_json;
-use crate::{Attachment, Dispatch, Event, Lent, Opening, Refusal, Report, Response, Sandbox, Snapshot, SnapshotParts};
+use super::values::{Bytes, IntoJavaScript, JavaScript, Made, Packet, events, object, objects};
+use crate::{
+    Attachment, Dispatch, Error, Event, Opening, Refusal, Report, Response, Sandbox, Snapshot, SnapshotParts,
+    WriteOperation,
+};
 
-/// A longer value is parsed in pieces. A batch of calls with shorter ones takes the event loop a few milliseconds.
-const MAX_TEXT_BYTES: usize = 16 << 10;
-
-/// A report's longer inputs stay off the heap until they are read.
-const MAX_KEPT_TEXT_BYTES: usize = 1 << 10;
-
-/// How a binding makes JavaScript's values.
-pub trait JavaScript {
-    /// Any value.
-    type Value;
-
-    /// Why one could not be made.
-    type Error;
-
-    /// `null`.
-    fn null(&self) -> Result<Self::Value, Self::Error>;
-
-    /// A boolean.
-    fn boolean(&self, value: bool) -> Result<Self::Value, Self::Error>;
-
-    /// A number.
-    fn number(&self, value: f64) -> Result<Self::Value, Self::Error>;
-
-    /// A string.
-    fn text(&self, value: &str) -> Result<Self::Value, Self::Error>;
-
-    /// A `Buffer`.
-    fn bytes(&self, value: Vec<u8>) -> Result<Self::Value, Self::Error>;
-
-    /// An array.
-    fn list(&self, items: Vec<Self::Value>) -> Result<Self::Value, Self::Error>;
-
-    /// A plain object. Its names are ASCII.
-    fn object(
-        &self,
-        properties: impl IntoIterator<Item = (&'static CStr, Self::Value)>,
-    ) -> Result<Self::Value, Self::Error>;
-
-    /// A parcel, as `src/values/packet.ts` declares it. `counted` is to be kept as long as the value is.
-    fn parcel(&self, value: Value, counted: Option<Lent>) -> Result<Self::Value, Self::Error>;
-
-    /// A `NativeSandbox`.
-    fn sandbox(&self, sandbox: Sandbox) -> Result<Self::Value, Self::Error>;
-
-    /// What the next call of `openSnapshot` takes.
-    fn opening(&self, opening: Box<Opening>) -> Result<Self::Value, Self::Error>;
-
-    /// What `restore` takes.
-    fn snapshot(&self, snapshot: Box<Snapshot>) -> Result<Self::Value, Self::Error>;
-}
-
-type Made<J> = Result<<J as JavaScript>::Value, <J as JavaScript>::Error>;
-
-/// Makes an object with these properties.
-macro_rules! object {
-    ($js:expr, { $($name:literal: $value:expr),* $(,)? }) => { $js.object([$(($name, $value?)),*]) };
-}
-
-fn list<J: JavaScript>(js: &J, items: impl Iterator<Item = Made<J>>) -> Made<J> {
-    js.list(items.collect::<Result<_, _>>()?)
-}
-
-fn is_text(value: &Value, max_text_bytes: usize) -> bool {
-    value.bytes().is_empty() && value.size() <= max_text_bytes
-}
-
-/// A value's JSON if that is all of it and no longer than `max_text_bytes`, or else a parcel.
-fn packet<J: JavaScript>(js: &J, value: &Value, max_text_bytes: usize) -> Made<J> {
-    if is_text(value, max_text_bytes) { js.text(value.json()) } else { js.parcel(value.clone(), None) }
-}
-
-/// Like [`packet`], for a value that outlives its run. It counts against the process's cap until it is collected.
-fn lasting_packet<J: JavaScript>(js: &J, value: &Value) -> Made<J> {
-    if is_text(value, MAX_KEPT_TEXT_BYTES) {
-        return js.text(value.json());
-    }
-    js.parcel(value.clone(), Some(Lent::new(value.size() as u64)))
-}
-
-fn report<J: JavaScript>(js: &J, report: Report) -> Made<J> {
-    let Report { paused, exit_code, error, calls, truncated, state_reset, stats, .. } = &report;
-    let details = to_json(&(paused, exit_code, error, calls, truncated, state_reset, stats));
-    let inputs = calls.iter().map(|call| lasting_packet(js, &call.input));
-    let shown = calls.iter().filter_map(|call| Some(packet(js, call.shown.as_ref()?, MAX_KEPT_TEXT_BYTES)));
-    let attachment = |Attachment { path, media_type, bytes }| object!(js, { c"path": js.text(&path), c"mediaType": js.text(&media_type), c"bytes": js.bytes(bytes) });
-    object!(js, {
-        c"output": js.text(&report.output),
-        c"value": packet(js, &report.value, MAX_TEXT_BYTES),
-        c"isValueWide": js.boolean(report.is_value_wide),
-        c"stdout": js.text(&report.stdout),
-        c"stderr": js.text(&report.stderr),
-        c"details": js.text(&details),
-        c"inputs": list(js, inputs),
-        c"shown": list(js, shown),
-        c"attachments": list(js, report.attachments.into_iter().map(attachment)),
-    })
-}
-
-fn response<J: JavaScript>(js: &J, response: Response) -> Made<J> {
-    match response {
-        Response::Nothing | Response::Files(_) => js.object([]),
-        Response::Report(one) => object!(js, { c"report": report(js, *one) }),
-        Response::Reports(all) => object!(js, { c"reports": list(js, all.into_iter().map(|one| report(js, one))) }),
-        Response::Bytes(bytes) => object!(js, { c"bytes": js.bytes(bytes) }),
-        Response::File(file) => object!(js, { c"json": js.text(&to_json(&file)) }),
-        Response::Json(json) => object!(js, { c"json": js.text(&json) }),
-        Response::Sandbox(sandbox) => object!(js, { c"handle": js.sandbox(sandbox) }),
-        Response::Restored(sandbox, lost, paused) => object!(js, {
-            c"handle": js.sandbox(sandbox),
-            c"lost": list(js, lost.iter().map(|loss| js.text(loss))),
-            c"paused": paused.map_or_else(|| js.null(), |paused| report(js, *paused)),
-        }),
-        Response::Parts(SnapshotParts { head, new_parts, ids }) => {
-            let (new_ids, parts): (Vec<_>, Vec<_>) = new_parts.into_iter().unzip();
-            object!(js, {
-                c"head": js.bytes(head),
-                c"parts": list(js, parts.into_iter().map(|part| js.bytes(part))),
-                c"newIds": js.bytes(new_ids.into_flattened()),
-                c"ids": js.bytes(ids.into_flattened()),
-            })
+events! {
+    /// What a run reports before its end.
+    enum RunEvent {
+        Call as "call" {
+            request as "request": u32,
+            id as "id": String,
+            tool as "tool": Arc<str>,
+            input as "input": Packet,
+            max_result_bytes as "maxResultBytes": u64,
+            #[cfg_attr(test, ts(optional))]
+            decision as "decision": Option<CallDecision>,
         }
-        Response::Opening(opening) => object!(js, { c"opening": js.opening(opening) }),
-        Response::Snapshot(snapshot) => {
-            object!(js, { c"state": js.text(&snapshot.state), c"opened": js.snapshot(snapshot) })
+        Refused as "refused" {
+            id as "id": String,
+            tool as "tool": Arc<str>,
+            #[cfg_attr(test, ts(type = "CallErrorCode"))]
+            code as "code": String,
+            message as "message": String,
+        }
+        Catalog as "catalog" {
+            request as "request": u32,
+            /// One tool's name, or the empty text for all.
+            name as "name": String,
+        }
+        Printed as "printed" {
+            bytes as "bytes": Bytes,
+            /// The offsets at which the stream changes. The first bytes are standard output.
+            switches as "switches": Vec<u32>,
+        }
+        Changed as "changed" {
+            operation as "operation": WriteOperation,
+            path as "path": String,
+        }
+    }
+
+    /// How an operation ends.
+    enum LastEvent {
+        Done as "done" {
+            #[cfg_attr(test, ts(type = "unknown"))]
+            response as "response": Response,
+        }
+        Failed as "failed" {
+            code as "code": String,
+            message as "message": String,
+        }
+    }
+}
+
+objects! {
+    /// The decision on a call that paused its run.
+    struct CallDecision {
+        approved as "approved": bool,
+        /// The input that was shown for it.
+        shown as "shown": Packet,
+    }
+
+    /// A run's result, before its values are decoded.
+    struct NativeReport {
+        output as "output": String,
+        value as "value": Packet,
+        /// Whether the value has an object so wide that building it would stall the event loop.
+        is_value_wide as "isValueWide": bool,
+        stdout as "stdout": String,
+        stderr as "stderr": String,
+        /// `ReportDetails`, as JSON.
+        details as "details": String,
+        /// The input of each call in `details`.
+        inputs as "inputs": Vec<Packet>,
+        /// For each pending one, the input that its tool will get.
+        shown as "shown": Vec<Packet>,
+        attachments as "attachments": Vec<NativeAttachment>,
+    }
+
+    struct NativeAttachment {
+        path as "path": String,
+        media_type as "mediaType": String,
+        #[cfg_attr(test, ts(type = "Bytes"))]
+        bytes as "bytes": Bytes,
+    }
+
+    struct RunResponse {
+        report as "report": NativeReport,
+    }
+
+    struct ReplayResponse {
+        reports as "reports": Vec<NativeReport>,
+    }
+
+    struct BytesResponse {
+        bytes as "bytes": Bytes,
+    }
+
+    struct JsonResponse {
+        json as "json": String,
+    }
+
+    struct ForkResponse {
+        #[cfg_attr(test, ts(type = "NativeSandbox"))]
+        handle as "handle": Sandbox,
+    }
+
+    struct RestoreResponse {
+        #[cfg_attr(test, ts(type = "NativeSandbox"))]
+        handle as "handle": Sandbox,
+        /// What could not be restored.
+        lost as "lost": Vec<String>,
+        #[cfg_attr(test, ts(optional))]
+        paused as "paused": Option<NativeReport>,
+    }
+
+    /// A snapshot in parts. Ids stand one after another.
+    struct PartsResponse {
+        head as "head": Bytes,
+        /// The parts that the caller did not have.
+        parts as "parts": Vec<Bytes>,
+        new_ids as "newIds": Bytes,
+        /// Those of all parts in use.
+        ids as "ids": Bytes,
+    }
+
+    /// A snapshot of which more bytes are to come.
+    struct OpeningResponse {
+        #[cfg_attr(test, ts(type = "object"))]
+        opening as "opening": Box<Opening>,
+    }
+
+    /// An authentic snapshot, for the host to restore, and the state that it carries.
+    struct OpenedSnapshot {
+        state as "state": String,
+        #[cfg_attr(test, ts(type = "object"))]
+        opened as "opened": Box<Snapshot>,
+    }
+}
+
+impl From<Report> for NativeReport {
+    fn from(report: Report) -> Self {
+        let details = to_json(&ReportDetails::of(&report));
+        let (mut inputs, mut shown) = (Vec::with_capacity(report.calls.len()), Vec::new());
+        for call in report.calls {
+            inputs.push(Packet::listed(call.input).lasting());
+            shown.extend(call.shown.map(Packet::listed));
+        }
+        let attach =
+            |Attachment { path, media_type, bytes }| NativeAttachment { path, media_type, bytes: Bytes(bytes) };
+        Self {
+            output: report.output,
+            value: Packet::new(report.value),
+            is_value_wide: report.is_value_wide,
+            stdout: report.stdout,
+            stderr: report.stderr,
+            details,
+            inputs,
+            shown,
+            attachments: report.attachments.into_iter().map(attach).collect(),
+        }
+    }
+}
+
+impl From<SnapshotParts> for PartsResponse {
+    fn from(SnapshotParts { head, new_parts, ids }: SnapshotParts) -> Self {
+        let (new_ids, parts): (Vec<_>, _) = new_parts.into_iter().map(|(id, part)| (id, Bytes(part))).unzip();
+        Self { head: Bytes(head), parts, new_ids: Bytes(new_ids.into_flattened()), ids: Bytes(ids.into_flattened()) }
+    }
+}
+
+impl From<Dispatch> for RunEvent {
+    fn from(Dispatch { request, id, tool, input, max_result_bytes, decision }: Dispatch) -> Self {
+        let Some(tool) = tool else { return Self::Catalog { request, name: input.json().into() } };
+        let decision = decision.map(|(approved, shown)| CallDecision { approved, shown: Packet::new(shown) });
+        Self::Call { request, id, tool, input: Packet::new(input), max_result_bytes, decision }
+    }
+}
+
+impl IntoJavaScript for WriteOperation {
+    fn into_js<J: JavaScript>(self, js: &J) -> Made<J> {
+        js.text(to_json(&self).trim_matches('"'))
+    }
+}
+
+impl IntoJavaScript for Response {
+    fn into_js<J: JavaScript>(self, js: &J) -> Made<J> {
+        match self {
+            Self::Nothing | Self::Files(_) => js.object([]),
+            Self::Report(report) => RunResponse { report: (*report).into() }.into_js(js),
+            Self::Reports(all) => ReplayResponse { reports: all.into_iter().map(Into::into).collect() }.into_js(js),
+            Self::Bytes(bytes) => BytesResponse { bytes: Bytes(bytes) }.into_js(js),
+            Self::File(file) => JsonResponse { json: file_json(file) }.into_js(js),
+            Self::Json(json) => JsonResponse { json }.into_js(js),
+            Self::Sandbox(handle) => ForkResponse { handle }.into_js(js),
+            Self::Restored(handle, lost, paused) => {
+                RestoreResponse { handle, lost, paused: paused.map(|report| (*report).into()) }.into_js(js)
+            }
+            Self::Parts(parts) => PartsResponse::from(parts).into_js(js),
+            Self::Opening(opening) => OpeningResponse { opening }.into_js(js),
+            Self::Snapshot(opened) => OpenedSnapshot { state: opened.state.clone(), opened }.into_js(js),
         }
     }
 }
@@ -139,45 +213,18 @@ fn response<J: JavaScript>(js: &J, response: Response) -> Made<J> {
 ///
 /// # Errors
 /// Those of `js`.
-pub fn event<J: JavaScript>(js: &J, ticket: u32, event: Event) -> Made<J> {
-    macro_rules! event {
-        ($type:literal, { $($name:literal: $value:expr),* $(,)? }) => {
-            [(c"ticket", js.number(ticket.into())?), (c"type", js.text($type)?), $(($name, $value?)),*]
-        };
-    }
-    match event {
-        Event::Dispatch(Dispatch { request, tool: None, input, .. }) => {
-            js.object(event!("catalog", { c"request": js.number(request.into()), c"name": js.text(input.json()) }))
+pub fn event<J: JavaScript>(js: &J, ticket: u32, event: Event) -> Result<J::Value, J::Error> {
+    let event = match event {
+        Event::Dispatch(dispatch) => RunEvent::from(dispatch),
+        Event::Refused(Refusal { id, tool, error }) => {
+            RunEvent::Refused { id, tool, code: error.code, message: error.message }
         }
-        Event::Dispatch(Dispatch { request, id, tool: Some(tool), input, max_result_bytes, decision }) => {
-            let call = event!("call", {
-                c"request": js.number(request.into()),
-                c"id": js.text(&id),
-                c"tool": js.text(&tool),
-                c"input": packet(js, &input, MAX_TEXT_BYTES),
-                c"maxResultBytes": js.number(max_result_bytes as f64),
-            });
-            let decision = decision.map(|(approved, shown)| {
-                object!(js, { c"approved": js.boolean(approved), c"shown": packet(js, &shown, MAX_TEXT_BYTES) })
-            });
-            js.object(call.into_iter().chain(decision.transpose()?.map(|decision| (c"decision", decision))))
+        Event::Printed(printed) => RunEvent::Printed { bytes: Bytes(printed.bytes), switches: printed.switches },
+        Event::FileChanged(operation, path) => RunEvent::Changed { operation, path },
+        Event::Done(Ok(response)) => return LastEvent::Done { response }.into_js(js, ticket),
+        Event::Done(Err(Error { code, message })) => {
+            return LastEvent::Failed { code: code.into(), message }.into_js(js, ticket);
         }
-        Event::Refused(Refusal { id, tool, error }) => js.object(event!("refused", {
-            c"id": js.text(&id),
-            c"tool": js.text(&tool),
-            c"code": js.text(&error.code),
-            c"message": js.text(&error.message),
-        })),
-        Event::Printed(printed) => js.object(event!("printed", {
-            c"bytes": js.bytes(printed.bytes),
-            c"switches": list(js, printed.switches.iter().map(|&offset| js.number(offset.into()))),
-        })),
-        Event::FileChanged(operation, path) => {
-            js.object(event!("changed", { c"operation": js.text(operation), c"path": js.text(&path) }))
-        }
-        Event::Done(Ok(done)) => js.object(event!("done", { c"response": response(js, done) })),
-        Event::Done(Err(error)) => {
-            js.object(event!("failed", { c"code": js.text(error.code), c"message": js.text(&error.message) }))
-        }
-    }
+    };
+    event.into_js(js, ticket)
 }
