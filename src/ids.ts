@@ -1,12 +1,12 @@
-const randomDigits = (): string => Math.random().toString(36).slice(2, 12)
+import { native } from './native'
 
-const ofThisThread = randomDigits() + randomDigits()
+let ofThisThread: string | undefined
 let count = 0
 
 /**
- * An id that is unique across processes. It need not be hard to guess, and loading `node:crypto` for it would take
- * longer than all the rest of start-up.
+ * An id that is unique across processes, though not hard to guess from an earlier one. Its random part comes from the
+ * system through the host, since loading `node:crypto` would take longer than all the rest of start-up.
  */
 export function newId(): string {
-  return `${Date.now()}-${ofThisThread}-${count++}`
+  return `${Date.now()}-${(ofThisThread ??= native().randomId())}-${count++}`
 }

@@ -1,4 +1,4 @@
-//! What concerns the whole process: the cap on memory, and the signal handlers.
+//! What concerns the whole process: the cap on memory, randomness, and the signal handlers.
 
 use std::cell::RefCell;
 
@@ -33,6 +33,14 @@ pub fn count_transit(bytes: f64) {
 #[napi(catch_unwind)]
 pub fn process_stats() -> String {
     binding::process_stats()
+}
+
+/// 96 bits of the system's randomness, in hexadecimal.
+#[napi(catch_unwind)]
+pub fn random_id() -> napi::Result<String> {
+    let mut bytes = [0; 12];
+    getrandom::fill(&mut bytes).map_err(|error| napi::Error::from_reason(error.to_string()))?;
+    Ok(bytes.map(|byte| format!("{byte:02x}")).concat())
 }
 
 /// Stops all guests until [`release_guests`], so that a signal's handler can be replaced.
