@@ -18,6 +18,12 @@ use crate::{Precompiled, Tokio, linker, signals};
 /// of a short-lived sandbox. Further instances are mapped on demand.
 const POOL_SLOTS: u32 = 32;
 
+/// About what an instance takes beside a copy of the image: the pages that it changes, and its stacks.
+const INSTANCE_BYTES: u64 = 256 << 10;
+
+/// The guest's own stack, which is part of its initial memory and of no copy of the image.
+const GUEST_STACK_BYTES: u64 = 4 << 20;
+
 /// How much of a slot's changed memory is reset by copying, and stays resident.
 const KEPT_RESIDENT_BYTES: usize = 1 << 20;
 
@@ -65,9 +71,6 @@ impl Engine for Guest {
 
     const SUSPENDS_GUESTS: bool = true;
 
-    /// The pages of the shared image that it changes, and its stacks.
-    const INSTANCE_BYTES: u64 = 256 << 10;
-
     const MIN_STAY: Duration = Duration::ZERO;
 
     fn load(&self) -> Result<Build, Error> {
@@ -110,9 +113,10 @@ impl Loaded {
         let pooled = (reservation == Reservation::Full).then(|| precompiled.load_in_place(config).ok()).flatten();
         let slots = pooled.is_some().then(|| Semaphore::new(POOL_SLOTS as usize));
         let module = pooled.map_or_else(|| precompiled.load_copy(reservation), Ok)?;
-        prepare_image(&module)?;
+        let is_image_shared = prepare_image(&module)?;
         let memory = module.get_export("memory").and_then(|export| export.memory().cloned());
         let initial_bytes = memory.map_or(0, |memory| memory.minimum() * memory.page_size());
+        let copied_bytes = if is_image_shared { 0 } else { initial_bytes.saturating_sub(GUEST_STACK_BYTES) };
         let layout: Layout = postcard::from_bytes(precompiled.layout)?;
 
         let overflow = Arc::new(OnceLock::<Result<Linked>>::new());
@@ -130,7 +134,12 @@ impl Loaded {
             linked: linker::link(&module)?,
             slots,
             overflow,
-            build: Build { id: layout.build, mutable_start: layout.mutable_start, initial_bytes },
+            build: Build {
+                id: layout.build,
+                mutable_start: layout.mutable_start,
+                initial_bytes,
+                instance_bytes: INSTANCE_BYTES + copied_bytes,
+            },
             initial_memory: OnceCell::new(),
             ticker,
         })

@@ -48,10 +48,13 @@ impl Precompiled {
 }
 
 /// Prepares the memory that each instance starts from. On Linux wasmtime writes that to an anonymous file, for all to
-/// share. Where that fails, as under `ulimit -f`, each instance gets a copy.
-pub(crate) fn prepare_image(module: &Module) -> Result<()> {
+/// share. Where that fails, as under `ulimit -f`, and on other systems, each instance gets a copy. Says whether it is shared.
+pub(crate) fn prepare_image(module: &Module) -> Result<bool> {
     let prepare = || module.initialize_copy_on_write_image();
-    prepare().or_else(|_| system::without_anonymous_files(prepare))
+    match prepare() {
+        Ok(()) => Ok(cfg!(target_os = "linux")),
+        Err(_) => system::without_anonymous_files(prepare).map(|()| false),
+    }
 }
 
 pub(crate) use system::{affordable_reservation, give_up, prefer_huge_pages};

@@ -58,9 +58,6 @@ pub trait Engine: Sized + Sync + 'static {
     /// then takes at once the room that other sandboxes have been told to make, where it would have waited for them.
     const SUSPENDS_GUESTS: bool;
 
-    /// About what an instance takes before its memory grows.
-    const INSTANCE_BYTES: u64;
-
     /// How long an instance stays in memory after it has begun to wait, unless the process is at its cap. The slower
     /// instances are to make, the longer that should be.
     const MIN_STAY: Duration;
@@ -87,6 +84,8 @@ pub struct Build {
     pub mutable_start: u32,
     /// The size of a new instance's memory, which no limit counts.
     pub initial_bytes: u64,
+    /// About what a new instance adds to the process's memory. What instances share is no part of that.
+    pub instance_bytes: u64,
 }
 
 /// An instance of the guest. Dropping it frees it, and after a trap only its memory is looked at.

@@ -83,6 +83,11 @@ impl<E: Engine> Guest<E> {
         size.saturating_sub(self.build.initial_bytes)
     }
 
+    /// About what it takes when it is not packed away.
+    pub fn unpacked_bytes(&mut self) -> u64 {
+        self.build.instance_bytes + self.grown_bytes()
+    }
+
     pub fn is_packed(&self) -> bool {
         matches!(self.body, Body::Packed(_))
     }
@@ -128,9 +133,6 @@ impl<E: Engine> Guest<E> {
         match trap {
             Trap::StackOverflow => Halt::Recursion,
             Trap::OutOfBounds if self.has_filled_its_stack() => Halt::Recursion,
-            _ if panic_text.contains("memory allocation of") || panic_text.contains("capacity overflow") => {
-                Halt::Memory
-            }
             _ => Halt::Fault(format!("{trap} {}", panic_text.trim())),
         }
     }
@@ -151,7 +153,7 @@ impl<E: Engine> Guest<E> {
         }
         let before = std::mem::replace(&mut self.body, Body::Absent);
         let mut instance = Counted::new(self.engine.instantiate().await?);
-        world.room.note_new_instance(E::INSTANCE_BYTES);
+        world.room.note_new_instance(self.build.instance_bytes);
         if let Body::Packed(pages) = before {
             let added_pages = growth / WASM_PAGE_BYTES;
             world.take_room_to_unpack(added_pages * WASM_PAGE_BYTES).await?;

@@ -87,8 +87,8 @@ impl Room {
     }
 
     /// Whether the cap has ended the run, and throwing its guest away would free much that the run itself took.
-    pub fn must_give_up_guest(&self, grown_bytes: u64) -> bool {
-        self.was_run_ended_by_cap && grown_bytes > self.start.guest_bytes + 2 * TRIFLE_BYTES
+    pub fn must_give_up_guest(&self, unpacked_bytes: u64) -> bool {
+        self.was_run_ended_by_cap && unpacked_bytes > self.start.guest_bytes + 2 * TRIFLE_BYTES
     }
 }
 
@@ -120,9 +120,9 @@ impl<E: Engine> World<E> {
         holdings
     }
 
-    /// Notes what the sandbox holds as a run begins or resumes, with a guest that has grown this far.
-    pub(crate) fn note_start(&mut self, grown_bytes: u64) {
-        self.room.start = Holdings { guest_bytes: E::INSTANCE_BYTES + grown_bytes, ..self.update_account() };
+    /// Notes what the sandbox holds as a run begins or resumes, with a guest that takes this much unpacked.
+    pub(crate) fn note_start(&mut self, guest_bytes: u64) {
+        self.room.start = Holdings { guest_bytes, ..self.update_account() };
         self.room.was_run_ended_by_cap = false;
         // A guest that waits to be unpacked must not be waited for in turn.
         if self.room.form == Form::Loose {

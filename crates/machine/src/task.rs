@@ -155,9 +155,8 @@ impl<E: Engine> Task<E> {
     async fn attend(&mut self, streams: bool, reply: Reply) {
         self.machine.world.listener = Listener::new(reply, streams, self.features.reports_changes);
         self.count_kept();
-        let grown_bytes = self.machine.guest.grown_bytes();
         let world = &mut *self.machine.world;
-        world.note_start(grown_bytes);
+        world.note_start(self.machine.guest.unpacked_bytes());
         world.room.member().set_state(SandboxState::Running);
         let report = self.drive().await;
         self.come_to_rest();
@@ -207,8 +206,7 @@ impl<E: Engine> Task<E> {
     /// Closes a run that is over, or pauses one that waits for decisions.
     async fn conclude(&mut self, stopwatch: &Stopwatch) -> Report {
         let ends = self.machine.run().is_over();
-        let grown_bytes = self.machine.guest.grown_bytes();
-        if self.machine.world.room.must_give_up_guest(grown_bytes) {
+        if self.machine.world.room.must_give_up_guest(self.machine.guest.unpacked_bytes()) {
             self.machine.trap(Halt::Aborted);
         } else if ends {
             self.machine.stop().await;
