@@ -1,7 +1,7 @@
 // The Rust builds that a checkout and a release share.
 
 import { copyFileSync, cpSync, existsSync, mkdirSync, rmSync, statSync } from 'node:fs'
-import { dirname, join, resolve } from 'node:path'
+import { basename, dirname, join, resolve } from 'node:path'
 import { hostPlatform, platforms } from './platforms.mjs'
 import { announce, root, run } from './programs.mjs'
 import { GUEST_TARGET, guestToolchain } from './toolchain.mjs'
@@ -111,6 +111,17 @@ export async function compilePortable({ cross = false } = {}) {
   await cargoOnWasm('sandkeep-wasm', 'build')
   const [guest, layout] = INITIALIZED_FILES.map((name) => join(folder, name))
   return { guest, layout, host: builtModule('sandkeep_wasm.wasm') }
+}
+
+/**
+ * Compresses a module for browsers, with the precompiler that `compilePortable` has built. Gives the new file's path.
+ * @param {string} module
+ * @returns {Promise<string>}
+ */
+export async function compressModule(module) {
+  const folder = join(targetFolder, 'compressed', basename(module, '.wasm'))
+  if (!isFresh(folder, ['module.zst'], [module, PRECOMPILER])) await runPrecompiler('compress', module, folder)
+  return join(folder, 'module.zst')
 }
 
 /** The variable that links the addon against musl's shared library. Rust's default, the static one, rules out addons. */

@@ -1,8 +1,8 @@
 // Where `@sandkeep/wasm` is built, and the two modules in it.
 
-import { existsSync, mkdirSync, readFileSync, statSync, writeFileSync } from 'node:fs'
+import { copyFileSync, existsSync, mkdirSync, readFileSync, statSync } from 'node:fs'
 import { join } from 'node:path'
-import { gzipSync } from 'node:zlib'
+import { compressModule } from './compile.mjs'
 import { root } from './programs.mjs'
 
 /** How many of a layout's first bytes are the guest's digest. */
@@ -12,14 +12,16 @@ const DIGEST_BYTES = 16
 export const inWasmPackage = (name) => join(root, 'npm', 'wasm', 'dist', name)
 
 /**
- * Compresses the modules into the package.
+ * Puts each module into the package twice: compressed for browsers, and as it is for Node, which then starts sooner.
  * @param {{ guest: string, host: string, layout: string }} paths
  */
-export function storeModules({ guest, host, layout }) {
+export async function storeModules({ layout, ...modules }) {
   mkdirSync(inWasmPackage(''), { recursive: true })
-  writeFileSync(inWasmPackage('guest.bin'), gzipSync(readFileSync(guest)))
-  writeFileSync(inWasmPackage('host.bin'), gzipSync(readFileSync(host)))
-  writeFileSync(inWasmPackage('guest.layout'), readFileSync(layout))
+  for (const [name, path] of Object.entries(modules)) {
+    copyFileSync(path, inWasmPackage(`${name}.wasm`))
+    copyFileSync(await compressModule(path), inWasmPackage(`${name}.bin`))
+  }
+  copyFileSync(layout, inWasmPackage('guest.layout'))
 }
 
 /**

@@ -1,7 +1,5 @@
 //! Compiles the guest for the addon.
 
-use std::io::Write;
-
 use sandkeep_engine::Reservation;
 use wasmtime::{Config, Engine, Result};
 
@@ -12,17 +10,6 @@ fn use_x86_64_v2(config: &mut Config) {
         // SAFETY: wasmtime refuses to load the code on a CPU that lacks one of them.
         unsafe { config.cranelift_flag_enable(feature) };
     }
-}
-
-/// Compresses one compilation, with references into the other. The two have all their data and much code in common.
-pub fn compress_beside(small: &[u8], full: &[u8]) -> Result<Vec<u8>> {
-    let mut encoder = zstd::Encoder::with_ref_prefix(Vec::new(), 18, full)?;
-    encoder.set_pledged_src_size(Some(small.len() as u64))?;
-    // The window must span both, and this is the largest that a decoder takes by default.
-    encoder.window_log(27)?;
-    encoder.long_distance_matching(true)?;
-    encoder.write_all(small)?;
-    Ok(encoder.finish()?)
 }
 
 /// Compiles a module for the target's baseline CPU.

@@ -1,11 +1,13 @@
 //! The steps between the guest that cargo builds and the guests that are shipped.
 
 mod compile;
+mod compress;
 mod initialize;
 mod metering;
 mod recursion;
 
-pub use compile::{compile, compress_beside};
+pub use compile::compile;
+pub use compress::{compress_beside, compress_for_download};
 pub use initialize::initialize;
 pub use metering::{UNITS_PER_TICK, add_metering};
 use sha2::{Digest, Sha256};

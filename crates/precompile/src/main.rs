@@ -1,17 +1,18 @@
 //! Does the guest's start-up work at build time. Each command reads one path, and writes into a folder.
 //!
 //! - `initialize GUEST.wasm FOLDER` runs the guest's `initialize` and snapshots its memory, into `guest.wasm` and
-//!   `guest.layout`. The other two commands read that folder, so every host has the same memory and build digest.
+//!   `guest.layout`. `compile` and `meter` read that folder, so every host has the same memory and build digest.
 //! - `compile INITIALIZED FOLDER TARGET-TRIPLE` writes `guest.cwasm` and `guest.layout` for the addon to embed.
 //!   On Linux `guest.small` is a second, compressed compilation for processes whose address space is capped; setting
 //!   `SANDKEEP_QUICK_BUILD` leaves it empty.
 //! - `meter INITIALIZED FOLDER` writes the portable host's `guest.wasm`, with the layout in a custom section.
+//! - `compress MODULE.wasm FOLDER` writes `module.zst`, for browsers to download.
 
 use std::fs;
 use std::path::Path;
 
 use sandkeep_engine::Reservation;
-use sandkeep_precompile::{add_metering, compile, compress_beside, initialize};
+use sandkeep_precompile::{add_metering, compile, compress_beside, compress_for_download, initialize};
 use wasm_encoder::{CustomSection, Section};
 use wasmtime::{Result, bail};
 
@@ -49,9 +50,10 @@ fn main() -> Result<()> {
         ["initialize", guest, folder] => (initialized(Path::new(guest))?, folder),
         ["compile", input, folder, triple] => (compiled(Path::new(input), triple)?, folder),
         ["meter", input, folder] => (metered(Path::new(input))?, folder),
+        ["compress", module, folder] => (vec![("module.zst", compress_for_download(&fs::read(module)?)?)], folder),
         _ => bail!(
             "usage: sandkeep-precompile initialize GUEST.wasm FOLDER | compile INITIALIZED FOLDER TARGET-TRIPLE | \
-             meter INITIALIZED FOLDER"
+             meter INITIALIZED FOLDER | compress MODULE.wasm FOLDER"
         ),
     };
     fs::create_dir_all(folder)?;
