@@ -45,7 +45,7 @@ const stages = {
 const named = process.argv.slice(2)
 const unknown = named.find((name) => !Object.hasOwn(stages, name))
 if (unknown) throw new Error(`There is no stage named ${unknown}.`)
-const wanted = named.length > 0 ? named : Object.keys(stages).filter((name) => name !== 'portable')
+const wanted = named.length > 0 ? named : Object.keys(stages)
 
 // This mostly waits for the network, so it goes on beside the compilers. The stage that needs it reports a failure.
 const installing = wanted.includes('js') || wanted.includes('types') ? needPackage('esbuild') : undefined
