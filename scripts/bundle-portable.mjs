@@ -99,7 +99,8 @@ export async function bundlePortable() {
       platform: 'node',
       target: 'node20',
     }),
-    build({ ...browser, entryPoints: ['src/web.ts'], inject: ['src/browser/globals.ts'] }),
+    // Without the footer, tools that guess a file's format take Ajv's strings for CommonJS.
+    build({ ...browser, entryPoints: ['src/web.ts'], inject: ['src/browser/globals.ts'], footer: { js: 'export {}' } }),
     build({ ...browser, entryPoints: { 'web-worker': 'src/portable/worker-web.ts' } }),
   ])
   for (const { metafile } of forWeb) for (const entry of Object.entries(metafile.outputs)) checkForBrowsers(...entry)

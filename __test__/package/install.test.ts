@@ -17,6 +17,7 @@ import {
   JOB_RESULT,
   newFolder,
   node,
+  npmInstall,
   packages,
   platform,
   removeFolders,
@@ -224,6 +225,14 @@ describe('the error names the platform and the fix', () => {
     expect(await failure(...pretend('freebsd', 'x64'))).toMatch(/no binary for freebsd-x64\. .*linux-x64-gnu/)
   })
 
+  test.each([
+    ['wasm', 'UNSUPPORTED_PLATFORM', `@sandkeep/wasm is missing. Run "npm install @sandkeep/wasm@${version}"`],
+    ['native', 'INVALID_OPTION', 'must be "addon" or "wasm"'],
+  ])('when SANDKEEP_HOST is %s', async (SANDKEEP_HOST, code, message) => {
+    const printed = await execute(project, [process.execPath, 'failure.cjs'], { SANDKEEP_HOST })
+    expect(JSON.parse(printed)).toMatchObject({ code, message: expect.stringContaining(message) })
+  })
+
   test('when addons are forbidden', async () => {
     expect(await failure('--no-addons')).toMatch(new RegExp(`for ${platform} .* without --no-addons`))
   })
@@ -252,5 +261,47 @@ describe('the error names the platform and the fix', () => {
 
   test('when an ES module imports names under an edge condition', async () => {
     await expect(node(project, '--conditions=workerd', 'main.mjs')).rejects.toThrow('cannot load its native addon')
+  })
+})
+
+// This comes last, since it changes the project.
+describe('with @sandkeep/wasm', () => {
+  const doctor = (env = {}) => execute(project, [process.execPath, installed('sandkeep/dist/cli.mjs'), 'doctor'], env)
+
+  beforeAll(() => npmInstall(project, '--ignore-scripts', join(tarballs, tarballName('wasm'))), 120_000)
+
+  test('the addon still serves, unless the other host is asked for', async () => {
+    expect(await doctor()).toMatch(/host +addon/)
+    expect(await doctor({ SANDKEEP_HOST: 'wasm' })).toMatch(/host +portable[^]*binary +not tried/)
+  })
+
+  test('the job is done where addons are forbidden', async () => {
+    expect(await node(project, '--no-addons', 'main.cjs')).toEqual(JOB_RESULT)
+  })
+
+  test('the job is done with no binary, from the files that @vercel/nft traces', async () => {
+    setAside(platformPackage)
+    const { fileList } = await nodeFileTrace([join(project, 'main.mjs')], { base: project, processCwd: project })
+    const folder = newFolder()
+    for (const file of fileList) cpSync(join(project, file), join(folder, file))
+    expect(await node(folder, 'main.mjs')).toEqual(JOB_RESULT)
+    expect(await doctor()).toMatch(/host +portable[^]*binary +.* is missing/)
+  })
+
+  test('SANDKEEP_HOST=addon does not fall back', async () => {
+    const command = [process.execPath, '--no-addons', 'failure.cjs']
+    expect(await execute(project, command, { SANDKEEP_HOST: 'addon' })).toContain('forbids addons')
+  })
+
+  test('another version of it is named', async () => {
+    const stale = JSON.stringify({ ...readManifest('@sandkeep/wasm'), version: '0.0.1' })
+    writeFileSync(setAside('@sandkeep/wasm', 'package.json'), stale)
+    const { message } = await node(project, '--no-addons', 'failure.cjs')
+    expect(message).toContain(`but 0.0.1 is installed. Run "npm install @sandkeep/wasm@${version}"`)
+  })
+
+  test('publint has nothing to say about it', async () => {
+    const { messages } = await publint({ pkgDir: installed('@sandkeep/wasm'), pack: false, level: 'warning' })
+    expect(messages).toEqual([])
   })
 })

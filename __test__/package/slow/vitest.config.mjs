@@ -1,7 +1,7 @@
 import { defineConfig } from 'vitest/config'
 
 const HOURS = 3_600_000
-const NAMES = ['arm64', 'binaries', 'deploy', 'musl', 'native', 'openapi', 'servers', 'source', 'windows']
+const NAMES = ['arm64', 'binaries', 'deploy', 'musl', 'native', 'openapi', 'servers', 'source', 'web', 'windows']
 
 // Each of these installs what it needs, and has a script of its own in package.json.
 export default defineConfig({
