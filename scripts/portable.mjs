@@ -50,6 +50,9 @@ const emptyLibnode = () =>
     writeFileSync(join(folder, 'libnode.a'), '!<arch>\n')
   })
 
+/** Parts of wasmtime for compiling, interpreting and components. The addon does none of that, so they are not optimised. */
+const IDLE_CRATES = ['encoding_rs', 'gimli', 'pulley-interpreter', 'wasm-encoder', 'wasmparser']
+
 /** @typedef {{ args: string[], env: Record<string, string>, output: string, triple: string }} Recipe */
 
 /**
@@ -82,8 +85,9 @@ export async function crossRecipe(platform) {
   // A folder of its own, because building the standard library changes how the shared macros are compiled.
   const folder = join(targetFolder, 'cross')
   const target = ['--target', platform.endsWith('-gnu') ? `${triple}.${OLDEST.glibc}` : triple, '--target-dir', folder]
+  const idle = IDLE_CRATES.flatMap((name) => ['--config', `profile.release.package.${name}.opt-level=0`])
   return {
-    args: ['zigbuild', '--release', '-p', 'sandkeep-node', ...target, ...library.args],
+    args: ['zigbuild', '--release', '-p', 'sandkeep-node', ...target, ...library.args, ...idle],
     env: {
       ...library.env,
       ...sharedMusl(platform),
