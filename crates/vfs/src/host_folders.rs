@@ -2,13 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Component, MAIN_SEPARATOR, Path, PathBuf};
 use std::sync::Arc;
 
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::{DirEntry, FileKind, Metadata};
 
 use crate::resolve::is_name;
+use crate::spelling::Spellings;
 use crate::{DIRECTORY_SIZE, MountRequest, MountResponse, Sources};
 
 /// A folder that cannot be mounted.
@@ -26,7 +27,7 @@ pub struct MountError {
 /// Open host folders, which answer for [`crate::Outside::mounted`].
 #[derive(Clone, Debug, Default)]
 pub struct HostFolders {
-    folders: Arc<BTreeMap<String, Box<dyn Folder>>>,
+    folders: Arc<BTreeMap<String, (Box<dyn Folder>, Spellings)>>,
     sources: Option<Arc<dyn Sources>>,
 }
 
@@ -72,7 +73,7 @@ impl HostFolders {
         open_folder: fn(&Path) -> io::Result<Box<dyn Folder>>,
     ) -> Result<Self, MountError> {
         let folders = mounts.iter().map(|(mount, path)| match open_folder(path) {
-            Ok(folder) => Ok((mount.clone(), folder)),
+            Ok(folder) => Ok((mount.clone(), (folder, Spellings::default()))),
             Err(source) => Err(MountError { mount: mount.clone(), folder: path.clone(), source }),
         });
         Ok(Self { folders: Arc::new(folders.collect::<Result<_, _>>()?), sources: None })
@@ -85,7 +86,9 @@ impl HostFolders {
 
     /// Answers for [`crate::Outside::exact_link`].
     pub fn exact_link(&self, mount: &str, path: &str) -> Option<String> {
-        self.folders.get(mount)?.link_text(Path::new(path)).ok()?.into_os_string().into_string().ok()
+        let (folder, _) = self.folders.get(mount)?;
+        let text = folder.link_text(Path::new(path)).ok()?.into_os_string().into_string().ok()?;
+        Some(text.replace(MAIN_SEPARATOR, "/"))
     }
 
     /// Answers a question about `path` in the folder mounted at `mount`.
@@ -93,12 +96,14 @@ impl HostFolders {
         if !path.is_empty() && !path.split('/').all(is_name) {
             return Err(Errno::AccessDenied);
         }
-        let Some(folder) = self.folders.get(mount) else {
+        let Some((folder, spellings)) = self.folders.get(mount) else {
             return self.sources.as_ref().ok_or(Errno::NotFound)?.serve(mount, path, request);
         };
+        // Every other request is for a path that has been found, one name after another.
+        let spelled = |metadata| spellings.check(&**folder, path).map(|()| metadata);
         let path = Path::new(if path.is_empty() { "." } else { path });
         let response = match request {
-            MountRequest::Stat => stat(&**folder, path).map(MountResponse::Metadata),
+            MountRequest::Stat => stat(&**folder, path).and_then(spelled).map(MountResponse::Metadata),
             MountRequest::List => list(&**folder, path).map(MountResponse::Entries),
             MountRequest::ReadLink => read_link(&**folder, path).map(MountResponse::Target),
             MountRequest::Read { offset, length } => folder.read(path, offset, length).map(MountResponse::Bytes),

@@ -17,6 +17,7 @@ mod patch;
 mod resolve;
 mod rules;
 mod shared_map;
+mod spelling;
 pub mod stored;
 #[cfg(feature = "system-folders")]
 mod system_folder;

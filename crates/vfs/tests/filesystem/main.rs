@@ -5,6 +5,7 @@ mod model;
 mod mounts;
 mod posix;
 mod rules;
+mod spellings;
 mod stored;
 
 use sandkeep_protocol::Errno;
