@@ -7,7 +7,7 @@ import { freshTurn, isOverdue } from '../values/steps'
 
 const FIX =
   "The page's origin must serve the files of @sandkeep/wasm/dist as they are. If your bundler does not carry them " +
-  'along, copy them and call load({ baseUrl }).'
+  'along, copy them and call load({ baseUrl }). Before Vite 8, list both packages in optimizeDeps.exclude.'
 
 /** How much is decompressed at once: a few milliseconds' worth. */
 const PIECE_BYTES = 64 * 1024
