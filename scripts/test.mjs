@@ -9,13 +9,15 @@ import { announce, ask, installPackages, root, run } from './programs.mjs'
 /** Crates that link wasmtime. They are tested with the addon's build of it, which spares a second one. */
 const LINK_WASMTIME = ['engine', 'guest', 'host', 'node', 'precompile']
 
-/** The servers that tests start on loopback. */
+/** The servers that tests start on loopback, and the browser that they drive. */
 const installed = {
+  chromium: ask(process.env.SANDKEEP_CHROMIUM ?? 'chromium', ['--version']) !== undefined,
   'redis-server': ask('redis-server', ['--version']) !== undefined,
   postgresql: ask('sh', ['-c', 'command -v postgres || ls /usr/lib/postgresql/*/bin/postgres']) !== undefined,
 }
 const missing = Object.keys(installed).filter((name) => !installed[name])
 if (missing.length > 0) await installPackages(missing)
+await run('node', ['scripts/playground.mjs', 'install'])
 
 const declarations = () => readFileSync(join(root, 'index.d.ts'), 'utf8')
 const isUncommitted = (path) => Boolean(ask('git', ['status', '--porcelain', path]))
@@ -38,6 +40,7 @@ async function checkQuickly() {
   await run('npx', ['prettier', '--check', '--log-level', 'warn', '.'])
   await run('npx', ['oxlint', '--deny-warnings'])
   await run('npx', ['tsc', '-p', '.'])
+  await run('npx', ['tsc', '-p', 'playground'])
 }
 
 async function checkRust() {
