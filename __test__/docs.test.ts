@@ -83,11 +83,18 @@ const anchorsOf = (page: string) =>
 
 const packaged: string[] = ['README.md', 'LICENSE', ...JSON.parse(read('package.json')).files]
 
+/** npm shows a README's pictures from the repository, so this one need not add to the package. */
+const SCREENSHOT = 'playground/screenshot.png'
+
 function isAlive(page: string, link: string) {
   const [target, anchor] = link.split('#')
   const path = target ? posix.join(page, '..', target) : page
   const isPackaged = packaged.some((entry) => path === entry || path.startsWith(`${entry}/`))
-  return isPackaged && existsSync(join(root, path)) && (anchor === undefined || anchorsOf(path).includes(anchor))
+  return (
+    (isPackaged || path === SCREENSHOT) &&
+    existsSync(join(root, path)) &&
+    (anchor === undefined || anchorsOf(path).includes(anchor))
+  )
 }
 
 test.each(pages)('the links of %s lead to files and headings in the npm package', (page) => {
