@@ -69,7 +69,6 @@ impl Engine for Guest {
     type Instance = NativeInstance;
     type Wasi = WasiContext;
 
-    const SUSPENDS_GUESTS: bool = true;
 
     const MIN_STAY: Duration = Duration::ZERO;
 

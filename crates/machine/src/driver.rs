@@ -52,15 +52,17 @@ pub trait Engine: Sized + Sync + 'static {
     /// What serves WASI's clock and randomness. [`crate::PlainWasi`] does, for an engine that brings no WASI.
     type Wasi: Wasi;
 
-    /// Whether a guest can wait in the middle of a step.
-    ///
-    /// If not, the futures of [`World`] are ready when they are first polled. A run that finds the process at its cap
-    /// then takes at once the room that other sandboxes have been told to make, where it would have waited for them.
-    const SUSPENDS_GUESTS: bool;
-
     /// How long an instance stays in memory after it has begun to wait, unless the process is at its cap. The slower
     /// instances are to make, the longer that should be.
     const MIN_STAY: Duration;
+
+    /// Whether the guest that is in the middle of a step can wait there now, while all other sandboxes go on.
+    ///
+    /// If not, the futures of [`World`] are ready when they are first polled. A run that finds the process at its cap
+    /// then takes at once the room that other sandboxes have been told to make, where it would have waited for them.
+    fn can_guest_wait() -> bool {
+        true
+    }
 
     /// Loads the guest, unless that has happened. The other methods are called only after it has succeeded.
     ///

@@ -191,7 +191,7 @@ impl<E: Engine> World<E> {
     /// A guest that cannot wait takes at once what others will free when its step has ended. Meanwhile the process is
     /// past its cap by that much.
     async fn make_room_within_step(&mut self, need: Need, bytes: u64) -> bool {
-        if E::SUSPENDS_GUESTS {
+        if E::can_guest_wait() {
             return self.make_room(need, bytes).await;
         }
         let has_room = !matches!(self.ask_for_room(need, bytes, false), Answer::Refused);

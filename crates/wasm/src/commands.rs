@@ -2,9 +2,7 @@
 
 use std::sync::Arc;
 
-use sandkeep_machine::{
-    Config, Error, Message, Opening, Reply, Response, Runtime, Sandbox, binding, limit_process_memory,
-};
+use sandkeep_machine::{Config, Error, Message, Opening, Reply, Response, Runtime, Sandbox, binding};
 use sandkeep_protocol::Errno;
 use sandkeep_vfs::{MountResponse, Sources};
 use serde::Deserialize;
@@ -12,10 +10,10 @@ use serde::Deserialize;
 use crate::executor::OneThread;
 use crate::guest::Portable;
 use crate::held::{self, Held};
-use crate::outbox::{self, reply};
+use crate::outbox::reply;
 use crate::sources::{self, Line};
-use crate::sys;
 use crate::wire::{self, Parts};
+use crate::{cap, sys};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
@@ -125,10 +123,7 @@ fn carry_out(command: Command, mut parts: Parts) {
             sources::take_answer(id, binding::source_answer(&json).unwrap_or(Err(Errno::Io)))
         }
         Command::Answer(id, None) => sources::take_answer(id, Ok(MountResponse::Bytes(parts.bytes()))),
-        Command::Terms { cap_bytes, lent_bytes } => {
-            limit_process_memory(cap_bytes);
-            outbox::count_lent(lent_bytes);
-        }
+        Command::Terms { cap_bytes, lent_bytes } => cap::set_terms(cap_bytes, lent_bytes),
     }
 }
 

@@ -4,6 +4,7 @@
 
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
+use std::time::Duration;
 
 use sandkeep_machine::{Memory, Trap};
 
@@ -29,12 +30,14 @@ extern "C" fn probe(frames: u32) -> u32 {
     crate::probe::probe(frames)
 }
 
-/// A world does not wait in the middle of a step, since this engine cannot suspend a guest.
-fn at_once<T>(future: impl Future<Output = Result<T, Trap>>) -> Result<T, Trap> {
-    match pin!(future).poll(&mut Context::from_waker(Waker::noop())) {
-        Poll::Ready(result) => result,
-        Poll::Pending => Err(Trap::new("the host would have had to wait")),
-    }
+/// Finishes an import that may have to wait for room. It waits only for timers, which end each wait for a command too.
+fn finish<T>(future: impl Future<Output = Result<T, Trap>>) -> Result<T, Trap> {
+    let mut future = pin!(future);
+    let mut look = || match future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(result) => Some(result),
+        Poll::Pending => None,
+    };
+    look().or_else(|| turns::wait_for(Duration::ZERO, look)).unwrap_or(Err(Trap::StackOverflow))
 }
 
 #[unsafe(no_mangle)]
@@ -46,7 +49,7 @@ extern "C" fn on_tick() {
 extern "C" fn on_grow(pages: u32) -> u32 {
     serve(|world, memory| {
         let bytes = memory.size();
-        at_once(world.allow_growth(bytes, bytes + u64::from(pages) * PAGE_BYTES))?;
+        finish(world.allow_growth(bytes, bytes + u64::from(pages) * PAGE_BYTES))?;
         memory.grow(pages.into()).map_err(|_| world.growth_failed())
     })
 }
@@ -71,7 +74,7 @@ extern "C" fn on_receive_into(buffer: u32) {
 
 #[unsafe(no_mangle)]
 extern "C" fn on_file_request(address: u32, length: u32) -> u32 {
-    serve(|world, memory| at_once(world.file_request(memory, address, length)))
+    serve(|world, memory| finish(world.file_request(memory, address, length)))
 }
 
 #[unsafe(no_mangle)]
@@ -81,7 +84,7 @@ extern "C" fn on_file_read(handle: u32, offset: u64, address: u32, length: u32) 
 
 #[unsafe(no_mangle)]
 extern "C" fn on_file_write(handle: u32, offset: u64, address: u32, length: u32) -> i32 {
-    serve(|world, memory| at_once(world.file_write(memory, handle, offset, address, length)))
+    serve(|world, memory| finish(world.file_write(memory, handle, offset, address, length)))
 }
 
 #[unsafe(no_mangle)]

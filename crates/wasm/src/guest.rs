@@ -9,7 +9,7 @@ use sandkeep_machine::{Build, Engine, Error, Instance, Memory, PlainWasi, Trap, 
 use serde::Deserialize;
 
 use crate::executor::OneThread;
-use crate::{step, sys, wire};
+use crate::{step, sys, turns, wire};
 
 pub const PAGE_BYTES: u64 = 65_536;
 
@@ -118,8 +118,11 @@ impl Engine for Portable {
     type Instance = Guest;
     type Wasi = PlainWasi;
 
-    const SUSPENDS_GUESTS: bool = false;
     const MIN_STAY: Duration = Duration::from_millis(100);
+
+    fn can_guest_wait() -> bool {
+        turns::can_all_others_go_on()
+    }
 
     fn load(&self) -> Result<Build, Error> {
         static BUILD: OnceLock<Build> = OnceLock::new();

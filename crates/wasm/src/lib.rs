@@ -5,6 +5,7 @@
 
 #![cfg(target_arch = "wasm32")]
 
+mod cap;
 mod commands;
 mod events;
 mod executor;

@@ -3,11 +3,11 @@
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 
-use sandkeep_machine::{Lent, Reply, binding, process_bytes};
+use sandkeep_machine::{Reply, binding};
 
 use crate::events::Json;
 use crate::wire::to_json;
-use crate::{held, sys};
+use crate::{cap, held, sys};
 
 #[derive(Default)]
 struct Batch {
@@ -20,9 +20,7 @@ struct Batch {
 
 thread_local! {
     static BATCH: RefCell<Batch> = RefCell::default();
-    /// What the application's thread holds against the cap. It knows that best, so it is not told.
-    static LENT: RefCell<Option<(u64, Lent)>> = const { RefCell::new(None) };
-    /// What it was last told that the sandboxes hold.
+    /// What the application's thread was last told that the sandboxes hold.
     static TOLD_BYTES: Cell<u64> = const { Cell::new(0) };
 }
 
@@ -50,17 +48,10 @@ pub fn add_question(line: u64, id: u32, json: String) {
     BATCH.with_borrow_mut(|batch| batch.questions.push((line, id, json)));
 }
 
-/// Counts against the cap what the application's thread holds.
-pub fn count_lent(bytes: u64) {
-    LENT.take();
-    LENT.set(Some((bytes, Lent::new(bytes))));
-}
-
 /// Sends all that has happened or changed since the last time, if anything has.
 pub fn flush() {
     let Batch { events, questions, .. } = BATCH.take();
-    let lent_bytes = LENT.with_borrow(|lent| lent.as_ref().map_or(0, |(bytes, _)| *bytes));
-    let held_bytes = process_bytes().saturating_sub(lent_bytes);
+    let held_bytes = cap::held_bytes();
     // Looking at every sandbox is dear, and none changes while the sum stays and nothing is reported.
     if TOLD_BYTES.replace(held_bytes) == held_bytes && events.is_empty() && questions.is_empty() {
         return;

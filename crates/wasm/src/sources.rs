@@ -25,7 +25,8 @@ impl Sources for Line {
         ANSWERS.with_borrow_mut(|answers| answers.insert(id, None));
         outbox::add_question(self.0, id, source_question(id, mount, path, request));
         outbox::flush();
-        let answer = turns::wait_for(|| ANSWERS.with_borrow_mut(|answers| answers.get_mut(&id)?.take()));
+        let answer =
+            turns::wait_for(turns::HEAD_START, || ANSWERS.with_borrow_mut(|answers| answers.get_mut(&id)?.take()));
         ANSWERS.with_borrow_mut(|answers| answers.remove(&id));
         answer.unwrap_or(Err(Errno::Io))
     }

@@ -10,12 +10,9 @@ use crate::executor::TICK;
 use crate::guest::{GuestMemory, Portable, checked};
 use crate::{sys, turns};
 
-/// How long a step computes before others run on top of it. Most are over by then, and so never wait for a long one.
-const HEAD_START: Duration = Duration::from_millis(20);
-
 struct Step {
     memory: GuestMemory,
-    /// It stays borrowed while one of its imports waits for a source.
+    /// It stays borrowed while one of its imports waits for a source, or for room.
     world: RefCell<Box<World<Portable>>>,
     /// Why its guest must not go on.
     trap: RefCell<Option<Trap>>,
@@ -52,8 +49,8 @@ pub fn take(
     input_bytes: u32,
 ) -> (Box<World<Portable>>, Result<u64, Trap>) {
     let (time, started) = (world.cpu_time().clone(), Instant::now());
-    let step =
-        Step { memory, world: RefCell::new(world), trap: RefCell::new(None), started, ticked: Cell::new(started) };
+    let (world, trap) = (RefCell::new(world), RefCell::default());
+    let step = Step { memory, world, trap, started, ticked: Cell::new(started) };
     STEPS.with_borrow_mut(|steps| steps.push(Rc::new(step)));
     let before = meter(Some(time));
     let location = checked(sys::guest_step(memory.0, input_bytes));
@@ -81,7 +78,7 @@ fn tick(step: &Step) {
     unmetered(|| {
         sys::wait(0.0);
         turns::listen();
-        if step.started.elapsed() >= HEAD_START && step.trap.borrow().is_none() {
+        if step.started.elapsed() >= turns::HEAD_START && step.trap.borrow().is_none() {
             turns::give_turn();
         }
     });
