@@ -60,14 +60,12 @@ export class Bridge implements NativeBridge {
     parent?: NativeSandbox,
   ): NativeSandbox {
     const origin = { line: this.#numberOf(line), parent: (parent as Handle | undefined)?.id }
+    const bytes = this.#listeners.memory.admit(contents, 'INVALID_OPTION')
     this.#local.checkSandbox(config, paths, contents, Boolean(line ?? parent))
     const connection = (parent as Handle | undefined)?.connection ?? this.connection()
     const id = connection.newId()
     connection.send({ create: { id, paths, ...origin } }, [config, ...contents])
-    return connection.adopt(
-      id,
-      contents.reduce((sum, { length }) => sum + length, 0),
-    )
+    return connection.adopt(id, bytes)
   }
 
   openSnapshot(ticket: number, pieces: Uint8Array[], key: Uint8Array, isLast: boolean, opening?: object): void {

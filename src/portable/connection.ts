@@ -30,7 +30,7 @@ export class Connection {
   /** Why the worker is gone, and with it all that it held. */
   failure: string | undefined
   readonly standings = new Map<number, Standing>()
-  readonly #memory: ProcessMemory
+  readonly memory: ProcessMemory
   readonly #listeners: Listeners
   readonly #worker: WorkerPort
   readonly #tickets = new Set<number>()
@@ -40,15 +40,15 @@ export class Connection {
   #lastId = -1
 
   constructor(startWorker: StartWorker, modules: Promise<ToWorker>, listeners: Listeners) {
-    this.#memory = listeners.memory
+    this.memory = listeners.memory
     this.#listeners = listeners
     this.#worker = startWorker((message) =>
       Array.isArray(message) ? this.#take(message) : this.#fail(message.failure),
     )
     modules.then((both) => this.#worker.post(both)).catch((error: unknown) => this.#fail(String(error)))
-    this.#memory.standings = this.standings
-    this.#memory.onChange = () => this.send({ terms: this.#memory.terms })
-    this.#memory.onChange()
+    this.memory.standings = this.standings
+    this.memory.onChange = () => this.send({ terms: this.memory.terms })
+    this.memory.onChange()
   }
 
   keepAlive(wanted: boolean): void {
@@ -72,8 +72,9 @@ export class Connection {
     return (this.#lastId += 2)
   }
 
-  /** Stands for the worker's sandbox with this id. */
+  /** Stands for the worker's sandbox with this id. `memoryBytes` are those that the worker has not counted yet. */
   adopt(id: number, memoryBytes = 0): Handle {
+    this.memory.heldBytes += memoryBytes
     this.standings.set(id, { state: 'idle', memoryBytes })
     return this.#watch(new Handle(this, id))
   }
@@ -96,12 +97,12 @@ export class Connection {
       batch = readBatch(message, {
         sandbox: (id) => this.adopt(id),
         kept: (id) => this.#watch(new Kept(this, id)),
-        lasting: (parcel) => this.#memory.countUntilCollected(parcel, parcel.size),
+        lasting: (parcel) => this.memory.countUntilCollected(parcel, parcel.size),
       })
     } catch (error) {
       return this.#fail(String(error))
     }
-    this.#memory.heldBytes = batch.heldBytes
+    this.memory.heldBytes = batch.heldBytes
     for (const [id, state, memoryBytes] of batch.standings) {
       Object.assign(this.standings.get(id) ?? {}, { state, memoryBytes })
     }
@@ -115,7 +116,7 @@ export class Connection {
     this.failure = `The portable host's worker has failed, and its sandboxes are lost: ${reason}`
     this.#worker.terminate()
     this.standings.clear()
-    this.#memory.heldBytes = 0
+    this.memory.heldBytes = 0
     this.#failOperations()
   }
 

@@ -31,6 +31,7 @@ export class Handle implements NativeSandbox {
     { isShell, source, cwd, limits, streams }: Parameters<NativeSandbox['run']>[2],
     stdin: Uint8Array | undefined,
   ): void {
+    if (stdin) this.connection.memory.admit([stdin], 'INVALID_OPTION')
     this.#start(ticket, { run: { isShell, cwd, limits, streams } }, [source, stdin ?? NO_BYTES])
   }
 
@@ -70,6 +71,7 @@ export class Handle implements NativeSandbox {
     content?: Uint8Array,
     mode?: number,
   ): void {
+    if (content) this.connection.memory.admit([content], 'ENOSPC')
     this.#start(ticket, { file: { operation, path, mode } }, content && [content])
   }
 

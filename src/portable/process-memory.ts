@@ -1,9 +1,13 @@
 // The cap on memory, and what this thread knows of the sandboxes under it.
 
 import type { SandboxStats } from '../process-limits'
+import { hostError } from './host-error'
 
 /** The files of all sandboxes lie in one WebAssembly memory, which ends at 4 GiB and needs room for copies. */
 const MAX_CAP_BYTES = 2 ** 31
+
+/** The application's own bytes are not held to the cap. They and their copy must fit in this. */
+const MAX_HELD_BYTES = 3 * 2 ** 30
 
 /** What the worker last said of a sandbox. It has an id once it is registered. */
 export type Standing = Omit<SandboxStats, 'id'> & { id?: string }
@@ -38,6 +42,18 @@ export class ProcessMemory {
   countTransit(bytes: number): void {
     this.#transitBytes = bytes
     this.onChange?.()
+  }
+
+  /** Gives the size of what the application is about to hand to the worker, or throws `code` if that could overfill it. */
+  admit(contents: readonly Uint8Array[], code: string): number {
+    const bytes = contents.reduce((sum, { length }) => sum + length, 0)
+    if (bytes > 0 && this.heldBytes + 2 * bytes > MAX_HELD_BYTES) {
+      throw hostError(
+        code,
+        `The portable host has no room for ${bytes} more bytes. Mount large files, or use the addon.`,
+      )
+    }
+    return bytes
   }
 
   /** Counts what a result holds, until `holder` is collected. */

@@ -22,7 +22,10 @@ pub(super) const SNAPSHOT: Format =
     Format { magic: *b"SNDKSNAP", name: "snapshot", code: "INVALID_SNAPSHOT", max_bytes: u64::MAX };
 
 pub(super) const RECORDING: Format =
-    Format { magic: *b"SNDKRECD", name: "recording", code: "INVALID_RECORDING", max_bytes: 2 << 30 };
+    Format { magic: *b"SNDKRECD", name: "recording", code: "INVALID_RECORDING", max_bytes: MAX_RECORDING_BYTES };
+
+/// Decoding can take five times this, which must fit in the address space.
+const MAX_RECORDING_BYTES: u64 = if usize::BITS < 64 { 512 << 20 } else { 2 << 30 };
 
 /// The versions that can be read.
 #[derive(Clone, Copy)]
