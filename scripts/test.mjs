@@ -3,7 +3,7 @@
 import { readFileSync } from 'node:fs'
 import { constants, setPriority } from 'node:os'
 import { join } from 'node:path'
-import { cargoOnGuest, prepareFuzzBuild, targetFolder } from './compile.mjs'
+import { cargoOnGuest, cargoOnWasm, prepareFuzzBuild, targetFolder } from './compile.mjs'
 import { announce, ask, installPackages, root, run } from './programs.mjs'
 
 /** Crates that link wasmtime. They are tested with the addon's build of it, which spares a second one. */
@@ -47,8 +47,9 @@ async function checkRust() {
   announce('Clippy')
   const strictly = ['--quiet', '--', '-D', 'warnings']
   await run('cargo', ['clippy', '--workspace', '--all-targets', ...strictly])
-  // Some of the guest's code exists only for WebAssembly.
+  // Some of the guest's code, and all of the portable host's, exists only for WebAssembly.
   await cargoOnGuest('clippy', strictly)
+  await cargoOnWasm('sandkeep-wasm', 'clippy', strictly)
   // Nothing is linked, so libFuzzer's C++ need not be compiled.
   await run('cargo', ['clippy', ...fuzz.args, ...strictly], { ...fuzz.env, CUSTOM_LIBFUZZER_PATH: './libfuzzer.a' })
 

@@ -68,7 +68,7 @@ jobs:
       SANDKEEP_PACKAGES: target/packages
       TESTS: >-
         node scripts/build.mjs js && npm run test:native &&
-        npx vitest run __test__/core __test__/durable __test__/package/install.test.ts
+        npx vitest run --project addon __test__/core __test__/durable __test__/package/install.test.ts
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-node@v5

@@ -2,7 +2,7 @@ import { cpSync } from 'node:fs'
 import { join } from 'node:path'
 import { createSandbox } from 'sandkeep'
 import { expect, test } from 'vitest'
-import { deferred, inProcess, root, shell, temporaryFolder } from '../support/helpers'
+import { deferred, inProcess, isPortable, root, shell, temporaryFolder } from '../support/helpers'
 
 const IMPORT = "import { createSandbox } from 'sandkeep';"
 
@@ -18,7 +18,8 @@ test('import and require share one copy', async () => {
   expect(await inProcess(source)).toBe('true')
 })
 
-test('two copies of the package, each with its own addon, work side by side', async () => {
+// This counts loaded addons, and has their signal handlers catch a trap.
+test.skipIf(isPortable)('two copies of the package, each with its own addon, work side by side', async () => {
   const copy = temporaryFolder()
   for (const part of ['package.json', 'dist', 'npm']) cpSync(join(root, part), join(copy, part), { recursive: true })
   const source = `import { createRequire } from 'node:module'
@@ -110,7 +111,8 @@ test('terminating a worker in mid-run leaves the process whole', async () => {
   expect(await inProcess(source)).toBe('whole')
 })
 
-test.each(['before', 'after'])(
+// The portable host's traps are V8's own.
+test.skipIf(isPortable).each(['before', 'after'])(
   "V8's WebAssembly traps work beside ours, if it first traps %s we load",
   async (order) => {
     const source = `import { once } from 'node:events'; import { Worker } from 'node:worker_threads'

@@ -2,7 +2,7 @@ import { execFileSync } from 'node:child_process'
 import { setTimeout } from 'node:timers/promises'
 import { createSandbox, processStats, replay, restoreSandbox, setProcessLimits } from 'sandkeep'
 import { afterEach, expect, test } from 'vitest'
-import { approveAll, deferred, inProcess, key, root, shell } from '../support/helpers'
+import { approveAll, deferred, inProcess, isPortable, key, root, shell } from '../support/helpers'
 
 afterEach(() => setProcessLimits({ maxRunning: Infinity, maxMemoryBytes: Infinity }))
 
@@ -27,6 +27,9 @@ const hoard = (bytes) => `const noise = new Uint8Array(65_536)
   for (let at = 0; at + 65_536 < hoard.length; at += 65_536) hoard.set(crypto.getRandomValues(noise), at)
   return 'held'`
 
+/** What a new instance takes, where it cannot share its starting memory. */
+const COPIED = isPortable || process.platform !== 'linux' ? 7e6 : 0
+
 const statsOf = ({ id }) => processStats().sandboxes.find((sandbox) => sandbox.id === id)
 const AT_THE_CAP = { code: 'MEMORY_LIMIT', message: expect.stringContaining('maxMemoryBytes') }
 
@@ -35,7 +38,7 @@ test('maxMemoryBytes is half of what the process may have, until it is set', asy
     import { Worker } from 'node:worker_threads'
     import { once } from 'node:events'
     import { processStats, setProcessLimits } from 'sandkeep'
-    const half = Math.floor(Math.min(process.constrainedMemory() || Infinity, totalmem()) / 2)
+    const half = Math.floor(Math.min(process.constrainedMemory() || Infinity, totalmem(), ${isPortable ? 2 ** 32 : Infinity}) / 2)
     const first = processStats().maxMemoryBytes
     setProcessLimits({ maxMemoryBytes: 1e8 })
     await once(new Worker('require("sandkeep").processStats()', { eval: true, execArgv: [] }), 'exit')
@@ -50,12 +53,12 @@ test('processStats lists each sandbox with its state and memory, until it is dis
     capabilities: [{ pattern: 'wait' }, { pattern: 'pay', approval: true }],
     files: { data: new Uint8Array(10e6) },
   })
-  const megabytes = () => Math.floor(statsOf(sandbox).memoryBytes / 10e6) * 10
+  const megabytes = (copied = 0) => Math.floor((statsOf(sandbox).memoryBytes - copied) / 10e6) * 10
   expect([statsOf(sandbox).state, megabytes()]).toEqual(['idle', 10])
   const fork = await sandbox.fork()
   const run = sandbox.run('const held = new Uint8Array(20e6).fill(1); await wait(); await pay()')
   await called.promise
-  expect([statsOf(sandbox).state, megabytes(), statsOf(fork).state]).toEqual(['running', 30, 'idle'])
+  expect([statsOf(sandbox).state, megabytes(COPIED), statsOf(fork).state]).toEqual(['running', 30, 'idle'])
   answer.resolve()
   await run
   expect(statsOf(sandbox).state).toBe('paused')
@@ -66,7 +69,7 @@ test('processStats lists each sandbox with its state and memory, until it is dis
 })
 
 test('maxMemoryBytes bounds all guests together, and what one frees another can use', async () => {
-  setProcessLimits({ maxMemoryBytes: 50e6 })
+  setProcessLimits({ maxMemoryBytes: 50e6 + COPIED })
   await using first = createSandbox()
   await using second = createSandbox()
   expect((await first.run(hoard(30e6))).value).toBe('held')
@@ -108,14 +111,14 @@ test('at the cap, forks and restored sandboxes that have not run are packed too'
   await parent.run('const held = new Uint8Array(20e6).fill(1)')
   await using fork = await parent.fork()
   await using restored = await restoreSandbox(await parent.snapshot({ key }), { key })
-  setProcessLimits({ maxMemoryBytes: 75e6 })
+  setProcessLimits({ maxMemoryBytes: 75e6 + COPIED })
   await using other = createSandbox()
   expect((await other.run('return new Uint8Array(38e6).length')).value).toBe(38e6)
   for (const copy of [fork, restored]) expect((await copy.run('held.at(-1)')).value).toBe(1)
 })
 
 test('the run that has taken the most is ended, and not the one that reaches the cap', async () => {
-  setProcessLimits({ maxMemoryBytes: 60e6 })
+  setProcessLimits({ maxMemoryBytes: 60e6 + COPIED })
   await using greedy = createSandbox({ files: { kept: 'whole' } })
   await using modest = createSandbox()
   const full = deferred()
@@ -167,7 +170,7 @@ test('files that fill the cap leave room for small runs, and can still be stored
 })
 
 test('maxMemoryBytes counts files, and what forks share once', async () => {
-  setProcessLimits({ maxMemoryBytes: 100e6 })
+  setProcessLimits({ maxMemoryBytes: 100e6 + 2 * COPIED })
   const first = createSandbox({ files: { data: new Uint8Array(60e6) } })
   const [second, third] = [await first.fork(), await first.fork()]
   expect((await second.run('head -c 20000000 data > part', shell)).status).toBe('ok')

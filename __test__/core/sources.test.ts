@@ -101,13 +101,18 @@ test.each([
 test('sources that hang block no other sandbox, and end with an abort or the timeout', async () => {
   warnings()
   const count = 40
-  const [allWaiting, controller] = [deferred(), new AbortController()]
-  let waiting = 0
-  const hanging = { ...bucket({ a: 'a' }), readFile: () => (++waiting === count && allWaiting.resolve(), never()) }
+  const controller = new AbortController()
+  let waiting = deferred()
+  const hanging = { ...bucket({ a: 'a' }), readFile: () => (waiting.resolve(), never()) }
   const crowd = Array.from({ length: count }, () => createSandbox({ mounts: { '/docs': hanging } }))
   const script = 'for (;;) try { fs.readFileSync("/docs/a") } catch {}'
-  const runs = crowd.map((sandbox, index) => sandbox.run(script, index % 5 ? {} : { signal: controller.signal }))
-  await allWaiting.promise
+  await Promise.all(crowd.map((sandbox) => sandbox.fs.readdir('.')))
+  const runs = []
+  for (const [index, sandbox] of crowd.entries()) {
+    waiting = deferred()
+    runs.push(sandbox.run(script, index % 5 ? {} : { signal: controller.signal }))
+    await waiting.promise
+  }
   expect((await createSandbox().run('return 1')).value).toBe(1)
   controller.abort()
   await Promise.all(crowd.filter((_, index) => index % 5).map((sandbox) => sandbox.dispose()))

@@ -10,6 +10,9 @@ export const root = fileURLToPath(new URL('../..', import.meta.url))
 export const shell = { language: 'shell' } as const
 export const key = 'a key for tests, of 32 characters or more'
 
+/** Whether the tests run against the portable host, and not the addon. */
+export const isPortable = process.env.SANDKEEP_HOST === 'wasm'
+
 /** A folder that is removed when the test ends. */
 export function temporaryFolder() {
   const folder = mkdtempSync(join(tmpdir(), 'sandkeep-'))
