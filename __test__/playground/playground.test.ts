@@ -88,7 +88,7 @@ describe('scripts', () => {
     await button('An endless loop').click()
     expect(await site.output()).toContain('CPU_LIMIT')
 
-    await page.getByLabel('CPU limit').selectOption('60000')
+    await page.getByLabel('CPU limit').selectOption('120000')
     await site.run("fs.writeFileSync('second.txt', 'also whole'); console.log('spinning'); for (;;) {}")
     await site.shown('Output so far').getByText('spinning').waitFor()
     // All of this happens while it spins: it ends as stopped, and not at its limit.

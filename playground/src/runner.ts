@@ -30,7 +30,7 @@ export class Runner {
 
   /** Stops any earlier job, and shows this one. */
   async start(job: (controls: Controls) => Promise<RunResult>): Promise<void> {
-    this.stop()
+    this.#current?.abort()
     const controller = new AbortController()
     this.#current = controller
     const update = (change: () => void): void => {
@@ -70,6 +70,8 @@ export class Runner {
   }
 
   stop(): void {
+    // A browser without JSPI cannot reach a script that is computing.
+    if (this.activity.value) this.activity.value = 'Stopping, at the CPU limit at the latest'
     this.#current?.abort()
   }
 }

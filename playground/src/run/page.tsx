@@ -10,7 +10,7 @@ import { runExample, runner, runScript, script } from './script'
 import { ShellPanel } from './shell-panel'
 import { cpuMs, DEFAULT_CPU_MS } from './workbench'
 
-const CPU_LIMITS_MS = [3000, 10_000, DEFAULT_CPU_MS]
+const CPU_LIMITS_MS = [3000, 10_000, DEFAULT_CPU_MS, 120_000]
 
 function CpuLimit(): VNode {
   return (

@@ -80,4 +80,6 @@ export function interrupt(): void {
   typedAhead.length = 0
   unfinished.value = ''
   running.value?.abort()
+  screen.endLine()
+  screen.write('^C\n', 'note')
 }

@@ -9,7 +9,7 @@ import { tools } from './tools'
 export const HOME = '/workspace'
 
 /** Longer than the package's default, since a phone may take several times as long as a server. */
-export const DEFAULT_CPU_MS = 60_000
+export const DEFAULT_CPU_MS = 30_000
 
 /** The CPU limit of each script and command. */
 export const cpuMs = signal(DEFAULT_CPU_MS)
