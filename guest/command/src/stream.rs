@@ -11,8 +11,9 @@ use crate::pipe;
 /// How much is read at once, and how much a pipe or a writer holds.
 pub const CHUNK_BYTES: usize = 64 * 1024;
 
-/// A read is small until one has filled its buffer, so that a small file dirties few pages and has little to clear.
-const SMALL_READ_BYTES: usize = 4096;
+/// The first read of a file is small, so that a small file dirties few pages. A recording holds the length of each read
+/// of a mounted file, so neither size can change without a new edition.
+const FIRST_READ_BYTES: usize = 4096;
 
 /// Moving this many bytes counts as one unit of work.
 const BYTES_PER_UNIT: usize = 256;
@@ -21,7 +22,7 @@ enum Kind {
     Closed,
     Null,
     Endless(fn(&mut [u8])),
-    File { file: File, offset: Cell<u64>, appending: bool, was_read_full: Cell<bool> },
+    File { file: File, offset: Cell<u64>, appending: bool },
     PipeReader(pipe::End),
     PipeWriter(pipe::End),
     Capture(RefCell<Vec<u8>>),
@@ -59,12 +60,12 @@ impl Stream {
 
     /// A file, from its start.
     pub fn file(file: File) -> Self {
-        Self::new(Kind::File { file, offset: Cell::new(0), appending: false, was_read_full: Cell::new(false) })
+        Self::new(Kind::File { file, offset: Cell::new(0), appending: false })
     }
 
     /// A file that is written at its end.
     pub fn appending(file: File) -> Self {
-        Self::new(Kind::File { file, offset: Cell::new(0), appending: true, was_read_full: Cell::new(false) })
+        Self::new(Kind::File { file, offset: Cell::new(0), appending: true })
     }
 
     /// A stream that reads as `content`, as a here-document does.
@@ -124,14 +125,13 @@ impl Stream {
             Kind::Null => Vec::new(),
             Kind::PipeReader(end) => end.read().await,
             Kind::Endless(fill) => {
-                let mut chunk = vec![0; SMALL_READ_BYTES];
+                let mut chunk = vec![0; FIRST_READ_BYTES];
                 fill(&mut chunk);
                 chunk
             }
-            Kind::File { file, offset, was_read_full, .. } => {
-                let mut chunk = vec![0; if was_read_full.get() { CHUNK_BYTES } else { SMALL_READ_BYTES }];
+            Kind::File { file, offset, .. } => {
+                let mut chunk = vec![0; if offset.get() == 0 { FIRST_READ_BYTES } else { CHUNK_BYTES }];
                 let length = file.read_at(offset.get(), &mut chunk)?;
-                was_read_full.set(length == chunk.len());
                 offset.set(offset.get() + length as u64);
                 chunk.truncate(length);
                 chunk
