@@ -69,7 +69,6 @@ impl Engine for Guest {
     type Instance = NativeInstance;
     type Wasi = WasiContext;
 
-
     const MIN_STAY: Duration = Duration::ZERO;
 
     fn load(&self) -> Result<Build, Error> {
