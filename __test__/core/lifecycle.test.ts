@@ -139,9 +139,9 @@ test("a tool's late answer or failure reaches no later run", async () => {
     answer.resolve('stale')
     return new Promise((resolve) => setTimeout(resolve, 20, 'fresh'))
   }
-  const sandbox = createSandbox({ tools: { late: () => answer.promise, failing, next } })
-  const first = await sandbox.run('late(); failing(); await new Promise((r) => setTimeout(r, 1)); throw 1')
-  expect(first.calls.map(({ status }) => status)).toEqual(['unknown', 'unknown'])
+  const sandbox = createSandbox({ tools: { late: () => answer.promise, failing, next, ping: () => 1 } })
+  const first = await sandbox.run('late(); failing(); await ping(); throw 1')
+  expect(first.calls.map(({ status }) => status)).toEqual(['unknown', 'unknown', 'ok'])
   expect((await sandbox.run('return Promise.all([next(), next()])')).value).toEqual(['fresh', 'fresh'])
 })
 
