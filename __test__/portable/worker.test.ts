@@ -62,6 +62,18 @@ test('bytes that could overfill the worker are refused before they reach it', as
   expect(await sandbox.fs.readFile('kept', 'utf8')).toBe('whole')
 })
 
+test('where a script could not be kept inside a folder, a mount is refused by name, also from a snapshot', async () => {
+  const source = `import { createSandbox, restoreSandbox } from 'sandkeep'
+    const [mounts, key] = [{ '/data': process.env.FOLDER }, 'k'.repeat(32)]
+    const bytes = await createSandbox({ mounts }).snapshot({ key })
+    Object.defineProperty(process, 'platform', { value: 'darwin' })
+    for (const open of [async () => createSandbox({ mounts }), () => restoreSandbox(bytes, { key, mounts })]) {
+      await open().catch(({ code, message }) => console.log(code, message.split(':')[0]))
+    }`
+  const refusal = 'UNSUPPORTED_PLATFORM The portable host cannot mount a host folder at /data'
+  expect(await inProcess(source, [], { FOLDER: temporaryFolder() })).toBe(`${refusal}\n${refusal}`)
+})
+
 test.runIf(process.platform === 'linux')('a mounted FIFO is an empty file that cannot be read', async () => {
   const folder = temporaryFolder()
   execFileSync('mkfifo', [join(folder, 'pipe')])

@@ -6,13 +6,15 @@ import { Worker } from 'node:worker_threads'
 import type { Addon } from '../native'
 import { createAddon, type Modules } from './addon'
 import type { WorkerPort } from './connection'
-import { nodeFolders } from './folders-node'
+import { canHoldFolders, nodeFolders } from './folders-node'
 import { tryLockFile } from './lock-node'
 import { buffersOf } from './wire'
 import type { FromWorker } from './worker'
 
 /** Far more than the guest's own stack, so that its interpreters, which watch that one, see a recursion first. */
 const STACK_MIB = 64
+
+const NO_FOLDERS = 'only Linux with /proc lets it keep a script inside one. Mount a source, or use the addon'
 
 function startWorker(path: string, listen: (message: FromWorker) => void): WorkerPort {
   const bell = new Int32Array(new SharedArrayBuffer(4))
@@ -42,6 +44,7 @@ export function nodeAddon(modules: Modules, workerPath: string): Addon {
   return createAddon(modules, {
     startWorker: (listen) => startWorker(workerPath, listen),
     folders: nodeFolders,
+    whyNoFolders: () => (canHoldFolders() ? undefined : NO_FOLDERS),
     hasSpareCore: availableParallelism() > 1,
     canWait: true,
     tryLockFile,

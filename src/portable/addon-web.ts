@@ -25,6 +25,7 @@ export function webAddon(modules: Modules, startWorker: () => Worker): Addon {
   return createAddon(modules, {
     startWorker: (listen) => connect(startWorker(), listen),
     folders: noFolders,
+    whyNoFolders: () => 'a browser has none. Pass files, or mount a source',
     hasSpareCore: false,
     canWait: canSuspend,
     tryLockFile(path) {

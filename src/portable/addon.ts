@@ -22,6 +22,8 @@ export interface Modules {
 export interface Platform {
   startWorker: StartWorker
   folders: Folders
+  /** Why no host folder can be mounted here, as the end of a sentence. Nothing if one can. */
+  whyNoFolders(): string | undefined
   hasSpareCore: boolean
   /** Whether the worker can wait for a message in the middle of a step. */
   canWait: boolean

@@ -1,6 +1,7 @@
 // The way into the portable host. It starts a worker when one is needed, and another if that has failed.
 
 import type { NativeBridge, NativeSandbox, NativeSourceLine } from '../native'
+import type { HostConfig } from '../native-types'
 import type { Modules, Platform } from './addon'
 import type { Kept } from './batch'
 import { Connection, type Listeners } from './connection'
@@ -59,6 +60,7 @@ export class Bridge implements NativeBridge {
     line?: NativeSourceLine,
     parent?: NativeSandbox,
   ): NativeSandbox {
+    this.#checkFolders(config)
     const origin = { line: this.#numberOf(line), parent: (parent as Handle | undefined)?.id }
     const bytes = this.#listeners.memory.admit(contents, 'INVALID_OPTION')
     this.#local.checkSandbox(config, paths, contents, Boolean(line ?? parent))
@@ -74,6 +76,7 @@ export class Bridge implements NativeBridge {
   }
 
   restore(ticket: number, opened: object, config: string, line?: NativeSourceLine): void {
+    this.#checkFolders(config)
     const { connection, id } = opened as Kept
     connection.start(ticket, { restore: { ticket, opened: id, line: this.#numberOf(line) } }, [config])
   }
@@ -84,6 +87,13 @@ export class Bridge implements NativeBridge {
 
   timeline(ticket: number, bytes: Uint8Array): void {
     this.connection().start(ticket, { timeline: ticket }, [bytes])
+  }
+
+  #checkFolders(config: string): void {
+    const [mount] = (JSON.parse(config) as HostConfig).mounts
+    const reason = mount && this.#platform.whyNoFolders()
+    if (!reason) return
+    throw hostError('UNSUPPORTED_PLATFORM', `The portable host cannot mount a host folder at ${mount[0]}: ${reason}.`)
   }
 
   #numberOf(line: NativeSourceLine | undefined): number | undefined {

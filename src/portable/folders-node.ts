@@ -1,7 +1,6 @@
-// Reads host folders on Node, and never outside them. No link is followed here: the filesystem in Rust does that.
+// Reads host folders on Node for Linux, and never outside them. No link is followed here: the filesystem in Rust does that.
 
 import * as fs from 'node:fs'
-import { isAbsolute, join, relative, sep } from 'node:path'
 import type { Folders } from './folders'
 import { compose, type Message } from './wire'
 
@@ -23,7 +22,8 @@ const { O_DIRECTORY, O_NOCTTY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = fs.constants
 /** Opens a directory only to look up names in it. Node has no constant for it. */
 const O_PATH = 0o10000000
 
-const IS_WINDOWS = process.platform === 'win32'
+/** Whether this system lets a folder be read with no way out of it. */
+export const canHoldFolders = (): boolean => process.platform === 'linux' && fs.existsSync('/proc/self/fd')
 
 const refusal = (): Error => Object.assign(new Error('permission denied'), { code: 'EACCES' })
 
@@ -31,7 +31,6 @@ const refusal = (): Error => Object.assign(new Error('permission denied'), { cod
 function heldRoot(real: string): Root {
   const pathOf = (descriptor: number): string => `/proc/self/fd/${descriptor}`
   const open = (path: string): number => fs.openSync(path, O_PATH | O_DIRECTORY | O_NOFOLLOW)
-  if (!fs.existsSync('/proc/self/fd')) throw new Error('the portable host needs /proc for host folders')
   const root = open(real)
   return {
     enter(names, use) {
@@ -51,40 +50,16 @@ function heldRoot(real: string): Root {
   }
 }
 
-/** Elsewhere, the directory must really lie in the folder, both before and after it is used. */
-function checkedRoot(real: string): Root {
-  if (!fs.statSync(real).isDirectory()) throw Object.assign(new Error('not a directory'), { code: 'ENOTDIR' })
-  function check(directory: string): void {
-    const way = relative(real, fs.realpathSync.native(directory))
-    if (way.split(sep)[0] === '..' || isAbsolute(way)) throw refusal()
-  }
-  return {
-    enter(names, use) {
-      const directory = join(real, ...names)
-      check(directory)
-      const result = use(directory)
-      check(directory)
-      return result
-    },
-    close() {},
-  }
-}
-
-/** A path of the host, as Rust reads paths in WebAssembly. */
-function toPosix(path: string): string {
-  return IS_WINDOWS ? `${isAbsolute(path) ? '/' : ''}${path.replaceAll('\\', '/')}` : path
-}
-
 function namesOf(path: string): string[] {
   const names = path.split('/').filter((name) => name !== '' && name !== '.')
-  if (names.some((name) => name === '..' || (IS_WINDOWS && /[\\:]/.test(name)))) throw refusal()
+  if (names.includes('..')) throw refusal()
   return names
 }
 
 function atEntry<Result>(root: Root, path: string, use: (entry: string) => Result): Result {
   const names = namesOf(path)
   const name = names.pop() ?? '.'
-  return root.enter(names, (directory) => use(`${directory}${sep}${name}`))
+  return root.enter(names, (directory) => use(`${directory}/${name}`))
 }
 
 /** FIFOs, sockets and devices appear as empty files that cannot be read. */
@@ -95,9 +70,8 @@ function kindOf(entry: fs.Stats | fs.Dirent): string {
 
 function stat(entry: string): object {
   const stats = fs.lstatSync(entry)
-  const mode = IS_WINDOWS ? null : stats.mode
   const size = stats.isFile() ? stats.size : 0
-  return { kind: kindOf(stats), size, mode, modifiedMs: Math.max(Math.floor(stats.mtimeMs), 0) }
+  return { kind: kindOf(stats), size, mode: stats.mode, modifiedMs: Math.max(Math.floor(stats.mtimeMs), 0) }
 }
 
 function list(directory: string): unknown[] {
@@ -129,8 +103,8 @@ let lastFolder = 0
 
 function open(path: string): object {
   const real = fs.realpathSync.native(path)
-  roots.set(++lastFolder, process.platform === 'linux' ? heldRoot(real) : checkedRoot(real))
-  return { id: lastFolder, roots: [path, real].map(toPosix) }
+  roots.set(++lastFolder, heldRoot(real))
+  return { id: lastFolder, roots: [path, real] }
 }
 
 function answer(question: Question): Message {
@@ -146,7 +120,7 @@ function answer(question: Question): Message {
     case 'list':
       return compose({ Ok: root.enter(namesOf(question.path), list) })
     case 'link':
-      return compose({ Ok: atEntry(root, question.path, (entry) => toPosix(fs.readlinkSync(entry))) })
+      return compose({ Ok: atEntry(root, question.path, (entry) => fs.readlinkSync(entry)) })
     case 'read':
       return compose({ Ok: null }, [
         atEntry(root, question.path, (entry) => read(entry, question.offset, question.length)),

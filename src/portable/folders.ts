@@ -6,5 +6,4 @@ import { compose, type Message } from './wire'
 export type Folders = (question: string) => Message
 
 /** The folders of a browser. */
-export const noFolders: Folders = () =>
-  compose({ Err: ['ENOSYS', 'a browser has no host folders. Pass files, or mount a source'] })
+export const noFolders: Folders = () => compose({ Err: ['ENOSYS', 'a browser has no host folders'] })
