@@ -110,3 +110,13 @@ test('the index of the manual links to every page', () => {
   const linked = linksOf('docs/README.md').map((link) => `docs/${link}`)
   expect(pages.filter((page) => !page.endsWith('README.md') && !linked.includes(page))).toEqual([])
 })
+
+test('the architecture page names every crate and every folder of src', () => {
+  const folders = ['src', 'crates', 'guest'].flatMap((parent) =>
+    readdirSync(join(root, parent), { withFileTypes: true })
+      .filter((entry) => entry.isDirectory())
+      .map(({ name }) => `${parent}/${name}`),
+  )
+  const page = read('docs/architecture.md')
+  expect(folders.filter((name) => !page.includes(`| \`${name}\` |`))).toEqual([])
+})
