@@ -27,8 +27,14 @@ pub struct MountError {
 /// Open host folders, which answer for [`crate::Outside::mounted`].
 #[derive(Clone, Debug, Default)]
 pub struct HostFolders {
-    folders: Arc<BTreeMap<String, (Box<dyn Folder>, Spellings)>>,
+    folders: Arc<BTreeMap<String, Mounted>>,
     sources: Option<Arc<dyn Sources>>,
+}
+
+#[derive(Debug)]
+struct Mounted {
+    folder: Box<dyn Folder>,
+    spellings: Spellings,
 }
 
 /// An open folder of the host.
@@ -73,7 +79,7 @@ impl HostFolders {
         open_folder: fn(&Path) -> io::Result<Box<dyn Folder>>,
     ) -> Result<Self, MountError> {
         let folders = mounts.iter().map(|(mount, path)| match open_folder(path) {
-            Ok(folder) => Ok((mount.clone(), (folder, Spellings::default()))),
+            Ok(folder) => Ok((mount.clone(), Mounted { folder, spellings: Spellings::default() })),
             Err(source) => Err(MountError { mount: mount.clone(), folder: path.clone(), source }),
         });
         Ok(Self { folders: Arc::new(folders.collect::<Result<_, _>>()?), sources: None })
@@ -86,7 +92,7 @@ impl HostFolders {
 
     /// Answers for [`crate::Outside::exact_link`].
     pub fn exact_link(&self, mount: &str, path: &str) -> Option<String> {
-        let (folder, _) = self.folders.get(mount)?;
+        let Mounted { folder, .. } = self.folders.get(mount)?;
         let text = folder.link_text(Path::new(path)).ok()?.into_os_string().into_string().ok()?;
         Some(text.replace(MAIN_SEPARATOR, "/"))
     }
@@ -96,7 +102,7 @@ impl HostFolders {
         if !path.is_empty() && !path.split('/').all(is_name) {
             return Err(Errno::AccessDenied);
         }
-        let Some((folder, spellings)) = self.folders.get(mount) else {
+        let Some(Mounted { folder, spellings }) = self.folders.get(mount) else {
             return self.sources.as_ref().ok_or(Errno::NotFound)?.serve(mount, path, request);
         };
         // Every other request is for a path that has been found, one name after another.
