@@ -22,21 +22,28 @@ fn host_triple() -> String {
     String::from_utf8(Command::new("rustc").args(["--print", "host-tuple"]).output().unwrap().stdout).unwrap()
 }
 
+/// Runs one of the precompiler's commands. If that fails, gives what it printed.
+fn precompile(command: &str, input: &Path, folder: &Path, more: &[&str]) -> Result<(), String> {
+    let mut precompiler = Command::new(Path::new(env!("CARGO_TARGET_TMPDIR")).join("../release/sandkeep-precompile"));
+    precompiler.arg(command).arg(input).arg(folder).args(more);
+    let ran = precompiler.output().expect("the precompiler has been built: node scripts/build.mjs");
+    if ran.status.success() { Ok(()) } else { Err(String::from_utf8_lossy(&ran.stderr).into()) }
+}
+
 /// Gives the guest, or what the precompiler had against it.
 pub fn compile(text: &str) -> Result<&'static Guest, String> {
     let tokens = wast::parser::ParseBuffer::new(text).unwrap();
     let wasm = wast::parser::parse::<wast::Wat>(&tokens).unwrap().module.encode().unwrap();
-    let scratch = Path::new(env!("CARGO_TARGET_TMPDIR"));
-    let folder = scratch.join(format!("guest-{}", fastrand::u64(..)));
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("guest-{}", fastrand::u64(..)));
     std::fs::create_dir_all(&folder).unwrap();
     std::fs::write(folder.join("guest.wasm"), wasm).unwrap();
 
-    let mut precompiler = Command::new(scratch.join("../release/sandkeep-precompile"));
-    precompiler.arg(folder.join("guest.wasm")).arg(host_triple().trim()).arg(&folder);
-    let ran = precompiler.output().expect("the precompiler has been built: node scripts/build.mjs");
+    let compiled = precompile("initialize", &folder.join("guest.wasm"), &folder, &[])
+        .and_then(|()| precompile("compile", &folder, &folder, &[host_triple().trim()]));
     let outputs = ["guest.cwasm", "guest.small", "guest.layout"].map(|name| std::fs::read(folder.join(name)));
     std::fs::remove_dir_all(folder).unwrap();
-    let [Ok(code), Ok(small), Ok(layout)] = outputs else { return Err(String::from_utf8_lossy(&ran.stderr).into()) };
+    compiled?;
+    let [code, small, layout] = outputs.map(Result::unwrap);
 
     let room = vec![0; code.len() + 2 * PAGE_ALIGNMENT].leak();
     let start = room.as_ptr().align_offset(PAGE_ALIGNMENT);
