@@ -3,7 +3,7 @@
 import { cpSync, writeFileSync } from 'node:fs'
 import { delimiter, join } from 'node:path'
 import { copyAddon, sharedMusl, targetFolder } from './compile.mjs'
-import { hostPlatform, OLDEST, platforms } from './platforms.mjs'
+import { ENTRY_POINT, hostPlatform, OLDEST, platforms } from './platforms.mjs'
 import { announce, run } from './programs.mjs'
 import { buildStd, cached, fromCondaForge, fromPyPi } from './toolchain.mjs'
 
@@ -50,10 +50,16 @@ const emptyLibnode = () =>
     writeFileSync(join(folder, 'libnode.a'), '!<arch>\n')
   })
 
+/** zig is not given Rust's list of exports. With none it would export every function, and so keep 13 MB of dead code. */
+async function exportList() {
+  const write = async (folder) => writeFileSync(join(folder, 'addon.def'), `EXPORTS\n  ${ENTRY_POINT}\n`)
+  return join(await cached('exports', write), 'addon.def')
+}
+
 /** Parts of wasmtime for compiling, interpreting and components. The addon does none of that, so they are not optimised. */
 const IDLE_CRATES = ['encoding_rs', 'gimli', 'pulley-interpreter', 'wasm-encoder', 'wasmparser']
 
-/** @typedef {{ args: string[], env: Record<string, string>, output: string, triple: string }} Recipe */
+/** @typedef {{ program: string, args: string[], env: Record<string, string>, output: string, triple: string }} Recipe */
 
 /**
  * How cargo builds for this machine's platform, with this machine's compiler.
@@ -65,6 +71,7 @@ async function nativeRecipe(platform) {
   // With a static C runtime, Windows needs no Visual C++ redistributable.
   const runtime = platform.startsWith('win32') ? { RUSTFLAGS: '-Ctarget-feature=+crt-static' } : {}
   return {
+    program: 'cargo',
     args: ['rustc', '--release', '-p', 'sandkeep-node', '--', ...linking],
     env: { ...sharedMusl(platform), ...runtime, MACOSX_DEPLOYMENT_TARGET: OLDEST.macos },
     output: join(targetFolder, 'release'),
@@ -85,9 +92,11 @@ export async function crossRecipe(platform) {
   // A folder of its own, because building the standard library changes how the shared macros are compiled.
   const folder = join(targetFolder, 'cross')
   const target = ['--target', platform.endsWith('-gnu') ? `${triple}.${OLDEST.glibc}` : triple, '--target-dir', folder]
+  const linking = platform.startsWith('win32') ? [`-Clink-arg=${await exportList()}`] : []
   const idle = IDLE_CRATES.flatMap((name) => ['--config', `profile.release.package.${name}.opt-level=0`])
   return {
-    args: ['zigbuild', '--release', '-p', 'sandkeep-node', ...target, ...library.args, ...idle],
+    program: 'cargo-zigbuild',
+    args: ['rustc', '--release', '-p', 'sandkeep-node', ...target, ...library.args, ...idle, '--', ...linking],
     env: {
       ...library.env,
       ...sharedMusl(platform),
@@ -106,11 +115,13 @@ export async function crossRecipe(platform) {
  * @param {string} destination
  */
 export async function buildPortable(platform, destination) {
-  const { args, env, output, triple } = await (platform === hostPlatform() ? nativeRecipe : crossRecipe)(platform)
+  const { program, args, env, output, triple } = await (platform === hostPlatform() ? nativeRecipe : crossRecipe)(
+    platform,
+  )
   // The addon looks for the guest under its own target's name, and the code is the same with either C library.
   const [from, to] = [platforms[platform].triple, triple].map((name) => join(targetFolder, 'precompiled', name))
   if (from !== to) cpSync(from, to, { recursive: true, preserveTimestamps: true })
   announce(`Compiling the addon for ${platform}`)
-  await run('cargo', args, env)
+  await run(program, args, env)
   copyAddon(output, destination)
 }
