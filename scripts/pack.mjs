@@ -14,8 +14,8 @@ import { inWasmPackage } from './wasm-package.mjs'
 /** What `npm install sandkeep` may put on a disk. */
 export const MAX_INSTALLED_BYTES = 70_000_000
 
-/** The part of that which is kept for the dependencies: ajv and its own. */
-const DEPENDENCY_BYTES = 2_000_000
+/** The part of that which is kept for the dependencies: ajv and its own, whose files take 1.4 MB. */
+const DEPENDENCY_BYTES = 1_500_000
 
 const PACK_TIMEOUT_MS = 20 * 60_000
 
