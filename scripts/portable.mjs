@@ -100,6 +100,8 @@ export async function crossRecipe(platform) {
     env: {
       ...library.env,
       ...sharedMusl(platform),
+      // For macOS zig takes no list of exports, so what is not hidden would be exported and kept.
+      ...(platform.startsWith('darwin') && { RUSTFLAGS: '-Zdefault-visibility=hidden' }),
       PATH: [await fromPyPi(ZIG), process.env.PATH].join(delimiter),
       MACOSX_DEPLOYMENT_TARGET: OLDEST.macos,
       LIBNODE_PATH: await emptyLibnode(),
