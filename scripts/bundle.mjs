@@ -92,6 +92,9 @@ export async function bundle() {
     ...common,
     entryPoints: subpaths.map((name) => `src/${name}.ts`),
     plugins: [leaveOutCore, includeYaml],
+    // An install is close to its size limit. Names stay, for stack traces.
+    minifyWhitespace: true,
+    lineLimit: minified.lineLimit,
   }
   const asModules = { ...entries, format: 'esm', outExtension: { '.js': '.mjs' } }
   await build({ ...entries, format: 'cjs' })
