@@ -11,7 +11,7 @@ import { parseArgs } from 'node:util'
 import { root, run } from '../scripts/programs.mjs'
 import { drawChart } from './chart.mjs'
 import { engines } from './engines.mjs'
-import { row, section } from './table.mjs'
+import { ratiosOf, row, section } from './table.mjs'
 import { median } from './timing.mjs'
 import { workloads } from './workloads.mjs'
 
@@ -57,7 +57,7 @@ for (const language of Object.keys(engines)) {
     const samples = measure(name, rival, others)
     const peers = [rival, ...others].map((engine) => ({ name: engine, samples: samples[engine] }))
     row(title, samples.sandkeep, unit, peers)
-    points.push({ title, rival, ratio: median(samples.sandkeep.map((ours, round) => ours / samples[rival][round])) })
+    points.push({ title, rival, ratio: median(ratiosOf(samples.sandkeep, peers[0])) })
   }
 }
 if (flags.chart) writeFileSync(flags.chart, drawChart(points))

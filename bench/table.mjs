@@ -20,7 +20,8 @@ function spread(samples, show) {
 }
 
 /** @type {(samples: number[], peer: Peer) => number[]} */
-const ratiosOf = (samples, peer) => samples.map((sample, round) => sample / (peer.samples[round] ?? peer.samples[0]))
+export const ratiosOf = (samples, peer) =>
+  samples.map((sample, round) => sample / (peer.samples[round] ?? peer.samples[0]))
 
 /** @param {number[]} ratios */
 function ratioCell(ratios) {

@@ -8,17 +8,15 @@ export async function time(work) {
   return performance.now() - started
 }
 
-/** The times of `work`, after a warm-up, over about `budgetMs`. Work that is slower than that is timed once. */
-async function times(work, budgetMs = 1000) {
+/** The median time of `work`, after a warm-up, over about `budgetMs`. Work that is slower than that is timed once. */
+export async function medianTime(work, budgetMs = 1000) {
   const first = await time(work)
-  if (first > 2 * budgetMs) return [first]
-  const all = []
-  for (const end = performance.now() + budgetMs; all.length < 3 || performance.now() < end;) all.push(await time(work))
-  return all.slice(all.length >> 2)
+  if (first > 2 * budgetMs) return first
+  const times = []
+  for (const end = performance.now() + budgetMs; times.length < 3 || performance.now() < end;)
+    times.push(await time(work))
+  return median(times.slice(times.length >> 2))
 }
-
-/** The median of those times. */
-export const medianTime = async (work, budgetMs) => median(await times(work, budgetMs))
 
 /** The figures that `measure` gives in three rounds. */
 export const inRounds = async (measure) => [await measure(), await measure(), await measure()]

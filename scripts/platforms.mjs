@@ -18,6 +18,9 @@ export const NOTICES = 'THIRD-PARTY-NOTICES.txt'
 /** The function that Node looks for in an addon. */
 export const ENTRY_POINT = 'napi_register_module_v1'
 
+/** The names of the functions that Node supplies when it loads an addon. */
+export const FROM_NODE = /^(napi|node_api|uv)_/
+
 /** The oldest systems that the binaries are for. They are Node 20's, except that it also runs on macOS 10.15 on x64. */
 export const OLDEST = { glibc: '2.28', macos: '11.0', windows: '10.0' }
 

@@ -1,7 +1,7 @@
 // What would stop a library from loading on Linux.
 
 import { spawnSync } from 'node:child_process'
-import { ENTRY_POINT, isNewer, OLDEST } from '../platforms.mjs'
+import { ENTRY_POINT, FROM_NODE, isNewer, OLDEST } from '../platforms.mjs'
 
 const MACHINES = { x64: 'X86-64', arm64: 'AArch64' }
 
@@ -43,6 +43,6 @@ export function* problemsOfElf(binary, cpu, abi) {
   const newer = glibcs.filter((version) => isNewer(version, OLDEST.glibc))
   if (newer.length > 0) yield `it needs glibc ${newer.join(', ')}, and the limit is ${OLDEST.glibc}`
   // A function that the old glibc lacks is not a link error, since Node's own are left undefined too.
-  const unresolved = all(/GLOBAL\s+\w+\s+UND ([^@\s]+)$/gm).filter((name) => !/^(napi|node_api|uv)_/.test(name))
+  const unresolved = all(/GLOBAL\s+\w+\s+UND ([^@\s]+)$/gm).filter((name) => !FROM_NODE.test(name))
   if (unresolved.length > 0) yield `glibc ${OLDEST.glibc} lacks ${unresolved.join(', ')}`
 }

@@ -2,7 +2,7 @@
 
 import { createHash } from 'node:crypto'
 import { readFileSync } from 'node:fs'
-import { ENTRY_POINT, isNewer, OLDEST } from '../platforms.mjs'
+import { ENTRY_POINT, FROM_NODE, isNewer, OLDEST } from '../platforms.mjs'
 
 const MAGIC = 0xfeedfacf
 const DYLIB = 6
@@ -86,10 +86,7 @@ export function* problemsOfMachO(binary, cpu) {
   if (!symbols.some(({ name, isDefined }) => isDefined && name === ENTRY_POINT))
     yield `it does not export ${ENTRY_POINT}`
   const unresolved = symbols
-    .filter(
-      ({ name, isDefined, library }) =>
-        !isDefined && NO_LIBRARY.includes(library) && !/^(napi|node_api|uv)_/.test(name),
-    )
+    .filter(({ name, isDefined, library }) => !isDefined && NO_LIBRARY.includes(library) && !FROM_NODE.test(name))
     .map(({ name }) => name)
   if (unresolved.length > 0) yield `macOS lacks ${unresolved.join(', ')}`
 
