@@ -30,7 +30,7 @@ use sandkeep_runtime::protocol::{Outcome, Setup};
 pub use state::{export, import};
 
 /// The shell commands that run JavaScript.
-pub const COMMANDS: &[Command] = &[node::NODE];
+pub static COMMANDS: &[Command] = &[node::NODE];
 
 /// Does at build time what would otherwise be done on first use: compiles the built-in modules, and makes the realm.
 pub fn initialize() {

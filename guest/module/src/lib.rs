@@ -13,7 +13,8 @@ use sandkeep_protocol::{Input, Language, Output, PortableState, Script, Setup, S
 use sandkeep_runtime as runtime;
 use sandkeep_shell::Shell;
 
-const COMMANDS: &[&[Command]] = &[
+/// Each list is a `static`. The commands of a `const` would all be compiled here, anew after any change to the guest.
+static COMMANDS: &[&[Command]] = &[
     sandkeep_text::COMMANDS,
     sandkeep_files::COMMANDS,
     sandkeep_awk::COMMANDS,

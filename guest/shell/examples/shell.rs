@@ -3,7 +3,7 @@
 use sandkeep_command::Command;
 use sandkeep_shell::Shell;
 
-const COMMANDS: &[&[Command]] = &[
+static COMMANDS: &[&[Command]] = &[
     sandkeep_text::COMMANDS,
     sandkeep_files::COMMANDS,
     sandkeep_awk::COMMANDS,

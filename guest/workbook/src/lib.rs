@@ -15,7 +15,7 @@ pub use ssfmt::{FormatOptions, NumberFormat};
 pub use workbook::Workbook;
 
 /// The commands of this crate.
-pub const COMMANDS: &[sandkeep_command::Command] = &[command::XLSX2CSV];
+pub static COMMANDS: &[sandkeep_command::Command] = &[command::XLSX2CSV];
 
 /// A failure is a message for the script.
 pub type Result<T> = std::result::Result<T, String>;

@@ -36,4 +36,4 @@ const fn awk(name: &'static str) -> Command {
 }
 
 /// Every command of this crate.
-pub const COMMANDS: &[Command] = &[awk("awk"), awk("gawk"), awk("mawk"), awk("nawk")];
+pub static COMMANDS: &[Command] = &[awk("awk"), awk("gawk"), awk("mawk"), awk("nawk")];

@@ -49,7 +49,7 @@ mod zip;
 use sandkeep_command::Command;
 
 /// Every command of this crate.
-pub const COMMANDS: &[Command] = &[
+pub static COMMANDS: &[Command] = &[
     base64::BASENC,
     base64::BASE_32,
     base64::BASE_64,

@@ -25,7 +25,7 @@ const JQ: Command =
         .failure_status(2);
 
 /// Every command of this crate.
-pub const COMMANDS: &[Command] = &[JQ, yq::YQ];
+pub static COMMANDS: &[Command] = &[JQ, yq::YQ];
 
 /// Parses the builtins that are written in jq, which the first run would otherwise do.
 pub fn prepare() {

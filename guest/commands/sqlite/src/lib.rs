@@ -16,7 +16,7 @@ use modes::Mode;
 use session::{Flow, Place, Session};
 
 /// The commands of this crate.
-pub const COMMANDS: &[Command] = &[SQLITE3];
+pub static COMMANDS: &[Command] = &[SQLITE3];
 
 const SQLITE3: Command = Command::new(
     "sqlite3",

@@ -48,7 +48,7 @@ mod yes;
 use sandkeep_command::Command;
 
 /// Every command of this crate.
-pub const COMMANDS: &[Command] = &[
+pub static COMMANDS: &[Command] = &[
     bc::BC,
     cat::CAT,
     cmp::CMP,

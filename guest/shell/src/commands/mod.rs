@@ -10,7 +10,7 @@ mod xargs;
 use sandkeep_command::Command;
 
 /// Every command of this module.
-pub const COMMANDS: &[Command] = &[
+pub static COMMANDS: &[Command] = &[
     attach::ATTACH,
     env::ENV,
     env::PRINTENV,
