@@ -1,7 +1,7 @@
 // SQLite among the sandbox's runs, limits, pauses and mounts. Its API and its command are in the conformance tables.
 
 import { createSandbox, replay, restoreSandbox } from 'sandkeep'
-import { expect, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { approveAll, key, shell } from '../support/helpers'
 import { files, samplesFolder } from './samples'
 
@@ -83,6 +83,49 @@ test('full storage fails the statement, and leaves the database as it was', asyn
   expect(error?.message).toContain('database or disk is full')
   await sandbox.run(`db.exec('INSERT INTO t VALUES (2)')`)
   expect(await queryCopy(sandbox, 'SELECT * FROM t')).toBe('ok\n1\n2\n')
+})
+
+describe.each([
+  'journal_mode = DELETE',
+  'journal_mode = PERSIST',
+  'journal_mode = MEMORY',
+  'synchronous = OFF',
+  'locking_mode = EXCLUSIVE',
+])('with %s, a transaction over two databases', (pragma) => {
+  const SETUP = `${OPEN} db.exec(\`ATTACH 'b.db' AS b; PRAGMA main.${pragma}; PRAGMA b.${pragma};
+    CREATE TABLE t(a, filling); CREATE TABLE b.u(a, filling); INSERT INTO t VALUES (0, 0); INSERT INTO u VALUES (0, 0)\`)`
+  const BOTH = 'SELECT t.a, u.a AS b FROM t, u'
+
+  async function inFiles(sandbox) {
+    const [a, b] = await Promise.all(['a', 'b'].map((name) => sandbox.fs.readFile(`/workspace/${name}.db`)))
+    const copy = createSandbox({ files: { 'a.db': a, 'b.db': b } })
+    return (await copy.run(`sqlite3 a.db "ATTACH 'b.db' AS b" 'PRAGMA integrity_check' '${BOTH}'`, shell)).output
+  }
+
+  test('is in both or in neither, wherever the run is cut off', async () => {
+    const sandbox = createSandbox()
+    await sandbox.run(SETUP)
+    const forever = `for (;;) db.exec('BEGIN; UPDATE t SET a = a + 1; UPDATE u SET a = a + 1, filling = randomblob(1e5); COMMIT')`
+    for (let cpuMs = 5; cpuMs < 25; cpuMs++) {
+      expect((await sandbox.run(forever, { limits: { cpuMs } })).error?.code).toBe('CPU_LIMIT')
+      expect(await inFiles(sandbox)).toMatch(/^ok\n(\d+)\|\1\n$/)
+    }
+    expect(await inFiles(sandbox)).not.toBe('ok\n0|0\n')
+  })
+
+  // The largest is too much for the pages that are written early, and so fails before the commit's last step.
+  test.each([2e6, 3e7])('is in neither if %d bytes do not fit the second', async (bytes) => {
+    const sandbox = createSandbox({ limits: { storageBytes: 1 << 20 } })
+    await sandbox.run(`${SETUP}; db.exec('PRAGMA b.cache_size = 20000')`)
+    const { error } = await sandbox.run(
+      `db.exec('BEGIN; UPDATE t SET a = 5; UPDATE u SET a = 5, filling = zeroblob(${bytes}); COMMIT')`,
+    )
+    expect(error?.message).toContain('database or disk is full')
+    expect(await inFiles(sandbox)).toBe('ok\n0|0\n')
+    const again = `db.exec('BEGIN IMMEDIATE; UPDATE t SET a = a + 1; COMMIT; UPDATE u SET a = a + 2'); db.prepare('${BOTH}').get()`
+    expect((await sandbox.run(again)).value).toEqual({ a: 1, b: 2 })
+    expect(await inFiles(sandbox)).toBe('ok\n1|2\n')
+  })
 })
 
 test('a script that fails has its own transaction rolled back, and not one from an earlier run', async () => {

@@ -167,8 +167,8 @@ fn status(result: Result<usize, Errno>) -> i32 {
 fn may_grow(request: FsRequest) -> bool {
     match request {
         FsRequest::Open(_, options) => options.create,
-        FsRequest::Truncate(_, length) | FsRequest::Rewrite(_, length, _) => length > 0,
-        FsRequest::Attach(_) | FsRequest::AttachImage(..) => true,
+        FsRequest::Truncate(_, length) => length > 0,
+        FsRequest::Attach(_) | FsRequest::AttachImage(..) | FsRequest::Rewrite(_) => true,
         FsRequest::WriteFile(..) | FsRequest::MakeDir(_) | FsRequest::Symlink(..) | FsRequest::Link(..) => true,
         _ => false,
     }

@@ -87,43 +87,8 @@ pub enum FsRequest<'a> {
     AttachImage(&'a str, #[serde(with = "serde_bytes")] &'a [u8]),
     /// Creates or replaces a file as a whole. If that fails, the old content stays.
     WriteFile(&'a str, #[serde(with = "serde_bytes")] &'a [u8]),
-    /// Gives an open file a length, and writes the [`Pieces`] that these bytes hold within it: all of that, or none.
-    Rewrite(Handle, u64, #[serde(with = "serde_bytes")] &'a [u8]),
-}
-
-/// Writes to one file. Each is its offset in 8 bytes, its length in 4, both little-endian, and its data.
-pub struct Pieces(Vec<u8>);
-
-impl Pieces {
-    /// None yet, with room for `count` of `bytes` each.
-    pub fn with_capacity(count: usize, bytes: usize) -> Self {
-        Self(Vec::with_capacity(count * (size_of::<u64>() + size_of::<u32>() + bytes)))
-    }
-
-    /// Adds one, of less than 4 GiB.
-    pub fn push(&mut self, offset: u64, data: &[u8]) {
-        self.0.extend(offset.to_le_bytes());
-        self.0.extend((data.len() as u32).to_le_bytes());
-        self.0.extend_from_slice(data);
-    }
-
-    /// Their form in a request.
-    pub fn bytes(&self) -> &[u8] {
-        &self.0
-    }
-
-    /// Each offset and its data. The last item is `None` if the bytes end within a piece.
-    pub fn read(mut bytes: &[u8]) -> impl Iterator<Item = Option<(u64, &[u8])>> {
-        std::iter::from_fn(move || {
-            (!bytes.is_empty()).then(|| {
-                let (offset, rest) = std::mem::take(&mut bytes).split_first_chunk()?;
-                let (length, rest) = rest.split_first_chunk()?;
-                let data;
-                (data, bytes) = rest.split_at_checked(u32::from_le_bytes(*length) as usize)?;
-                Some((u64::from_le_bytes(*offset), data))
-            })
-        })
-    }
+    /// Makes the [`Rewrites`](crate::rewrites::Rewrites) that these bytes hold: all of them, or none.
+    Rewrite(#[serde(with = "serde_bytes")] &'a [u8]),
 }
 
 /// What an [`FsRequest`] gives.

@@ -7,6 +7,7 @@
 
 mod errno;
 pub mod fs;
+pub mod rewrites;
 mod step;
 pub mod value;
 

@@ -1,7 +1,10 @@
 //! Open files, and every change to a file's content.
 
+use std::collections::BTreeMap;
+
 use sandkeep_protocol::Errno;
-use sandkeep_protocol::fs::{APPEND, FileKind, Handle, Metadata, OpenOptions, Pieces};
+use sandkeep_protocol::fs::{APPEND, FileKind, Handle, Metadata, OpenOptions};
+use sandkeep_protocol::rewrites::Rewrites;
 
 use crate::content::Content;
 use crate::overlay::Origin;
@@ -152,13 +155,8 @@ impl Session<'_> {
         }
     }
 
-    /// Edits an open file, whose length goes from `old` to `resize(old)`. Mounted content is copied up first.
-    fn edit(
-        &mut self,
-        handle: Handle,
-        resize: impl FnOnce(u64) -> u64,
-        edit: impl FnOnce(&mut Content),
-    ) -> Result<(), Errno> {
+    /// Readies an open file for an edit that takes its length from `old` to `resize(old)`, by copying mounted content up.
+    fn ready_for_edit(&mut self, handle: Handle, resize: impl FnOnce(u64) -> u64) -> Result<Id, Errno> {
         let file @ OpenFile::Node { id, write: true } = self.file(handle)? else { return Err(Errno::BadDescriptor) };
         if self.vfs.sealed.contains(&id) {
             return Err(Errno::AccessDenied);
@@ -173,6 +171,11 @@ impl Session<'_> {
                 self.set_content(id, content)?;
             }
         }
+        Ok(id)
+    }
+
+    /// This cannot be undone, so it comes after all that can fail.
+    fn edit(&mut self, id: Id, edit: impl FnOnce(&mut Content)) -> Result<(), Errno> {
         let now_ms = self.now_ms();
         self.vfs.tree.edit_content(id, now_ms, edit)
     }
@@ -183,24 +186,37 @@ impl Session<'_> {
         }
         let start = |length| if offset == APPEND { length } else { offset };
         let resize = |length: u64| length.max(start(length).saturating_add(data.len() as u64));
-        self.edit(handle, resize, |content| content.write(start(content.len()), data))
+        let id = self.ready_for_edit(handle, resize)?;
+        self.edit(id, |content| content.write(start(content.len()), data))
     }
 
     pub fn truncate(&mut self, handle: Handle, length: u64) -> Result<(), Errno> {
-        self.edit(handle, |_| length, |content| content.resize(length))
+        let id = self.ready_for_edit(handle, |_| length)?;
+        self.edit(id, |content| content.resize(length))
     }
 
-    pub fn rewrite(&mut self, handle: Handle, length: u64, pieces: &[u8]) -> Result<(), Errno> {
-        let fits =
-            |(offset, data): (u64, &[u8])| offset.checked_add(data.len() as u64).is_some_and(|end| end <= length);
-        if !Pieces::read(pieces).all(|piece| piece.is_some_and(fits)) {
-            return Err(Errno::Invalid);
+    pub fn rewrite(&mut self, rewrites: &[u8]) -> Result<(), Errno> {
+        let mut files = BTreeMap::new();
+        for rewrite in Rewrites::read(rewrites).ok_or(Errno::Invalid)? {
+            let id = self.ready_for_edit(rewrite.handle, |_| rewrite.length)?;
+            if files.insert(id, rewrite).is_some() {
+                return Err(Errno::Invalid);
+            }
         }
-        let write_all = |content: &mut Content| {
-            Pieces::read(pieces).flatten().for_each(|(offset, data)| content.write(offset, data));
-            content.resize(length);
-        };
-        self.edit(handle, |_| length, write_all)
+        let mut total = self.vfs.tree.used_bytes();
+        for (&id, rewrite) in &files {
+            total = (total - self.vfs.tree.inode(id)?.body.cost()).saturating_add(rewrite.length);
+        }
+        if total > self.ceiling {
+            return Err(Errno::NoSpace);
+        }
+        for (id, rewrite) in files {
+            self.edit(id, |content| {
+                rewrite.pieces().for_each(|(offset, data)| content.write(offset, data));
+                content.resize(rewrite.length);
+            })?;
+        }
+        Ok(())
     }
 }
 

@@ -135,7 +135,7 @@ impl Session<'_> {
             // Attachments belong to a run, of which a filesystem knows nothing.
             FsRequest::Attach(_) | FsRequest::AttachImage(..) => Err(Errno::Invalid),
             FsRequest::WriteFile(path, data) => self.write_file(path, data).map(done),
-            FsRequest::Rewrite(handle, length, pieces) => self.rewrite(handle, length, pieces).map(done),
+            FsRequest::Rewrite(rewrites) => self.rewrite(rewrites).map(done),
         }
     }
 }

@@ -130,10 +130,9 @@ impl Stream {
                 chunk
             }
             Kind::File { file, offset, .. } => {
-                let mut chunk = vec![0; if offset.get() == 0 { FIRST_READ_BYTES } else { CHUNK_BYTES }];
-                let length = file.read_at(offset.get(), &mut chunk)?;
-                offset.set(offset.get() + length as u64);
-                chunk.truncate(length);
+                let wanted = if offset.get() == 0 { FIRST_READ_BYTES } else { CHUNK_BYTES };
+                let chunk = file.read_new(offset.get(), wanted)?;
+                offset.set(offset.get() + chunk.len() as u64);
                 chunk
             }
             Kind::Closed | Kind::PipeWriter(_) | Kind::Capture(_) => return Err(Errno::BadDescriptor),

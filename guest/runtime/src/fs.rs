@@ -1,7 +1,8 @@
 //! Files, which live on the host. Every path is absolute: see [`resolve`].
 
 pub use sandkeep_protocol::fs::{APPEND, DirEntry, FileKind, Metadata, OpenOptions};
-use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle, MAX_ATTACHMENTS, Pieces, STDERR, STDIN, STDOUT};
+use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle, MAX_ATTACHMENTS, STDERR, STDIN, STDOUT};
+pub use sandkeep_protocol::rewrites::Rewrites;
 
 use crate::{Errno, sys};
 
@@ -35,6 +36,11 @@ impl File {
         sys::read(self.0, offset, buffer)
     }
 
+    /// As [`File::read_at`], into `length` bytes of new memory, which need not be cleared first.
+    pub fn read_new(&self, offset: u64, length: usize) -> Result<Vec<u8>, Errno> {
+        sys::read_new(self.0, offset, length)
+    }
+
     /// Writes all of `data` at `offset`, which may be [`APPEND`], or none of it.
     pub fn write_at(&self, offset: u64, data: &[u8]) -> Result<(), Errno> {
         sys::write(self.0, offset, data)
@@ -50,9 +56,9 @@ impl File {
         done(FsRequest::Truncate(self.0, length))
     }
 
-    /// Gives the file `length`, and writes `pieces` within that: all of it, or none, even if the run is cut off.
-    pub fn rewrite(&self, length: u64, pieces: &Pieces) -> Result<(), Errno> {
-        done(FsRequest::Rewrite(self.0, length, pieces.bytes()))
+    /// The number by which [`Rewrites`] name it.
+    pub fn handle(&self) -> Handle {
+        self.0
     }
 }
 
@@ -94,15 +100,17 @@ pub fn resolve(cwd: &str, path: &str) -> String {
 /// Reads a whole file.
 pub fn read(path: &str) -> Result<Vec<u8>, Errno> {
     let file = File::open(path, OpenOptions::READ)?;
-    let mut content = vec![0; usize::try_from(file.stat()?.size).unwrap_or(usize::MAX).min(isize::MAX as usize)];
-    let length = file.read_at(0, &mut content)?;
-    content.truncate(length);
-    Ok(content)
+    file.read_new(0, usize::try_from(file.stat()?.size).unwrap_or(usize::MAX).min(isize::MAX as usize))
 }
 
 /// Creates or replaces a file as a whole. If that fails, the old content stays.
 pub fn write(path: &str, data: &[u8]) -> Result<(), Errno> {
     done(FsRequest::WriteFile(path, data))
+}
+
+/// Changes open files: all of them or none, even if the run is cut off.
+pub fn rewrite(rewrites: &Rewrites) -> Result<(), Errno> {
+    done(FsRequest::Rewrite(rewrites.bytes()))
 }
 
 /// Adds a file, as it is now, to the run's attachments. [`attach_failure`] explains an error.

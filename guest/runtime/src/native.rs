@@ -178,6 +178,13 @@ pub(crate) mod imports {
         })
     }
 
+    pub fn read_new(handle: Handle, offset: u64, length: usize) -> Result<Vec<u8>, Errno> {
+        let mut bytes = vec![0; length];
+        let filled = read(handle, offset, &mut bytes)?;
+        bytes.truncate(filled);
+        Ok(bytes)
+    }
+
     pub fn write(handle: Handle, offset: u64, data: &[u8]) -> Result<(), Errno> {
         with_host(|host| {
             match handle {

@@ -75,6 +75,16 @@ mod wasm {
         count(unsafe { file_read(handle, offset, buffer.as_mut_ptr(), buffer.len()) })
     }
 
+    pub fn read_new(handle: Handle, offset: u64, length: usize) -> Result<Vec<u8>, Errno> {
+        let mut bytes = Vec::with_capacity(length);
+        // SAFETY: the host writes as many bytes as it counts, and no more than `length`.
+        unsafe {
+            let filled = count(file_read(handle, offset, bytes.as_mut_ptr(), length))?;
+            bytes.set_len(filled);
+        }
+        Ok(bytes)
+    }
+
     pub fn write(handle: Handle, offset: u64, data: &[u8]) -> Result<(), Errno> {
         // SAFETY: the host reads within `data`.
         count(unsafe { file_write(handle, offset, data.as_ptr(), data.len()) }).map(drop)

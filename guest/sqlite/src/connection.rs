@@ -185,6 +185,7 @@ impl Connection {
         unsafe {
             ffi::sqlite3_progress_handler(raw, INSTRUCTIONS_PER_POLL, Some(should_stop), null_mut());
             ffi::sqlite3_wal_hook(raw, Some(checkpoint), null_mut());
+            vfs::joint::watch(raw);
             series::register(raw);
         }
         CONNECTIONS.with_borrow_mut(|all| {

@@ -1,6 +1,7 @@
 use sandkeep_protocol::Errno;
 use sandkeep_protocol::fs::FsRequest::*;
-use sandkeep_protocol::fs::{APPEND, FsResponse, OpenOptions, Pieces};
+use sandkeep_protocol::fs::{APPEND, FsResponse, OpenOptions};
+use sandkeep_protocol::rewrites::Rewrites;
 use sandkeep_vfs::ENTRY_BYTES;
 
 use crate::Sandbox;
@@ -114,14 +115,22 @@ fn a_tree_deeper_than_any_path_is_saved_and_removed() {
 #[test]
 fn a_rewrite_happens_whole_or_not_at_all() {
     let mut sandbox = sample();
-    let handle = sandbox.open("/f", OpenOptions::UPDATE);
-    let mut pieces = Pieces::with_capacity(2, 2);
-    pieces.push(0, b"p");
-    pieces.push(5, b"up");
-    let bytes = pieces.bytes();
-    sandbox.refuses(Errno::Invalid, &[Rewrite(handle, 6, bytes), Rewrite(handle, 8, &bytes[..bytes.len() - 1])]);
-    sandbox.refuses(Errno::NoSpace, &[Rewrite(handle, 1 << 60, bytes)]);
-    assert_eq!(sandbox.read(handle, 0, 9), b"file");
-    sandbox.must(Rewrite(handle, 8, bytes));
-    assert_eq!(sandbox.read(handle, 0, 9), b"pile\0up\0");
+    let [first, second] = ["/f", "/d/sub/x"].map(|path| sandbox.open(path, OpenOptions::UPDATE));
+    let encode = |files: &[(u32, u64)]| {
+        let mut rewrites = Rewrites::default();
+        for &(handle, length) in files {
+            rewrites.add(handle, length, [(0, &b"p"[..]), (5, b"up")].into_iter());
+        }
+        rewrites.bytes().to_vec()
+    };
+    let both = encode(&[(first, 8), (second, 7)]);
+    let (too_short, twice) = (encode(&[(first, 8), (second, 6)]), encode(&[(first, 8), (first, 8)]));
+    sandbox.refuses(Errno::Invalid, &[Rewrite(&too_short), Rewrite(&twice), Rewrite(&both[..both.len() - 1])]);
+    sandbox.refuses(Errno::BadDescriptor, &[Rewrite(&encode(&[(first, 8), (99, 8)]))]);
+    let (huge, each_fits) = (encode(&[(first, 8), (second, 1 << 60)]), encode(&[(first, 3 << 28), (second, 3 << 28)]));
+    sandbox.refuses(Errno::NoSpace, &[Rewrite(&huge), Rewrite(&each_fits)]);
+    assert_eq!(sandbox.read(first, 0, 9), b"file");
+    sandbox.must(Rewrite(&both));
+    assert_eq!(sandbox.read(second, 0, 9), b"p\0\0\0\0up");
+    assert_eq!(sandbox.read(first, 0, 9), b"pile\0up\0");
 }

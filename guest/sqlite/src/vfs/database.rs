@@ -6,7 +6,7 @@ use std::collections::btree_map::Entry;
 use std::rc::{Rc, Weak};
 
 use sandkeep_runtime::Errno;
-use sandkeep_runtime::protocol::fs::Pieces;
+use sandkeep_runtime::fs::{self, Rewrites};
 
 use super::locks::{Locks, WalIndex};
 use super::storage::{BLOCK_BYTES, Storage, Stored, parts};
@@ -58,14 +58,27 @@ impl Database {
 
     /// Makes all changes, or none.
     pub fn commit(&mut self) -> Result<(), Errno> {
-        if let Some(Changes { blocks, length, .. }) = &self.changes {
-            let mut pieces = Pieces::with_capacity(blocks.len(), BLOCK_BYTES);
-            for (index, block) in blocks {
-                pieces.push(index * BLOCK, &block[..(length - index * BLOCK).min(BLOCK) as usize]);
+        Self::commit_all(&mut [self])
+    }
+
+    /// Makes all changes to all these databases, or none to any.
+    pub fn commit_all(databases: &mut [&mut Self]) -> Result<(), Errno> {
+        let mut rewrites = Rewrites::default();
+        for Self { stored, changes, .. } in databases.iter_mut() {
+            if let Some(Changes { blocks, length, .. }) = &*changes {
+                let pieces = blocks.iter().map(|(index, block)| {
+                    let offset = index * BLOCK;
+                    (offset, &block[..(length - offset).min(BLOCK) as usize])
+                });
+                rewrites.add(stored.file(true)?.handle(), *length, pieces);
             }
-            self.stored.file(true)?.rewrite(*length, &pieces)?;
         }
-        (self.changes, self.owes_checkpoint) = (None, false);
+        if !rewrites.bytes().is_empty() {
+            fs::rewrite(&rewrites)?;
+        }
+        for database in databases {
+            (database.changes, database.owes_checkpoint) = (None, false);
+        }
         Ok(())
     }
 

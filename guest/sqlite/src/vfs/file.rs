@@ -8,6 +8,7 @@ use libsqlite3_sys::{self as ffi, SQLITE_BUSY, SQLITE_OK, sqlite3_file as Raw};
 use sandkeep_runtime::Errno;
 
 use super::database::Database;
+use super::joint;
 use super::locks::{Hold, Holds};
 use super::storage::{BLOCK_BYTES, Storage};
 
@@ -46,7 +47,10 @@ impl OpenFile {
     }
 
     fn commit(&self) -> c_int {
-        code(self.database().map_or(Ok(()), |database| database.borrow_mut().commit()), ffi::SQLITE_IOERR_FSYNC)
+        match self.database() {
+            Some(database) if !joint::hold(&database) => code(database.borrow_mut().commit(), ffi::SQLITE_IOERR_FSYNC),
+            _ => SQLITE_OK,
+        }
     }
 
     fn change_lock(&mut self, wanted: c_int) -> c_int {
@@ -152,6 +156,8 @@ unsafe extern "C" fn control(raw: *mut Raw, operation: c_int, argument: *mut c_v
     match (operation, file.database()) {
         // This comes at each commit, even with `PRAGMA synchronous = OFF`.
         (ffi::SQLITE_FCNTL_SYNC, _) => return file.commit(),
+        // Every database of the commit has been synced by now.
+        (ffi::SQLITE_FCNTL_COMMIT_PHASETWO, _) => return joint::finish(),
         (ffi::SQLITE_FCNTL_CKPT_DONE, Some(database)) => database.borrow_mut().end_checkpoint(),
         // SAFETY: this operation comes with a place for the answer.
         (ffi::SQLITE_FCNTL_HAS_MOVED, Some(database)) => unsafe {

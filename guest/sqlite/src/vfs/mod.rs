@@ -7,6 +7,7 @@
 
 mod database;
 mod file;
+pub(crate) mod joint;
 mod locks;
 mod storage;
 
@@ -70,6 +71,10 @@ unsafe extern "C" fn open(
     // SAFETY: SQLite gives a name that is null or ends in NUL.
     let opened = match (!name.is_null()).then(|| unsafe { path_of(name) }) {
         Some(path) if has(ffi::SQLITE_OPEN_MAIN_DB) => open_database(path, flags),
+        Some(path) if has(ffi::SQLITE_OPEN_SUPER_JOURNAL) && has(ffi::SQLITE_OPEN_CREATE) => {
+            joint::set_journal(path);
+            Ok((Content::Other(Box::<Scratch>::default()), true))
+        }
         Some(path) if has(ffi::SQLITE_OPEN_WAL) || !has(ffi::SQLITE_OPEN_CREATE) => {
             Ok((Content::Other(Box::new(Stored::new(path, None))), true))
         }
@@ -88,9 +93,13 @@ unsafe extern "C" fn open(
     SQLITE_OK
 }
 
-unsafe extern "C" fn delete(_: *mut Vfs, name: *const c_char, _: c_int) -> c_int {
+unsafe extern "C" fn delete(_: *mut Vfs, name: *const c_char, syncs_folder: c_int) -> c_int {
     // SAFETY: SQLite gives a name that ends in NUL.
     let path = unsafe { path_of(name) };
+    // A rollback deletes the super-journal too, but has no need to make that last.
+    if syncs_folder != 0 && joint::is_journal(&path) {
+        return joint::finish();
+    }
     match fs::link_stat(&path).and_then(|_| fs::remove_file(&path)) {
         Ok(()) | Err(Errno::NotFound) => SQLITE_OK,
         Err(_) => ffi::SQLITE_IOERR_DELETE,
@@ -101,6 +110,7 @@ unsafe extern "C" fn access(_: *mut Vfs, name: *const c_char, question: c_int, a
     // SAFETY: SQLite gives a name that ends in NUL.
     let path = unsafe { path_of(name) };
     let is_so = match fs::stat(&path) {
+        _ if joint::is_journal(&path) => true,
         Err(Errno::Canceled) => return ffi::SQLITE_IOERR_ACCESS,
         Err(_) => false,
         Ok(_) if question == ffi::SQLITE_ACCESS_READWRITE => fs::check_writable(&path).is_ok(),
