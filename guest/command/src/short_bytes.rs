@@ -15,6 +15,19 @@ pub fn extend(output: &mut Vec<u8>, source: &[u8]) {
     }
 }
 
+/// Adds a part of `source`. A short one is copied with what follows it, which takes no branch on its length.
+#[inline(always)]
+pub fn extend_by_part(output: &mut Vec<u8>, source: &[u8], part: std::ops::Range<usize>) {
+    match source[part.start..].first_chunk::<32>() {
+        Some(chunk) if part.len() <= chunk.len() => {
+            let end = output.len() + part.len();
+            output.extend_from_slice(chunk);
+            output.truncate(end);
+        }
+        _ => extend(output, &source[part]),
+    }
+}
+
 #[inline(always)]
 fn extend_by<const N: usize>(output: &mut Vec<u8>, source: &[u8]) {
     let tail = source.len() - N;

@@ -99,11 +99,20 @@ pub struct Options {
     pub extent: Extent,
     /// Whether each byte is a character, as in the locale `C`.
     pub is_bytewise: bool,
+    /// Whether the text goes on from an earlier one, so that `^` does not match at its start.
+    pub is_continued: bool,
 }
 
 impl From<Flavor> for Options {
     fn from(flavor: Flavor) -> Self {
-        Self { flavor, ignore_case: false, newlines: Newlines::Ordinary, extent: Extent::Any, is_bytewise: false }
+        Self {
+            flavor,
+            ignore_case: false,
+            newlines: Newlines::Ordinary,
+            extent: Extent::Any,
+            is_bytewise: false,
+            is_continued: false,
+        }
     }
 }
 

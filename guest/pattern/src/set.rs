@@ -156,8 +156,8 @@ impl Set {
 
     #[inline]
     fn has_ascii(&self, byte: u8) -> bool {
-        let half = if byte < 64 { self.ascii as u64 } else { (self.ascii >> 64) as u64 };
-        half >> (byte & 63) & 1 == 1
+        // A shift of all 128 bits would be a call.
+        self.ascii.to_le_bytes()[usize::from(byte >> 3 & 15)] >> (byte & 7) & 1 == 1
     }
 
     pub fn contains(&self, member: char) -> bool {

@@ -149,3 +149,16 @@ fn a_choice_of_words_is_found_at_every_distance() {
         assert_eq!(regex.find_at(text.as_bytes(), distance + 14), None, "{distance}");
     }
 }
+
+#[test]
+fn a_word_in_any_case_is_found_at_every_distance() {
+    let regex = Regex::new(br"\<post /[a-z]+", Extended.ignoring_case(true)).unwrap();
+    warm(&regex);
+    for distance in (0..600).chain(16_000..16_400) {
+        for word in ["pOsT /Api", "POſt /x"] {
+            let text = format!("xPOST /a{} {word} post /b{}", ".".repeat(distance), ".".repeat(300));
+            assert_eq!(regex.find_at(text.as_bytes(), 0), Some(9 + distance..9 + distance + word.len()));
+        }
+    }
+    assert!(!regex.is_match("POST /.".repeat(9000).as_bytes()));
+}

@@ -253,7 +253,7 @@ impl Array {
 
     /// Deletes every element.
     pub fn clear(&mut self) {
-        self.run.clear();
+        self.run.drain(..).flatten().for_each(Value::discard);
         if self.table.capacity() > 0 {
             self.table = HashTable::new();
         }

@@ -62,14 +62,19 @@ impl Patterns {
         if let Some(regex) = self.cache.get(source) {
             return Ok(regex.clone());
         }
-        let options = Options { is_bytewise: self.is_bytewise, ..Flavor::Awk.ignoring_case(self.ignore_case) };
-        let regex =
-            Regex::new(source, options).map_err(|error| format!("invalid regexp: {error}: /{}/", source.as_bstr()))?;
+        let regex = self.compile(source, false)?;
         if self.cache.len() == MAX_CACHED {
             self.cache.clear();
         }
         self.cache.insert(source.into(), regex.clone());
         Ok(regex)
+    }
+
+    /// Compiles an expression, perhaps for text that goes on from an earlier one.
+    pub fn compile(&self, source: &[u8], is_continued: bool) -> Result<Regex> {
+        let plain = Flavor::Awk.ignoring_case(self.ignore_case);
+        let regex = Regex::new(source, Options { is_bytewise: self.is_bytewise, is_continued, ..plain });
+        Ok(regex.map_err(|error| format!("invalid regexp: {error}: /{}/", source.as_bstr()))?)
     }
 }
 

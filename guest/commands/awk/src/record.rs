@@ -129,7 +129,7 @@ impl Record {
                 .fields
                 .spans
                 .get(index - 1)
-                .map_or(Value::Absent, |span| Value::Input(self.line[span.clone()].into())),
+                .map_or(Value::Absent, |span| Value::Input(Text::part(&self.line, span.clone()))),
         })
     }
 

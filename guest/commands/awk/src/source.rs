@@ -14,7 +14,11 @@ pub enum Terminator {
     Byte(u8),
     /// One or more empty lines.
     Paragraph,
-    Pattern(Regex),
+    /// `^` matches only at the start of the stream, so the expression is compiled for that place and for all others.
+    Pattern {
+        first: Regex,
+        later: Regex,
+    },
     /// A newline outside quotes.
     Csv,
 }
@@ -31,13 +35,14 @@ pub enum Next<'a> {
 /// A stream of records.
 pub struct Source {
     reader: Reader,
+    has_begun: bool,
     is_exhausted: bool,
 }
 
 impl Source {
     /// Reads from `reader`.
     pub fn new(reader: Reader) -> Self {
-        Self { reader, is_exhausted: false }
+        Self { reader, has_begun: false, is_exhausted: false }
     }
 
     /// Reads more. A long record's buffer doubles, so that searching it again each time stays linear.
@@ -70,6 +75,7 @@ impl Source {
             (None, 0) => return Next::End,
             (None, length) => length..length,
         };
+        self.has_begun = true;
         let (record, terminator) = self.reader.consume(end.end).split_at(end.start);
         Next::Record(record, terminator)
     }
@@ -81,7 +87,9 @@ impl Source {
         }
         let held = self.reader.buffered();
         let found = match terminator {
-            Terminator::Pattern(regex) => matches(regex, held).find(|found| !found.is_empty())?,
+            Terminator::Pattern { first, later } => {
+                matches(if self.has_begun { later } else { first }, held).find(|found| !found.is_empty())?
+            }
             Terminator::Paragraph => {
                 let start = held.find("\n\n").or_else(|| held.strip_suffix(b"\n").map(<[u8]>::len))?;
                 start..start + newlines(&held[start..])

@@ -1,7 +1,7 @@
 //! A string that is cheap to make and to clone.
 
 use std::cell::{Cell, RefCell};
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::rc::Rc;
 
 use bstr::ByteSlice;
@@ -58,6 +58,7 @@ impl Buffer {
 /// Bytes that are mostly UTF-8. Short strings, as most fields are, need no allocation.
 #[derive(Clone)]
 pub enum Text {
+    /// A length, and bytes of which those beyond it mean nothing.
     Inline(u8, [u8; INLINE_BYTES]),
     Shared(Rc<Buffer>),
 }
@@ -110,6 +111,15 @@ impl From<&str> for Text {
 impl Text {
     fn shared(bytes: Vec<u8>) -> Self {
         Self::Shared(Rc::new(Buffer { bytes, is_ascii: Cell::new(None), marks: RefCell::default() }))
+    }
+
+    /// A part of `source`. A short one is copied with what follows it, which takes no branch on its length.
+    #[inline(always)]
+    pub fn part(source: &[u8], part: Range<usize>) -> Self {
+        match source[part.start..].first_chunk() {
+            Some(bytes) if part.len() <= INLINE_BYTES => Self::Inline(part.len() as u8, *bytes),
+            _ => source[part].into(),
+        }
     }
 
     /// Adds `suffix`, in place unless the string is shared.

@@ -64,6 +64,14 @@ impl Value {
         }
     }
 
+    /// Drops it. Most values own nothing, and this spares them a call to the code that drops a value of any kind.
+    #[inline(always)]
+    pub fn discard(self) {
+        if let Self::Number(_) | Self::String(Text::Inline(..)) | Self::Input(Text::Inline(..)) = self {
+            std::mem::forget(self);
+        }
+    }
+
     /// Its numeric value.
     #[inline(always)]
     pub fn number(&self) -> f64 {

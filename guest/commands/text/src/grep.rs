@@ -156,6 +156,7 @@ async fn compile(cx: &Context, default: Flavor) -> Result<(Regex, &[bstr::BStrin
             _ => Extent::Any,
         },
         is_bytewise: cx.process.is_bytewise(),
+        is_continued: false,
     };
     let patterns: Vec<_> = lines::split(&text, b'\n').map(|line| lines::trim(line, b'\n')).collect();
     let is_hopeless = if args.has("v") { text == b"\n" && options.extent == Extent::Any } else { text.is_empty() };

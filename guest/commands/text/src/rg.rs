@@ -115,6 +115,7 @@ fn compile(cx: &Context, patterns: &[BString]) -> Result<Pattern> {
             None => Extent::Any,
         },
         is_bytewise: false,
+        is_continued: false,
     };
     let switches = match (is_multiline && flavor != Flavor::Fixed, args.has("multiline-dotall")) {
         (false, _) => "",

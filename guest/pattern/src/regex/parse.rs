@@ -143,6 +143,7 @@ impl Parser<'_> {
     pub fn edge(&self, start: bool, of_line: bool) -> Node {
         Node::Look(match (start, of_line || self.options.newlines == Newlines::Separate) {
             (true, true) => Look::StartLF,
+            (true, false) if self.options.is_continued => return self.set(Set::default()),
             (true, false) => Look::Start,
             (false, true) => Look::EndLF,
             (false, false) => Look::End,

@@ -27,15 +27,20 @@ impl Run {
     #[inline]
     pub fn find(&self, text: &[u8], from: usize) -> Option<Range<usize>> {
         let (table, mut start) = (self.set.first_bytes(), from);
+        // An ASCII byte that can begin a member is one.
+        let step = |at: usize| match *text.get(at)? {
+            byte @ ..128 => table[usize::from(byte)].then_some(1),
+            _ => self.set.step(&text[at..]),
+        };
         let mut end = loop {
             start += text.get(start..)?.iter().position(|&byte| table[usize::from(byte)])?;
-            match self.set.step(&text[start..]) {
+            match step(start) {
                 Some(length) => break start + length,
                 None => start += 1,
             }
         };
         for _ in 1..self.max {
-            let Some(length) = self.set.step(&text[end..]) else { break };
+            let Some(length) = step(end) else { break };
             end += length;
         }
         Some(start..end)

@@ -95,7 +95,7 @@ impl Machine<'_> {
             }
             match *instruction {
                 Instruction::Push(operand) => self.push_operand(operand)?,
-                Instruction::Pop => drop(self.stack.pop()),
+                Instruction::Pop => self.pop().discard(),
                 Instruction::Raise(depth) => {
                     let (top, lower) = (self.stack.len() - 1, self.stack.len() - 1 - depth as usize);
                     (lower..top).for_each(|index| self.stack.swap(index, index + 1));
@@ -312,7 +312,7 @@ impl Machine<'_> {
                 check_length(self.scratch.len() + text.len()).map(|()| short_bytes::extend(&mut self.scratch, text))
             })?;
         }
-        self.stack.truncate(first);
+        self.release(first);
         self.charge(self.scratch.len());
         Ok(())
     }

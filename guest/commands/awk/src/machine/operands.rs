@@ -195,8 +195,8 @@ impl Machine<'_> {
     /// Drops the operands above `top`.
     #[inline(always)]
     pub(super) fn release(&mut self, top: usize) {
-        if top < self.stack.len() {
-            self.stack.truncate(top);
+        while self.stack.len() > top {
+            self.pop().discard();
         }
     }
 

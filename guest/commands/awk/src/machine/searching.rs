@@ -13,7 +13,7 @@ use crate::bytecode::{Target, slot};
 use crate::fault::{Result, fail};
 use crate::patterns::matches;
 use crate::splitter::{Splitter, unquote};
-use crate::text::check_length;
+use crate::text::{Text, check_length};
 use crate::value::Value;
 
 /// Adds the replacement of `sub` or `gsub`, in which `&` is the match.
@@ -63,7 +63,7 @@ fn rewrite(
     let (mut copied, mut count) = (0, 0);
     output.clear();
     for span in spans {
-        short_bytes::extend(output, &text[copied..span.start]);
+        short_bytes::extend_by_part(output, text, copied..span.start);
         (copied, count) = (span.end, count + 1);
         replace(span, output)?;
     }
@@ -186,10 +186,9 @@ impl Machine<'_> {
                 }
             }
         }
-        parts.borrow_mut().fill(fields.spans.iter().map(|span| {
-            let part = &text[span.clone()];
-            let content = if let Splitter::Csv = splitter { unquote(part) } else { None };
-            Value::Input(content.map_or_else(|| part.into(), Into::into))
+        parts.borrow_mut().fill(fields.spans.iter().map(|span| match splitter {
+            Splitter::Csv if let Some(content) = unquote(&text[span.clone()]) => Value::Input(content.into()),
+            _ => Value::Input(Text::part(&text, span.clone())),
         }));
         self.parts = fields;
         Ok(self.parts.spans.len())

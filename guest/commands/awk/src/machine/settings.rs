@@ -118,7 +118,10 @@ impl Machine<'_> {
         self.terminator = match *terminator {
             [] => Terminator::Paragraph,
             [byte] => Terminator::Byte(byte),
-            _ => Terminator::Pattern(self.patterns.get(&terminator)?),
+            _ => Terminator::Pattern {
+                first: self.patterns.get(&terminator)?,
+                later: self.patterns.compile(&terminator, true)?,
+            },
         };
         let (text, encoding) = (self.text(&self.stack[self.splitting_slot]), self.modes.encoding);
         let splitter = match self.splitting_slot {
