@@ -4,6 +4,8 @@ use crate::value::{Outcome, fail};
 
 const SHORTHANDS: [&str; 6] = [r"\w", r"\W", r"\d", r"\D", r"\s", r"\S"];
 
+const SHARP_S: &str = "(?:ss|ß)";
+
 /// The letters that mean the same to both after a backslash, in brackets or not.
 const SHARED_ESCAPES: &str = "abcdDefnrsStwWx";
 
@@ -32,6 +34,8 @@ pub struct Needs {
     pub before_last_break: bool,
     /// Whether the POSIX classes must hold more than ASCII.
     pub unicode_classes: bool,
+    /// Whether `ß` and `ss` must match each other, as they do where case is ignored.
+    pub sharp_s: bool,
 }
 
 struct Translator<'a> {
@@ -54,7 +58,7 @@ pub fn translate(pattern: &str, needs: Needs) -> Outcome<String> {
     Ok(translator.out)
 }
 
-impl Translator<'_> {
+impl<'a> Translator<'a> {
     fn take(&mut self) -> Option<char> {
         let character = self.rest.chars().next()?;
         self.rest = &self.rest[character.len_utf8()..];
@@ -88,9 +92,27 @@ impl Translator<'_> {
             }
             '{' => return self.interval(),
             '$' if self.needs.before_last_break => self.out.push_str(r"(?:$|(?=\n\z))"),
+            '<' if let Some((name, after)) = self.group_name() => {
+                self.out.extend(["<", name, ">"]);
+                self.rest = after;
+            }
+            'ß' | 'ẞ' if self.needs.sharp_s => self.out.push_str(SHARP_S),
+            's' | 'S' if self.needs.sharp_s && self.accept_second_s() => self.out.push_str(SHARP_S),
             _ => self.out.push(character),
         }
         Ok(())
+    }
+
+    /// The name that `<` opens, if it opens one, and what follows it.
+    fn group_name(&self) -> Option<(&'a str, &'a str)> {
+        let is_opened = ["(?", "(?P", r"\k", r"\g"].iter().any(|before| self.out.ends_with(before));
+        self.rest.split_once('>').filter(|_| is_opened && !self.rest.starts_with(['=', '!']))
+    }
+
+    /// Takes an `s`, unless a repetition applies to it alone.
+    fn accept_second_s(&mut self) -> bool {
+        let after = self.rest.strip_prefix(['s', 'S']).filter(|after| !after.starts_with(['*', '+', '?', '{']));
+        after.map(|after| self.rest = after).is_some()
     }
 
     /// What follows `{`, which stands for itself unless a count begins there.

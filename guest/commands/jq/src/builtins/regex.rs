@@ -116,7 +116,8 @@ impl Search {
         let is_global = flags.contains('g');
         let before_last_break = subject.ends_with('\n') && pattern.contains('$');
         let unicode_classes = pattern.contains("[:") && !subject.is_ascii();
-        let needs = Needs { before_last_break, unicode_classes };
+        let sharp_s = flags.contains('i') && [&pattern, &subject].iter().any(|text| text.contains(['ß', 'ẞ']));
+        let needs = Needs { before_last_break, unicode_classes, sharp_s };
         let regex = arguments.data().regexes.get(Recipe { pattern, flags, needs })?;
         Ok(Self { regex, subject, is_global, next: Some(0), counted: (0, 0) })
     }
