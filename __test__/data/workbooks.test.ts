@@ -92,3 +92,12 @@ test('a limit stops the reading of a workbook, and keeps the variables', async (
   const stopped = await sandbox.run('for (;;) try { XLSX.read(bytes) } catch {}', { limits: { cpuMs: 100 } })
   expect(stopped).toMatchObject({ error: { code: 'CPU_LIMIT' }, stateReset: false })
 })
+
+test('writing a workbook that was read says once what it has lost, and writing a new one says nothing', async () => {
+  const sandbox = createSandbox({ files })
+  const copied = await sandbox.run(`const XLSX = require('xlsx'), book = XLSX.readFile('libreoffice.xlsx')
+    XLSX.writeFile(book, 'a.csv'); XLSX.writeFile(book, 'a.xlsx'); XLSX.writeFile(book, 'b.xlsx')`)
+  expect(copied.stderr).toMatch(/^xlsx: this copy .* none of its styles, .*charts.*\n$/)
+  const made = await sandbox.run(`XLSX.writeFile(XLSX.utils.book_new(XLSX.utils.aoa_to_sheet([[1]])), 'c.xlsx')`)
+  expect([made.status, made.stderr]).toEqual(['ok', ''])
+})

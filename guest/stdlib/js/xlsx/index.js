@@ -6,7 +6,7 @@ const { unsupported } = require('internal/errors')
 const { dateOf, daysOf, formatNumber, isDateFormat, textOf } = require('internal/xlsx/cells')
 const { sheet_to_csv, sheet_to_json } = require('internal/xlsx/convert')
 const { failure, optionsOf } = require('internal/xlsx/options')
-const { read } = require('internal/xlsx/read')
+const { read, readBooks } = require('internal/xlsx/read')
 
 /** Functions that throw their own names. */
 function refusing(owner, names, instead) {
@@ -16,9 +16,14 @@ function refusing(owner, names, instead) {
   return Object.fromEntries(names.map((name) => [name, refusal(name)]))
 }
 
+const LOSS =
+  'xlsx: this copy has the values, formulas, number formats and merged cells of the workbook that was read, ' +
+  'but none of its styles, column widths, charts, images, comments, links or defined names'
+
 function bytesOf(book, { bookType = 'xlsx', sheet = 0 }) {
   if (!Array.isArray(book?.SheetNames)) throw failure('That is not a workbook. Make one with xlsx.utils.book_new()')
   if (book.SheetNames.length === 0) throw failure('Workbook is empty')
+  if (bookType === 'xlsx' && readBooks.delete(book)) require('console').warn(LOSS)
   if (bookType === 'xlsx') return require('internal/xlsx/write').toXlsx(book)
   if (bookType !== 'csv') throw unsupported(`Writing a workbook as ${bookType}`, 'write xlsx or csv')
   return new TextEncoder().encode(sheet_to_csv(book.Sheets[typeof sheet === 'number' ? book.SheetNames[sheet] : sheet]))

@@ -13,6 +13,9 @@ const MAX_EAGER_CELLS = 20_000
 const BLOCK_ROWS = 128
 const ADDRESS = /^[A-Z]{1,3}[1-9]\d{0,6}$/
 
+/** The workbooks that came from a file, which may have had more than was read. */
+const readBooks = new WeakSet()
+
 // Formats, formulas and text are always read, and styles never: the last five change nothing.
 const OPTIONS = [
   'type',
@@ -156,11 +159,13 @@ function read(data, given) {
       options,
     ),
   ]
-  return {
+  const result = {
     SheetNames,
     Sheets: Object.fromEntries((options.sheets === undefined ? [...SheetNames.keys()] : wanted).map(entryOf)),
     Workbook: { Sheets: listed.map(([each, Hidden]) => ({ name: each, Hidden })), WBProps: { date1904: false } },
   }
+  readBooks.add(result)
+  return result
 }
 
-module.exports = { read }
+module.exports = { read, readBooks }
