@@ -53,9 +53,9 @@ const rows = {
   ],
   itemsBack: ['A returned value of 1,800,000 items', () => ({}), `${ROWS}; return data`],
   keysBack: [
-    'A returned object of 2,000,000 keys, unread',
+    'A returned object of 1,048,576 keys',
     () => ({}),
-    'const data = {}; for (let i = 0; i < 2e6; i++) data["k" + i] = i; return data',
+    'const data = {}; for (let i = 0; i < 2 ** 20; i++) data["k" + i] = i; return data',
   ],
 }
 

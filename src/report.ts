@@ -9,10 +9,10 @@ const toMs = (nanoseconds: number): number => Math.round(nanoseconds / 1000) / 1
 /** How much of a run's inputs is parsed before anyone reads it, so that a small result prints whole. */
 const EAGER_INPUT_BYTES = 4096
 
-/** Makes a property one that is parsed when it is first read. */
-function defer<Owner extends object>(owner: Owner, name: keyof Owner, packet: Packet): Owner {
+/** Makes a call's input one that is parsed when it is first read. */
+function deferInput(call: Call, packet: Packet): Call {
   let read: { value: unknown } | undefined
-  return Object.defineProperty(owner, name, {
+  return Object.defineProperty(call, 'input', {
     get: () => (read ??= { value: decodeValue(packet) }).value,
     set(value: unknown) {
       read = { value }
@@ -35,7 +35,7 @@ function toCalls(calls: readonly ReportedCall[], inputs: readonly Packet[]): Cal
       room -= size
       return { id, tool, input: decodeValue(input), status }
     }
-    const call = defer<Call>({ id, tool, input: undefined, status }, 'input', input)
+    const call = deferInput({ id, tool, input: undefined, status }, input)
     deferredSizes.set(call, size)
     return call
   })
@@ -51,12 +51,12 @@ async function toPending(calls: readonly ReportedCall[], shown: readonly Packet[
 
 /** Decodes a report. */
 export async function toResult(report: NativeReport): Promise<RunResult> {
-  const { output, value, isValueWide, stdout, stderr, details, attachments } = report
+  const { output, value, stdout, stderr, details, attachments } = report
   const { paused, exitCode, error, calls, truncated, stateReset, stats } = JSON.parse(details) as ReportDetails
   const result: RunResult = {
     status: paused ? 'paused' : error ? 'error' : 'ok',
     output,
-    value: typeof value === 'string' ? decodeValue(value) : isValueWide ? undefined : await receiveValue(value),
+    value: typeof value === 'string' ? decodeValue(value) : await receiveValue(value),
     stdout,
     stderr,
     exitCode,
@@ -74,7 +74,7 @@ export async function toResult(report: NativeReport): Promise<RunResult> {
   }
   if (error) result.error = error
   if (paused) result.pending = await toPending(calls, report.shown)
-  return isValueWide ? defer(result, 'value', value) : result
+  return result
 }
 
 /** Whether a framework should show a result as a failure. A search that found nothing is none: see `no_match.rs`. */

@@ -90,6 +90,13 @@ describe('a returned value', () => {
     expect((await createSandbox(options).run(`return ${code}`)).value).toEqual(expected)
   })
 
+  test('may have 1,048,576 keys in one object, and no more', { timeout: 120_000 }, async () => {
+    const sandbox = createSandbox({ limits: { cpuMs: 100_000 } })
+    const { value } = await sandbox.run('const wide = {}; for (let i = 0; i < 2 ** 20; i++) wide[i] = 1; return wide')
+    expect([value[0], value[2 ** 20 - 1]]).toEqual([1, 1])
+    expect((await sandbox.run('wide.more = 1; return wide')).error.message).toContain('more than 1048576 keys')
+  })
+
   test('shows the model why a call was denied, and a number that is none', async () => {
     const { output } = await createSandbox(options).run(
       'return [await Promise.allSettled([refund({ cents: 900 })]), 0 / 0]',

@@ -238,7 +238,7 @@ fn check_outcome(outcome: &mut Outcome, limits: &Limits, edition: u8) -> Result<
     if payload::size(&outcome.value, edition) > limits.max_payload_bytes {
         return Err(Halt::LargeValue(outcome.value.size()));
     }
-    payload::check(&outcome.value, limits).map_err(Halt::BadValue)?;
+    payload::check_returned(&outcome.value, limits, edition).map_err(Halt::BadValue)?;
     if let Some(error) = &mut outcome.error {
         if error.code != "SYNTAX_ERROR" && !CALL_CODES.contains(&error.code.as_str()) {
             error.code = "SCRIPT_ERROR".into();

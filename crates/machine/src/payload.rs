@@ -11,6 +11,9 @@ const PARSED_ITEM_BYTES: u64 = 32;
 /// properties in one step, which takes a tenth of a second at this width and seconds at two million.
 const BYTES_PER_KEY: u64 = 512;
 
+/// The same for a returned value, which the host only builds, and never lists.
+const BYTES_PER_RETURNED_KEY: u64 = 64;
+
 /// What the default `max_payload_bytes` lets a value take once it is parsed. A lower one bounds the items through their bytes.
 pub(crate) const USUAL_PARSED_BYTES: u64 = 64 << 20;
 
@@ -20,7 +23,7 @@ pub(crate) fn size(value: &Value, edition: u8) -> u64 {
 }
 
 /// Checks a value that is within `max_payload_bytes`. The error completes the sentence "The value …".
-pub(crate) fn check(value: &Value, limits: &Limits) -> Result<Shape, String> {
+fn check(value: &Value, limits: &Limits) -> Result<Shape, String> {
     let (shape, most) = (value.check()?, limits.max_payload_bytes.max(USUAL_PARSED_BYTES) / PARSED_ITEM_BYTES);
     if shape.items > most {
         return Err(format!("has more than {most} items and properties (maxPayloadBytes). Pass a file, or a part"));
@@ -42,8 +45,11 @@ pub(crate) fn check_input(input: &Value, limits: &Limits, edition: u8) -> Result
     Ok(bytes.max(shape.items * PARSED_ITEM_BYTES))
 }
 
-/// Whether a checked value has an object that the application could not build without stalling.
-pub(crate) fn is_wide(value: &Value) -> bool {
-    let most_keys = USUAL_PARSED_BYTES / BYTES_PER_KEY;
-    value.json().len() as u64 > most_keys && value.check().is_ok_and(|shape| shape.most_keys > most_keys)
+/// Checks a returned value that is within `max_payload_bytes`. The error completes the sentence "The value …".
+pub(crate) fn check_returned(value: &Value, limits: &Limits, edition: u8) -> Result<(), String> {
+    let most_keys = limits.max_payload_bytes.max(USUAL_PARSED_BYTES) / BYTES_PER_RETURNED_KEY;
+    if check(value, limits)?.most_keys > most_keys && edition > 1 {
+        return Err(format!("has an object with more than {most_keys} keys (maxPayloadBytes). Pass a file, or a part"));
+    }
+    Ok(())
 }

@@ -11,7 +11,7 @@ use serde::Serialize;
 
 use crate::no_match::{NO_MATCH, is_no_match};
 use crate::run::Run;
-use crate::{Attachment, CallStatus, payload};
+use crate::{Attachment, CallStatus};
 
 /// How many calls the text lists one by one, before it only counts them.
 const MAX_LISTED_CALLS: usize = 20;
@@ -64,8 +64,6 @@ pub struct Report {
     pub output: String,
     /// What the script returned.
     pub value: Value,
-    /// Whether that has an object so wide that building it would stall the application.
-    pub is_value_wide: bool,
     /// Its standard output.
     pub stdout: String,
     /// Its standard error.
@@ -149,18 +147,16 @@ impl Report {
         let [stdout, stderr] = run.printed.split();
         let exit_code = if error.is_some() { exit_code.max(1) } else { 0 };
         let state_reset = run.state_reset || !lost.is_empty();
-        let (is_value_wide, attachments) = (payload::is_wide(&value), run.attachments.clone());
         Self {
             paused,
             output,
             value,
-            is_value_wide,
             stdout,
             stderr,
             exit_code,
             error,
             calls,
-            attachments,
+            attachments: run.attachments.clone(),
             truncated,
             state_reset,
             stats,

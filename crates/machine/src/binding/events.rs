@@ -70,8 +70,6 @@ objects! {
     struct NativeReport {
         output as "output": String,
         value as "value": Packet,
-        /// Whether the value has an object so wide that building it would stall the event loop.
-        is_value_wide as "isValueWide": bool,
         stdout as "stdout": String,
         stderr as "stderr": String,
         /// `ReportDetails`, as JSON.
@@ -157,7 +155,6 @@ impl From<Report> for NativeReport {
         Self {
             output: report.output,
             value: Packet::new(report.value),
-            is_value_wide: report.is_value_wide,
             stdout: report.stdout,
             stderr: report.stderr,
             details,
