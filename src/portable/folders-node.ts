@@ -10,13 +10,6 @@ type Question =
   | { ask: 'stat' | 'list' | 'link'; folder: number; path: string }
   | { ask: 'read'; folder: number; path: string; offset: number; length: number }
 
-/** A mounted folder. */
-interface Root {
-  /** Calls `use` with a path of the directory that these names lead to. */
-  enter<Result>(names: string[], use: (directory: string) => Result): Result
-  close(): void
-}
-
 const { O_DIRECTORY, O_NOCTTY, O_NOFOLLOW, O_NONBLOCK, O_RDONLY } = fs.constants
 
 /** Opens a directory only to look up names in it. Node has no constant for it. */
@@ -27,26 +20,24 @@ export const canHoldFolders = (): boolean => process.platform === 'linux' && fs.
 
 const refusal = (): Error => Object.assign(new Error('permission denied'), { code: 'EACCES' })
 
-/** Node has no `openat`, but on Linux a descriptor has a path. So no change to the folder can lead a look-up out of it. */
-function heldRoot(real: string): Root {
-  const pathOf = (descriptor: number): string => `/proc/self/fd/${descriptor}`
-  const open = (path: string): number => fs.openSync(path, O_PATH | O_DIRECTORY | O_NOFOLLOW)
-  const root = open(real)
-  return {
-    enter(names, use) {
-      let current = root
-      try {
-        for (const name of names) {
-          const parent = current
-          current = open(`${pathOf(parent)}/${name}`)
-          if (parent !== root) fs.closeSync(parent)
-        }
-        return use(pathOf(current))
-      } finally {
-        if (current !== root) fs.closeSync(current)
-      }
-    },
-    close: () => fs.closeSync(root),
+const pathOf = (descriptor: number): string => `/proc/self/fd/${descriptor}`
+const openDirectory = (path: string): number => fs.openSync(path, O_PATH | O_DIRECTORY | O_NOFOLLOW)
+
+/**
+ * Calls `use` with a path of the directory that these names lead to from the open directory `root`. Node has no `openat`,
+ * but on Linux a descriptor has a path. So no change to the folder can lead a look-up out of it.
+ */
+function enter<Result>(root: number, names: string[], use: (directory: string) => Result): Result {
+  let current = root
+  try {
+    for (const name of names) {
+      const parent = current
+      current = openDirectory(`${pathOf(parent)}/${name}`)
+      if (parent !== root) fs.closeSync(parent)
+    }
+    return use(pathOf(current))
+  } finally {
+    if (current !== root) fs.closeSync(current)
   }
 }
 
@@ -56,10 +47,10 @@ function namesOf(path: string): string[] {
   return names
 }
 
-function atEntry<Result>(root: Root, path: string, use: (entry: string) => Result): Result {
+function atEntry<Result>(root: number, path: string, use: (entry: string) => Result): Result {
   const names = namesOf(path)
   const name = names.pop() ?? '.'
-  return root.enter(names, (directory) => use(`${directory}/${name}`))
+  return enter(root, names, (directory) => use(`${directory}/${name}`))
 }
 
 /** FIFOs, sockets and devices appear as empty files that cannot be read. */
@@ -98,27 +89,28 @@ function read(entry: string, offset: number, length: number): Uint8Array {
   }
 }
 
-const roots = new Map<number, Root>()
+/** The descriptor of each mounted folder. */
+const roots = new Map<number, number>()
 let lastFolder = 0
 
 function open(path: string): object {
   const real = fs.realpathSync.native(path)
-  roots.set(++lastFolder, heldRoot(real))
+  roots.set(++lastFolder, openDirectory(real))
   return { id: lastFolder, roots: [path, real] }
 }
 
 function answer(question: Question): Message {
   if (question.ask === 'open') return compose({ Ok: open(question.path) })
-  const root = roots.get(question.folder) as Root
+  const root = roots.get(question.folder) as number
   switch (question.ask) {
     case 'close':
       roots.delete(question.folder)
-      root.close()
+      fs.closeSync(root)
       return compose({ Ok: null })
     case 'stat':
       return compose({ Ok: atEntry(root, question.path, stat) })
     case 'list':
-      return compose({ Ok: root.enter(namesOf(question.path), list) })
+      return compose({ Ok: enter(root, namesOf(question.path), list) })
     case 'link':
       return compose({ Ok: atEntry(root, question.path, (entry) => fs.readlinkSync(entry)) })
     case 'read':

@@ -18,13 +18,16 @@ const FAILED = -1
 const IMPORT_FRAMES = 24
 const TURN_FRAMES = 48
 
+/** As in `crates/wasm/src/guest.rs`. */
+type Failure = 'stackOverflow' | 'trap' | 'other'
+
 /** Unwinds a guest that the host has stopped. */
 const STOPPED = new Error('the host stopped it')
 
-/** Engines differ in the class of the first error, and in the words of both. */
-function kindOf(error: unknown): string {
-  if (error instanceof WebAssembly.RuntimeError) return /out of bounds/i.test(error.message) ? 'outOfBounds' : 'other'
-  return /call stack|too much recursion/i.test(String(error)) ? 'stackOverflow' : 'other'
+/** Why a step has thrown. Where the stack runs out, Firefox throws an `InternalError` and others a `RangeError`. */
+function kindOf(error: unknown): Failure {
+  if (error instanceof WebAssembly.RuntimeError) return 'trap'
+  return error instanceof RangeError || (error as Error).name === 'InternalError' ? 'stackOverflow' : 'other'
 }
 
 /** The host's imports for guests. `fail` is told of an error that has left the host's module, which is then unusable. */
@@ -60,8 +63,8 @@ export function guestFunctions(
     })
   }
 
-  function report(error: unknown): number {
-    host().wire.offer(compose({ kind: kindOf(error), message: (error as Error).message }))
+  function report(error: unknown, kind: Failure = 'other'): number {
+    host().wire.offer(compose({ kind, message: (error as Error).message }))
     return FAILED
   }
 
@@ -97,7 +100,7 @@ export function guestFunctions(
         guestOf(id).step,
         [length],
         (location) => location,
-        (error) => BigInt(report(error)),
+        (error) => BigInt(report(error, kindOf(error))),
       ),
     ),
     guest_stop: () => void (isStopped = true),

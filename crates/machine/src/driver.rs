@@ -122,6 +122,8 @@ pub enum Trap {
     StackOverflow,
     /// The guest reached outside its memory.
     OutOfBounds,
+    /// One of the guest's own, in the words of an engine that gives no kind.
+    Unsorted(String),
     /// Anything else, in words. That includes each trap that the machine has asked for.
     Other(String),
 }
@@ -138,7 +140,7 @@ impl Display for Trap {
         formatter.write_str(match self {
             Self::StackOverflow => "wasm trap: call stack exhausted",
             Self::OutOfBounds => "wasm trap: out of bounds memory access",
-            Self::Other(reason) => reason,
+            Self::Unsorted(reason) | Self::Other(reason) => reason,
         })
     }
 }

@@ -133,6 +133,7 @@ impl<E: Engine> Guest<E> {
         match trap {
             Trap::StackOverflow => Halt::Recursion,
             Trap::OutOfBounds if self.has_filled_its_stack() => Halt::Recursion,
+            Trap::Unsorted(_) if panic_text.is_empty() && self.has_filled_its_stack() => Halt::Recursion,
             _ => Halt::Fault(format!("{trap} {}", panic_text.trim())),
         }
     }

@@ -30,7 +30,7 @@ pub struct GuestMemory(pub u32);
 #[serde(tag = "kind", rename_all = "camelCase")]
 enum Failure {
     StackOverflow,
-    OutOfBounds,
+    Trap { message: String },
     Other { message: String },
 }
 
@@ -39,7 +39,7 @@ pub fn checked<T>(value: T) -> Result<T, Trap> {
     match wire::take() {
         None => Ok(value),
         Some((Failure::StackOverflow, _)) => Err(Trap::StackOverflow),
-        Some((Failure::OutOfBounds, _)) => Err(Trap::OutOfBounds),
+        Some((Failure::Trap { message }, _)) => Err(Trap::Unsorted(message)),
         Some((Failure::Other { message }, _)) => Err(Trap::Other(message)),
     }
 }
