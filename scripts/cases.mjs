@@ -28,7 +28,8 @@ function referee(language, script) {
     language === 'shell'
       ? ['bash', '-c', script]
       : ['node', '-e', `(async () => {${script}\n})()`, '--input-type=commonjs']
-  const env = { PATH: process.env.PATH, HOME: cwd, LC_ALL: language === 'shell' ? 'C.UTF-8' : 'en_US.UTF-8', TZ: 'UTC' }
+  const { PATH, NODE_PATH } = process.env
+  const env = { PATH, NODE_PATH, HOME: cwd, LC_ALL: language === 'shell' ? 'C.UTF-8' : 'en_US.UTF-8', TZ: 'UTC' }
   const settings = { cwd, env, input: '', encoding: 'utf8', timeout: 10_000, detached: true }
   const { stdout, status, error, pid } = spawnSync(command, args, settings)
   // The timeout ends only the referee itself, and not what it has started.
