@@ -101,7 +101,7 @@ jobs:
           path: target/packages
       - name: Let bubblewrap make its namespace
         run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
-      - run: npm ci && npm run test:binaries && npm run test:deploy
+      - run: npm ci && npm run test:binaries && npm run test:deploy && npm run test:web
         env:
           SANDKEEP_PACKAGES: target/packages
 
