@@ -1,4 +1,4 @@
-// Builds the package: node scripts/build.mjs [guest] [precompile] [addon] [portable] [js] [types].
+// Builds the package: node scripts/build.mjs [guest] [precompile] [addon] [binding] [portable] [js] [types].
 // With no stage named, all of them.
 
 import { join } from 'node:path'
@@ -27,6 +27,11 @@ const stages = {
     copyAddon(join(targetFolder, 'release'), join(root, 'npm', hostPlatform(), BINARY))
   },
 
+  async binding() {
+    await installing
+    await (await import('./binding.mjs')).declareBinding()
+  },
+
   portable: async () => storeModules(await compilePortable()),
 
   async js() {
@@ -48,6 +53,6 @@ if (unknown) throw new Error(`There is no stage named ${unknown}.`)
 const wanted = named.length > 0 ? named : Object.keys(stages)
 
 // This mostly waits for the network, so it goes on beside the compilers. The stage that needs it reports a failure.
-const installing = wanted.includes('js') || wanted.includes('types') ? needPackage('esbuild') : undefined
+const installing = ['binding', 'js', 'types'].some((name) => wanted.includes(name)) ? needPackage('esbuild') : undefined
 installing?.catch(() => {})
 for (const name of wanted) await stages[name]()

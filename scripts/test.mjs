@@ -19,13 +19,18 @@ const missing = Object.keys(installed).filter((name) => !installed[name])
 if (missing.length > 0) await installPackages(missing)
 await run('node', ['scripts/playground.mjs', 'install'])
 
-const declarations = () => readFileSync(join(root, 'index.d.ts'), 'utf8')
+/** The committed files that the build writes, each with the folder from which it is made. */
+const GENERATED = { 'index.d.ts': 'src', 'src/native-binding.ts': 'crates/node' }
+
+const read = (path) => readFileSync(join(root, path), 'utf8')
 const isUncommitted = (path) => Boolean(ask('git', ['status', '--porcelain', path]))
 
-const declaredBefore = declarations()
+const before = Object.fromEntries(Object.keys(GENERATED).map((path) => [path, read(path)]))
 await run('node', ['scripts/build.mjs'])
-if (declarations() !== declaredBefore || (isUncommitted('index.d.ts') && !isUncommitted('src'))) {
-  throw new Error('The committed index.d.ts is stale. The build has rewritten it: commit it.')
+for (const [path, source] of Object.entries(GENERATED)) {
+  if (read(path) !== before[path] || (isUncommitted(path) && !isUncommitted(source))) {
+    throw new Error(`The committed ${path} is stale. The build has rewritten it: commit it.`)
+  }
 }
 
 const fuzz = {

@@ -4,6 +4,7 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { version } from '../package.json'
 import { SandkeepError } from './errors'
+import type { Binary } from './native'
 import platforms from './platforms.json'
 
 const failure = (message: string, cause?: unknown): SandkeepError =>
@@ -65,7 +66,7 @@ function checkVersion({ name, version: found }: { name: string; version: string 
  * Loads the addon. Bundlers and file tracers follow only a `require` of a literal, and pardon a missing package only
  * where that `require` stands directly in a `try`.
  */
-export function loadAddon(): unknown {
+export function loadAddon(): Binary {
   const platform = platformName()
   try {
     // A build from source lies in the package itself. An ES module bundle has no `__dirname`.

@@ -5,8 +5,8 @@ import { resolve } from 'node:path'
 import { version } from '../package.json'
 import { loadAddon, loadPortable } from './addon'
 import { invalidOption, SandkeepError } from './errors'
-import type { Addon } from './native'
-import { guardSignals, type SignalAddon } from './signals'
+import type { Addon, Binary } from './native'
+import { guardSignals } from './signals'
 import type { LoadOptions } from './web'
 
 const INSTALL_PORTABLE = `"npm install @sandkeep/wasm@${version}"`
@@ -35,9 +35,9 @@ function choose(wanted: string | undefined): Addon {
   if (wanted && wanted !== 'addon') {
     throw invalidOption(`SANDKEEP_HOST must be "addon" or "wasm", not ${JSON.stringify(wanted)}.`)
   }
-  let addon: Addon & SignalAddon
+  let addon: Binary
   try {
-    addon = loadAddon() as Addon & SignalAddon
+    addon = loadAddon()
   } catch (error) {
     if (wanted) throw error
     const { message, cause } = error as Error

@@ -1,5 +1,5 @@
 // What crosses between TypeScript and either host. Do not edit: `cargo test -p sandkeep-machine` writes this file from
-// the types in `crates/machine`.
+// the types in `crates/machine` and `crates/policy`.
 
 import type { NativeSandbox } from './native'
 import type { Bytes, CallErrorCode, RunError } from './result'
@@ -124,6 +124,11 @@ export type HostDecision = {
 }
 
 /**
+ * What became of a call.
+ */
+export type Settlement = 'ok' | 'ask' | CallErrorCode
+
+/**
  * What the application does with a path.
  */
 export type FileOperation =
@@ -233,10 +238,6 @@ export type OpenedSnapshot = { state: string; opened: object }
 export type NativeReport = {
   output: string
   value: Packet
-  /**
-   * Whether the value has an object so wide that building it would stall the event loop.
-   */
-  isValueWide: boolean
   stdout: string
   stderr: string
   /**
@@ -392,3 +393,37 @@ export type HostSandboxStats = {
  * What a sandbox is doing.
  */
 export type SandboxState = 'idle' | 'running' | 'paused'
+
+/**
+ * A pattern with its alternatives, as a link is made of it.
+ */
+export type PatternJson = { pattern: string; alternatives: Array<AlternativeJson> }
+
+/**
+ * One of those alternatives.
+ */
+export type AlternativeJson = {
+  rules: readonly unknown[]
+  /**
+   * The paths of the fields that a `maxTotal` sums.
+   */
+  summed: Array<string>
+}
+
+/**
+ * All that can be asked about one alternative and one input.
+ */
+export type Finding = {
+  /**
+   * Whether its rules all hold.
+   */
+  holds: boolean
+  /**
+   * Whether one of them fails, and is not merely beyond judging.
+   */
+  isRuledOut: boolean
+  /**
+   * A sentence for each rule that the input breaks.
+   */
+  violations: Array<string>
+}

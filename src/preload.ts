@@ -1,11 +1,11 @@
 // Runs before the rest of the package is compiled, so that the engine starts on another thread meanwhile.
 
 import { loadAddon } from './addon'
-import { guardSignals, type SignalAddon } from './signals'
+import { guardSignals } from './signals'
 
 try {
   if (process.env.SANDKEEP_HOST !== 'wasm') {
-    const addon = loadAddon() as SignalAddon & { warmUp(): void }
+    const addon = loadAddon()
     guardSignals(addon)
     addon.warmUp()
   }

@@ -1,6 +1,7 @@
 // What the rules of one pattern say of one input.
 
 import { perform } from '../bridge'
+import type { Finding } from '../native-types'
 import { Interruption } from '../pacing'
 import { Turns } from '../turns'
 import { inTurns } from '../values/steps'
@@ -15,12 +16,6 @@ export interface Findings {
   notRuledOut(alternatives: number[]): number[]
   /** A sentence for each rule that the input breaks. */
   violations(alternative: number): string[]
-}
-
-interface Finding {
-  holds: boolean
-  isRuledOut: boolean
-  violations: string[]
 }
 
 /** `projected` is empty if the group has no rules. */

@@ -2,6 +2,7 @@ import { fromUnits, toUnits } from './amounts'
 import type { CheckedCapability } from './capability'
 import type { Share, SharedBudget } from './keyed'
 import type { LabelRules } from './labelling'
+import type { PatternJson } from '../native-types'
 import { withAddon, type NativeLink } from './native'
 import { reachPath, reachRules, type Reach } from './projection'
 
@@ -102,7 +103,7 @@ export class Link {
     const all = this.groups.flatMap(({ alternatives }) => alternatives.flatMap(({ counters }) => counters))
     this.counters = all.filter(({ budget }) => !budget)
     this.keyedCounters = all.filter(({ budget }) => budget)
-    const patterns = this.groups.map(({ pattern, alternatives }) => ({
+    const patterns: PatternJson[] = this.groups.map(({ pattern, alternatives }) => ({
       pattern,
       alternatives: alternatives.map(({ capability: { constraints = [], maxTotal = {} } }) => ({
         rules: constraints,

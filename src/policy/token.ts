@@ -102,8 +102,7 @@ function noteBudgets(token: string, content: string): string {
 
 /** Makes the keys with which tokens are minted and verified. */
 export function generateKeyPair(): KeyPair {
-  const [privateKey, publicKey] = withAddon((addon) => addon.generateTokenKeys())
-  return { privateKey, publicKey }
+  return withAddon((addon) => addon.generateTokenKeys())
 }
 
 /** Signs a grant. All who hold the token share its budgets. Give `typeof tools` as `T` to have the rules type-checked. */

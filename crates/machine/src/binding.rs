@@ -1,6 +1,6 @@
 //! What every binding to JavaScript shares: the meaning of its arguments, and the shape of its events.
 //!
-//! `src/native.ts` declares the methods, and `src/native-types.ts` is generated from the types that cross.
+//! `src/native-types.ts` is generated from the types that cross, and `src/native-binding.ts` from the addon's methods.
 //! A binding only carries strings, numbers and bytes to these functions and back.
 
 #[cfg(test)]
@@ -15,6 +15,7 @@ use sandkeep_protocol::{CallError, Errno, Language, Script};
 use sandkeep_vfs::{MountRequest, MountResponse};
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
+pub use self::documents::Settlement;
 use self::documents::{FileOperation, SourceQuestion, SourceReply};
 pub use self::events::event;
 pub use self::values::JavaScript;
@@ -33,7 +34,10 @@ pub fn parse<T: DeserializeOwned>(json: &str) -> Result<T, Error> {
 }
 
 /// Reads the name of an enum's variant.
-fn parse_name<T: DeserializeOwned>(name: &str) -> Result<T, Error> {
+///
+/// # Errors
+/// `INTERNAL`, if there is none of that name.
+pub fn parse_name<T: DeserializeOwned>(name: &str) -> Result<T, Error> {
     T::deserialize(name.into_deserializer())
         .map_err(|error: serde::de::value::Error| Error::new("INTERNAL", error.to_string()))
 }
@@ -61,12 +65,14 @@ pub fn run_request(
     Ok(Box::new(RunRequest { script: Script { language, source, cwd }, stdin, limits: parse(limits)? }))
 }
 
-/// The outcome for `settle`. `kind` is `ok` for a value, `ask` for the input to show, or else the code of an error.
-pub fn outcome(kind: String, text: String, details: Option<String>) -> CallOutcome {
-    match kind.as_str() {
-        "ok" => CallOutcome::Returned(Value::from_text(text)),
-        "ask" => CallOutcome::Ask(Value::from_text(text)),
-        _ => CallOutcome::Failed(CallError { code: kind, message: text, details: details.unwrap_or_default() }),
+/// The outcome for `settle`. `text` is the value, the input to show, or the error's message.
+pub fn outcome(kind: Settlement, text: String, details: Option<String>) -> CallOutcome {
+    match kind {
+        Settlement::Ok => CallOutcome::Returned(Value::from_text(text)),
+        Settlement::Ask => CallOutcome::Ask(Value::from_text(text)),
+        Settlement::Failed(code) => {
+            CallOutcome::Failed(CallError { code, message: text, details: details.unwrap_or_default() })
+        }
     }
 }
 

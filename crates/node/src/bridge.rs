@@ -48,6 +48,7 @@ fn read_config(json: &str, line: Option<&SourceLine>) -> Result<Config> {
 
 type Wake = ThreadsafeFunction<(), (), Vec<Delivery>, Status, false, true>;
 
+/// The way into the host for one Node environment.
 #[napi]
 pub struct Bridge {
     sink: Sink,
@@ -58,7 +59,9 @@ pub struct Bridge {
 impl Bridge {
     /// `receive` gets each batch of events. It must not throw.
     #[napi(constructor, catch_unwind)]
-    pub fn new(receive: Function<(), ()>) -> napi::Result<Self> {
+    pub fn new(
+        #[napi(ts_arg_type = "(events: NativeEvent[]) => void")] receive: Function<(), ()>,
+    ) -> napi::Result<Self> {
         let queue = Arc::new(Mutex::new(Vec::new()));
         let drained = queue.clone();
         let builder = receive.build_threadsafe_function::<()>().weak::<true>();
@@ -115,13 +118,14 @@ impl Bridge {
         binding::guest_build(&GUEST).map_err(throw)
     }
 
+    /// `config` is a `HostConfig`, as JSON.
     #[napi(catch_unwind)]
     pub fn create_sandbox(
         &self,
         env: Env,
         config: String,
         paths: Vec<String>,
-        contents: Vec<Uint8ArraySlice>,
+        #[napi(ts_arg_type = "Uint8Array[]")] contents: Vec<Uint8ArraySlice>,
         line: Option<&SourceLine>,
         parent: Option<&Handle>,
     ) -> Result<Handle> {
@@ -143,10 +147,10 @@ impl Bridge {
     pub fn open_snapshot(
         &self,
         ticket: u32,
-        pieces: Vec<Uint8ArraySlice>,
+        #[napi(ts_arg_type = "Uint8Array[]")] pieces: Vec<Uint8ArraySlice>,
         key: &[u8],
         is_last: bool,
-        opening: Option<&External<Mutex<Option<Box<Opening>>>>>,
+        #[napi(ts_arg_type = "object")] opening: Option<&External<Mutex<Option<Box<Opening>>>>>,
     ) {
         let bytes = pieces.iter().map(|piece| &piece[..]).collect::<Vec<_>>().concat();
         let opening = opening.and_then(|begun| begun.lock().take()).unwrap_or_else(|| Box::new(Opening::new(key)));
@@ -157,7 +161,7 @@ impl Bridge {
     pub fn restore(
         &self,
         ticket: u32,
-        opened: &External<Mutex<Option<Box<Snapshot>>>>,
+        #[napi(ts_arg_type = "object")] opened: &External<Mutex<Option<Box<Snapshot>>>>,
         config: String,
         line: Option<&SourceLine>,
     ) -> Result<()> {

@@ -1,4 +1,4 @@
-//! The Node-API binding and its tokio bridge. `src/native.ts` declares the same interface.
+//! The Node-API binding and its tokio bridge. `src/native-binding.ts` is generated from it.
 //!
 //! JavaScript numbers each operation with a ticket. The operation runs on tokio, and its events come back in batches
 //! through one threadsafe function for each Node environment.

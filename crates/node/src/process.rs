@@ -29,7 +29,7 @@ pub fn count_transit(bytes: f64) {
     TRANSIT.set(Some(Lent::new(bytes as u64)));
 }
 
-/// As JSON.
+/// `HostProcessStats`, as JSON.
 #[napi(catch_unwind)]
 pub fn process_stats() -> String {
     binding::process_stats()

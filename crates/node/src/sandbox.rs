@@ -12,7 +12,7 @@ use crate::{Result, parse, throw};
 /// About what an idle sandbox holds. V8 is told, so that it collects undisposed ones before they pile up.
 const IDLE_BYTES: i64 = 256 << 10;
 
-/// Collecting it closes it.
+/// Each method that takes a ticket answers through the bridge. Collecting it closes it.
 #[napi(custom_finalize)]
 pub struct Handle(pub(crate) Option<Sandbox>);
 
@@ -27,8 +27,9 @@ impl ObjectFinalize for Handle {
 pub struct Run {
     pub is_shell: bool,
     pub source: String,
+    #[napi(ts_type = "string | undefined")]
     pub cwd: Option<String>,
-    /// As JSON.
+    /// `Limits`, as JSON.
     pub limits: String,
     pub streams: bool,
 }
@@ -71,10 +72,19 @@ impl Handle {
         Ok(())
     }
 
-    /// `kind` is `ok` for a value, `ask` for the input to show, or the code of an error with its message and details.
+    /// `text` is the value, the input to show, or the error's message.
     #[napi(catch_unwind)]
-    pub fn settle(&self, ticket: u32, request: u32, kind: String, text: String, details: Option<String>) {
+    pub fn settle(
+        &self,
+        ticket: u32,
+        request: u32,
+        #[napi(ts_arg_type = "Settlement")] kind: String,
+        text: String,
+        details: Option<String>,
+    ) -> Result<()> {
+        let kind = binding::parse_name(&kind).map_err(throw)?;
         self.send(Message::Settle(ticket, request, binding::outcome(kind, text, details)));
+        Ok(())
     }
 
     /// Adds a line to the run's output.
@@ -83,7 +93,7 @@ impl Handle {
         self.send(Message::Note(ticket, text));
     }
 
-    /// Like `settle`, for a value in pieces. It is done when the guest has taken the value.
+    /// Like `settle`, for a value in pieces. It is done when the guest has taken the value. The pieces must not change.
     #[napi(catch_unwind)]
     pub fn settle_large(&self, bridge: &Bridge, ticket: u32, outcome: LargeOutcome) {
         let LargeOutcome { run_ticket, request, asks, json, bytes } = outcome;
@@ -107,7 +117,7 @@ impl Handle {
         &self,
         bridge: &Bridge,
         ticket: u32,
-        operation: String,
+        #[napi(ts_arg_type = "FileOperation")] operation: String,
         path: String,
         content: Option<&[u8]>,
         mode: Option<u32>,

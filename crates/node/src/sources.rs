@@ -71,7 +71,7 @@ impl SourceLine {
         Ok(Self(Arc::new(Questions { ask, next_id: AtomicU32::new(0), waiting: Mutex::new(Some(HashMap::new())) })))
     }
 
-    /// Answers with a `SourceReply`, as JSON.
+    /// Answers with a `SourceReply`, as JSON. A second answer to one question is ignored.
     #[napi(catch_unwind)]
     pub fn answer(&self, id: u32, json: String) -> Result<()> {
         self.0.answer(id, source_answer(&json).map_err(throw)?);

@@ -35,4 +35,4 @@ mod wording;
 pub use effort::Effort;
 pub use error::Error;
 pub use expression::Expression;
-pub use link::{Finding, Link};
+pub use link::{AlternativeJson, Finding, Link, PatternJson};

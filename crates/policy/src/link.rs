@@ -11,16 +11,21 @@ use crate::{
     wording,
 };
 
+/// A pattern with its alternatives, as a link is made of it.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct GroupJson {
+#[cfg_attr(feature = "declarations", derive(ts_rs::TS))]
+pub struct PatternJson {
     pattern: String,
     alternatives: Vec<AlternativeJson>,
 }
 
+/// One of those alternatives.
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct AlternativeJson {
+#[cfg_attr(feature = "declarations", derive(ts_rs::TS))]
+pub struct AlternativeJson {
+    #[cfg_attr(feature = "declarations", ts(type = "readonly unknown[]"))]
     rules: Vec<Value>,
     /// The paths of the fields that a `maxTotal` sums.
     #[serde(default)]
@@ -34,7 +39,7 @@ struct Group {
 }
 
 impl Group {
-    fn compile(json: &GroupJson) -> Result<Self, String> {
+    fn compile(json: &PatternJson) -> Result<Self, String> {
         let alternative = |json: &AlternativeJson| -> Result<Vec<Rule>, String> {
             let mut rules = parse_rules(&json.rules)?;
             for field in &json.summed {
@@ -52,6 +57,7 @@ impl Group {
 /// All that can be asked about one alternative and one input.
 #[derive(Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
+#[cfg_attr(feature = "declarations", derive(ts_rs::TS))]
 pub struct Finding {
     /// Whether its rules all hold.
     pub holds: bool,
@@ -74,9 +80,9 @@ impl Link {
     ///
     /// [`Error::InvalidOption`] for a malformed pattern or rule, which it names.
     pub fn parse(json: &str) -> Result<Self, Error> {
-        let groups: Vec<GroupJson> = serde_json::from_str(json)
+        let groups: Vec<PatternJson> = serde_json::from_str(json)
             .map_err(|error| Error::InvalidOption(format!("the capabilities cannot be read: {error}")))?;
-        let compile = |json: &GroupJson| {
+        let compile = |json: &PatternJson| {
             Group::compile(json).map_err(|reason| Error::InvalidOption(format!("pattern {:?}: {reason}", json.pattern)))
         };
         Ok(Self { groups: groups.iter().map(compile).collect::<Result<_, _>>()? })

@@ -38,13 +38,23 @@ fn read(token: &str) -> Result<UnverifiedBiscuit, Error> {
     within_blocks(UnverifiedBiscuit::from_base64(token).map_err(|_| invalid("it is malformed or cut short"))?)
 }
 
-/// A new private key and its public key.
-pub fn generate_keys() -> (String, String) {
+/// A private key and its public key.
+#[derive(serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Keys {
+    /// Mints tokens.
+    pub private_key: String,
+    /// Verifies them.
+    pub public_key: String,
+}
+
+/// Makes new keys.
+pub fn generate_keys() -> Keys {
     let pair = KeyPair::new_with_algorithm(Algorithm::Ed25519);
-    (
-        PRIVATE_PREFIX.to_owned() + &pair.private().to_bytes_hex(),
-        PUBLIC_PREFIX.to_owned() + &pair.public().to_bytes_hex(),
-    )
+    Keys {
+        private_key: PRIVATE_PREFIX.to_owned() + &pair.private().to_bytes_hex(),
+        public_key: PUBLIC_PREFIX.to_owned() + &pair.public().to_bytes_hex(),
+    }
 }
 
 /// Signs a token whose first block carries `content`.
@@ -113,7 +123,7 @@ mod tests {
 
     #[test]
     fn a_block_with_datalog_is_refused_and_not_ignored() {
-        let (private_key, public_key) = generate_keys();
+        let Keys { private_key, public_key } = generate_keys();
         let token = attenuate(&mint(&private_key, "first".into()).unwrap(), "second".into()).unwrap();
         let keys = [public_key];
         assert_eq!(open(&token, &keys).unwrap(), ["first", "second"]);

@@ -69,7 +69,7 @@ enum Operation {
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
 enum News {
-    Settle { request: u32, kind: String, text: String, details: Option<String> },
+    Settle { request: u32, kind: binding::Settlement, text: String, details: Option<String> },
     Note(String),
     Hold(bool),
     Abort,

@@ -4,11 +4,12 @@ use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
+use sandkeep_policy::{AlternativeJson, Finding, PatternJson};
 use ts_rs::TS;
 
 use super::documents::{
-    EntryKind, EntryStats, FileOperation, ListedEntry, ReportDetails, ReportedError, SourceErrorCode, SourceQuestion,
-    SourceReply, SourceRequest,
+    EntryKind, EntryStats, FileOperation, ListedEntry, ReportDetails, ReportedError, Settlement, SourceErrorCode,
+    SourceQuestion, SourceReply, SourceRequest,
 };
 use super::events::{
     BytesResponse, CallDecision, ForkResponse, JsonResponse, LastEvent, NativeAttachment, NativeReport, OpenedSnapshot,
@@ -25,7 +26,7 @@ const FILE: &str = "src/native-types.ts";
 
 const HEAD: &str = "\
 // What crosses between TypeScript and either host. Do not edit: `cargo test -p sandkeep-machine` writes this file from
-// the types in `crates/machine`.
+// the types in `crates/machine` and `crates/policy`.
 
 import type { NativeSandbox } from './native'
 import type { Bytes, CallErrorCode, RunError } from './result'
@@ -53,7 +54,7 @@ fn format_with_prettier(root: &Path, text: &str) -> String {
 
 #[test]
 fn the_committed_types_are_current() {
-    let given = declare_all![Config, Features, Limits, Resumption, Decision, FileOperation];
+    let given = declare_all![Config, Features, Limits, Resumption, Decision, Settlement, FileOperation];
     let events = declare_all![RunEvent, CallDecision, WriteOperation, LastEvent];
     let responses = declare_all![
         RunResponse,
@@ -71,9 +72,10 @@ fn the_committed_types_are_current() {
     let files = declare_all![EntryKind, ListedEntry, EntryStats, ChangedFile];
     let sources = declare_all![SourceQuestion, SourceRequest, SourceReply, SourceErrorCode];
     let process = declare_all![ProcessStats, SandboxStats, SandboxState];
+    let policy = declare_all![PatternJson, AlternativeJson, Finding];
 
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
-    let text = [HEAD.into(), given, events, responses, reports, files, sources, process].concat();
+    let text = [HEAD.into(), given, events, responses, reports, files, sources, process, policy].concat();
     let text = format_with_prettier(&root, &text);
     if std::fs::read_to_string(root.join(FILE)).ok().as_ref() != Some(&text) {
         std::fs::write(root.join(FILE), text).unwrap();

@@ -8,6 +8,20 @@ use serde::{Deserialize, Serialize};
 use super::to_json;
 use crate::{CallReport, Report, Stats};
 
+/// What became of a call.
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+#[cfg_attr(test, derive(ts_rs::TS))]
+pub enum Settlement {
+    /// It has a value.
+    Ok,
+    /// It needs approval for an input.
+    Ask,
+    /// It failed with this code.
+    #[serde(untagged)]
+    Failed(#[cfg_attr(test, ts(type = "CallErrorCode"))] String),
+}
+
 /// The small parts of a run's result.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
