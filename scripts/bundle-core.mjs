@@ -2,10 +2,10 @@
 // anything in it is first used. Compiling JavaScript is the largest part of start-up.
 //
 // Each source file is in exactly one of the two, so the package has one state. Across the divide, an import becomes a
-// property that is read at each use.
+// property of a plain object. So no source file may export a variable that changes.
 
-import { build } from 'esbuild'
-import { readFileSync } from 'node:fs'
+import { build, transform } from 'esbuild'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { createRequire } from 'node:module'
 import { join, relative } from 'node:path'
 import { root } from './programs.mjs'
@@ -24,56 +24,79 @@ const LATER = [
 
 const isLater = (file) => LATER.some((pattern) => pattern.test(file))
 
-/** A plugin that puts the module which `stand` gives in place of each source file for which it gives one. */
-const standIns = (stand) => ({
-  name: 'stand-ins',
-  setup(bundler) {
-    bundler.onLoad({ filter: /\.ts$/ }, async ({ path }) => {
-      const contents = await stand(relative(root, path).replaceAll('\\', '/'))
-      return contents && { contents, loader: 'js' }
-    })
-    bundler.onResolve({ filter: /^sandkeep:/ }, ({ path }) => ({ path: `./${path.split(':')[1]}`, external: true }))
+/** In core.js: stands for the exports of a file that waits, and takes over each when it is first read. */
+const FROM_LATER = `
+const standIns = {}
+const across = (file) => (standIns[file] ??= Object.create(new Proxy({}, {
+  get(_target, name, standIn) {
+    const value = require('./core-later.js').files()[file][name]
+    Object.defineProperty(standIn, name, { value })
+    return value
   },
-})
+})))
+`
 
-/** The source of an object that has each file's exports under its name. */
-function namespaces(files) {
-  const imports = files.map((file, index) => `import * as file${index} from './${file}'\n`)
-  const members = files.map((file, index) => `'${file}': file${index}`)
-  return `${imports.join('')}export const files = { ${members.join(', ')} }\n`
+/** In core-later.js: the exports of a file of core.js. */
+const FROM_CORE = `const across = (file) => require('./core.js').files()[file]\n`
+
+/**
+ * Bundles the source of an entry, but for the files on the other side. An import of one becomes a call of `across`.
+ * @param {import('esbuild').BuildOptions} options
+ * @param {string} contents
+ * @param {(file: string) => boolean} isAcross
+ * @returns {Promise<{ code: string, included: string[], reached: string[] }>}
+ */
+async function bundleSide(options, contents, isAcross) {
+  const reached = new Set()
+  function resolve({ path, resolveDir }) {
+    const file = `${relative(root, join(resolveDir, path)).replaceAll('\\', '/').replace(/\.ts$/, '')}.ts`
+    if (path.endsWith('.json') || !isAcross(file)) return undefined
+    reached.add(file)
+    return { path: `across:${file}`, external: true }
+  }
+  const { outputFiles, metafile } = await build({
+    ...options,
+    format: 'cjs',
+    stdin: { contents, resolveDir: root },
+    plugins: [{ name: 'divide', setup: (bundler) => bundler.onResolve({ filter: /^\./ }, resolve) }],
+    metafile: true,
+    write: false,
+  })
+  const code = outputFiles[0].text.replaceAll('require("across:', 'across("')
+  return { code, included: Object.keys(metafile.inputs), reached: [...reached].toSorted() }
 }
 
-/** Writes both files. `exportsOf` gives the names that a source file exports. */
-export async function bundleCore(options, exportsOf) {
-  const bundle = (name, contents, stand, write = true) =>
-    build({
-      ...options,
-      stdin: { contents, resolveDir: root },
-      outdir: undefined,
-      outfile: `dist/${name}`,
-      plugins: [standIns(stand)],
-      metafile: true,
-      write,
-    })
-
-  const entered = new Set()
-  async function deferred(file) {
-    if (!isLater(file)) return undefined
-    entered.add(file)
-    const getters = (await exportsOf(file)).map((name) => `get ${name}() { return load().${name} }`)
-    return `let file; const load = () => (file ??= require('sandkeep:core-later.js').files['${file}'])
-      module.exports = { ${getters.join(', ')} }`
+/**
+ * The source of a function `files`, which gives each file's exports under its name. Until it is called it costs nothing.
+ * @param {string[]} files
+ * @param {(file: string) => Promise<string[]>} exportsOf
+ * @returns {Promise<string>}
+ */
+async function offer(files, exportsOf) {
+  const [imports, members] = [[], []]
+  for (const [index, file] of files.entries()) {
+    const names = await exportsOf(file)
+    imports.push(`import * as file${index} from './${file}'\n`)
+    members.push(`'${file}': { ${names.map((name) => `${name}: file${index}.${name}`).join(', ')} }`)
   }
-  const entry = "export * from './src/core'\n"
-  const { metafile } = await bundle('core.js', entry, deferred, false)
+  return `${imports.join('')}let all\nexport const files = () => (all ??= { ${members.join(', ')} })\n`
+}
 
-  const shared = new Set()
-  await bundle('core-later.js', namespaces([...entered].toSorted()), (file) => {
-    if (isLater(file) || !(file in metafile.inputs)) return undefined
-    shared.add(file)
-    return `module.exports = require('sandkeep:core.js').files['${file}']`
-  })
-  await bundle('core.js', entry + namespaces([...shared].toSorted()), deferred)
+/** Writes both files, with esbuild's `options` and then its `minified` ones. `exportsOf` gives a source file's exports. */
+export async function bundleCore(options, minified, exportsOf) {
+  const entry = "export * from './src/core'\n"
+  const first = await bundleSide(options, entry, isLater)
+  const later = await bundleSide(options, await offer(first.reached, exportsOf), (file) =>
+    first.included.includes(file),
+  )
+  const core = await bundleSide(options, entry + (await offer(later.reached, exportsOf)), isLater)
+  for (const [name, source] of [
+    ['core.js', FROM_LATER + core.code],
+    ['core-later.js', FROM_CORE + later.code],
+  ]) {
+    const { code } = await transform(`'use strict'\n${source}`, { ...minified, target: options.target })
+    writeFileSync(join(root, 'dist', name), code)
+  }
 }
 
 /** Those of core.js's exports that would load core-later.js. Throws if core.js does that by itself. */

@@ -4,7 +4,7 @@
 // are built in both formats, so that each loads the same copy of its framework as the application does.
 
 import { build } from 'esbuild'
-import { chmodSync, existsSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { bundleCore, laterExports } from './bundle-core.mjs'
 import { bundlePortable } from './bundle-portable.mjs'
@@ -67,10 +67,10 @@ async function bundleEdgeError() {
 }
 
 export async function bundle() {
-  const earlier = existsSync(dist('')) ? readdirSync(dist('')) : []
-  for (const name of earlier.filter((file) => /\.m?js$/.test(file))) rmSync(dist(name))
+  mkdirSync(dist(''), { recursive: true })
+  for (const name of readdirSync(dist('')).filter((file) => /\.m?js$/.test(file))) rmSync(dist(name))
 
-  await bundleCore({ ...common, ...minified }, (file) => exportedNames([file.slice('src/'.length, -'.ts'.length)]))
+  await bundleCore(common, minified, (file) => exportedNames([file.slice('src/'.length, -'.ts'.length)]))
 
   const exported = await exportedNames(['index'])
   const [names, later] = [exported.join(', '), laterExports(exported)]

@@ -16,7 +16,7 @@ use crate::owner::{Direct, kind_of};
 use crate::populate::{cannot_create, copy_files, populate};
 use crate::process;
 use crate::task::Task;
-use crate::{Engine, Error, FileChange, Limits, Message, Reply, Response, RunRequest, Runtime, Snapshot, Stats};
+use crate::{Engine, Error, FileChange, Limits, Message, Reply, Response, RunRequest, Runtime, Sink, Snapshot, Stats};
 
 /// What a sandbox does beyond running scripts.
 #[derive(Clone, Copy, Debug, Default, Deserialize)]
@@ -172,18 +172,27 @@ impl Sandbox {
     }
 
     /// Runs a trivial script and throws it away, so that the first real one finds its code and a pooled slot mapped.
-    pub fn rehearse<E: Engine>(engine: &'static E) {
+    /// `sink` gets the run's events.
+    pub fn rehearse<E: Engine>(engine: &'static E, sink: Sink) {
         let setup = Setup { cwd: "/".into(), ..Setup::default() };
         let config = Config { setup, storage_bytes: 1 << 20, ..Config::default() };
         let Ok(sandbox) = Self::new(engine, config, []) else { return };
         let script = Script { language: Language::JavaScript, source: "return 0".into(), cwd: None };
-        let limits = Limits { cpu_ms: 1000, timeout_ms: 1000, memory_bytes: 1 << 20, ..Limits::default() };
+        let limits = Limits {
+            cpu_ms: 1000,
+            timeout_ms: 1000,
+            memory_bytes: 16 << 20,
+            max_context_bytes: 1000,
+            max_payload_bytes: 1000,
+            ..Limits::default()
+        };
         let sender = sandbox.sender.downgrade();
         // The reply holds the handle, since dropping that would abort the run.
         let reply = Reply::new(
             0,
-            Arc::new(move |_, _| {
+            Arc::new(move |ticket, events| {
                 let _held = &sandbox;
+                sink(ticket, events);
             }),
         );
         sender.send(Message::Run(Box::new(RunRequest { script, stdin: Vec::new(), limits }), false, reply));

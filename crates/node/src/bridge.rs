@@ -36,7 +36,7 @@ pub fn warm_up() {
     // A failure shows again, with its reason, in the first sandbox.
     _ = std::thread::Builder::new().spawn(|| {
         let _within = RUNTIME.enter();
-        Sandbox::rehearse(&GUEST);
+        Sandbox::rehearse(&GUEST, Arc::new(|_, _| {}));
     });
 }
 

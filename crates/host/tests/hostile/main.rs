@@ -13,4 +13,5 @@ mod isolation;
 mod messages;
 mod program;
 mod random;
+mod rehearsal;
 mod stage;
