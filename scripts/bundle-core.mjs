@@ -24,20 +24,21 @@ const LATER = [
 
 const isLater = (file) => LATER.some((pattern) => pattern.test(file))
 
-/** In core.js: stands for the exports of a file that waits, and takes over each when it is first read. */
-const FROM_LATER = `
+/**
+ * The source of a function `across`. Its result stands for the exports of a file in the bundle `other`, and takes over
+ * each when it is first read.
+ * @param {string} other
+ */
+const standInsFor = (other) => `
 const standIns = {}
 const across = (file) => (standIns[file] ??= Object.create(new Proxy({}, {
   get(_target, name, standIn) {
-    const value = require('./core-later.js').files()[file][name]
+    const value = require('./${other}').files()[file][name]()
     Object.defineProperty(standIn, name, { value })
     return value
   },
 })))
 `
-
-/** In core-later.js: the exports of a file of core.js. */
-const FROM_CORE = `const across = (file) => require('./core.js').files()[file]\n`
 
 /**
  * Bundles the source of an entry, but for the files on the other side. An import of one becomes a call of `across`.
@@ -67,7 +68,7 @@ async function bundleSide(options, contents, isAcross) {
 }
 
 /**
- * The source of a function `files`, which gives each file's exports under its name. Until it is called it costs nothing.
+ * The source of a function `files`, which gives a way to read each export of each file. It is compiled when first called.
  * @param {string[]} files
  * @param {(file: string) => Promise<string[]>} exportsOf
  * @returns {Promise<string>}
@@ -77,7 +78,7 @@ async function offer(files, exportsOf) {
   for (const [index, file] of files.entries()) {
     const names = await exportsOf(file)
     imports.push(`import * as file${index} from './${file}'\n`)
-    members.push(`'${file}': { ${names.map((name) => `${name}: file${index}.${name}`).join(', ')} }`)
+    members.push(`'${file}': { ${names.map((name) => `${name}: () => file${index}.${name}`).join(', ')} }`)
   }
   return `${imports.join('')}let all\nexport const files = () => (all ??= { ${members.join(', ')} })\n`
 }
@@ -90,13 +91,12 @@ export async function bundleCore(options, minified, exportsOf) {
     first.included.includes(file),
   )
   const core = await bundleSide(options, entry + (await offer(later.reached, exportsOf)), isLater)
-  for (const [name, source] of [
-    ['core.js', FROM_LATER + core.code],
-    ['core-later.js', FROM_CORE + later.code],
-  ]) {
-    const { code } = await transform(`'use strict'\n${source}`, { ...minified, target: options.target })
-    writeFileSync(join(root, 'dist', name), code)
-  }
+  const minify = async (source) =>
+    (await transform(`'use strict'\n${source}`, { ...minified, target: options.target })).code
+  // From this, Node learns which names an ES module may import.
+  const names = `0 && (module.exports = { ${(await exportsOf('src/core.ts')).join(',\n')} })\n`
+  writeFileSync(join(root, 'dist', 'core.js'), (await minify(standInsFor('core-later.js') + core.code)) + names)
+  writeFileSync(join(root, 'dist', 'core-later.js'), await minify(standInsFor('core.js') + later.code))
 }
 
 /** Those of core.js's exports that would load core-later.js. Throws if core.js does that by itself. */
