@@ -152,7 +152,7 @@ fn a_choice_of_words_is_found_at_every_distance() {
 
 #[test]
 fn a_word_in_any_case_is_found_at_every_distance() {
-    let regex = Regex::new(br"\bpost /[a-z]+", sandkeep_pattern::Flavor::Rust.ignoring_case(true)).unwrap();
+    let regex = Regex::new(br"\bpost /[a-z]+", Flavor::Rust.ignoring_case(true)).unwrap();
     warm(&regex);
     for distance in (0..600).chain(16_000..16_400) {
         for word in ["pOsT /Api", "POſt /x"] {
