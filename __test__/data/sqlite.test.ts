@@ -19,6 +19,14 @@ test.each(['wal.db', 'journal.db'])('%s, which a crash left, has its committed r
   expect(result.output).toBe(`one\ntwo\nthree\n${name}\n`)
 })
 
+test('a journal is rolled back also after a commit of two databases in memory', async () => {
+  const { output } = await createSandbox({ files }).run(
+    `sqlite3 :memory: 'BEGIN; CREATE TABLE t(a); CREATE TEMP TABLE u(a); COMMIT'; sqlite3 journal.db 'SELECT * FROM notes'`,
+    shell,
+  )
+  expect(output).toBe('one\ntwo\nthree\n')
+})
+
 test('a database with a write-ahead log can be read where nothing may be written', async () => {
   const sandbox = createSandbox({ mounts: { '/data': samplesFolder }, writable: ['/tmp'] })
   const { output } = await sandbox.run(`sqlite3 /data/wal.db 'SELECT count(*) FROM notes' 'DELETE FROM notes'`, shell)

@@ -135,6 +135,10 @@ unsafe extern "C" fn size(raw: *mut Raw, size: *mut i64) -> c_int {
 unsafe extern "C" fn lock(raw: *mut Raw, level: c_int) -> c_int {
     // SAFETY: SQLite gives an open file.
     let file = unsafe { opened(raw) };
+    // A reader may be about to roll back another program's journal, and that sync must not be held.
+    if file.lock == ffi::SQLITE_LOCK_NONE {
+        joint::forget();
+    }
     if level > file.lock { file.change_lock(level) } else { SQLITE_OK }
 }
 

@@ -48,6 +48,11 @@ unsafe extern "C" fn before_commit(connection: *mut c_void) -> c_int {
 }
 
 extern "C" fn after_rollback(_: *mut c_void) {
+    forget();
+}
+
+/// Notes that no commit is under way. The end of one that has written no file goes unseen until then.
+pub fn forget() {
     JOINT.set(None);
 }
 
