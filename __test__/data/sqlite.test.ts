@@ -21,10 +21,10 @@ test.each(['wal.db', 'journal.db'])('%s, which a crash left, has its committed r
 
 test('a journal is rolled back also after a commit of two databases in memory', async () => {
   const { output } = await createSandbox({ files }).run(
-    `sqlite3 :memory: 'BEGIN; CREATE TABLE t(a); CREATE TEMP TABLE u(a); COMMIT'; sqlite3 journal.db 'SELECT * FROM notes'`,
+    `sqlite3 :memory: 'BEGIN; CREATE TABLE t(a); CREATE TEMP TABLE u(a); COMMIT'; sqlite3 torn.db 'SELECT count(*), max(length(text)) FROM notes'`,
     shell,
   )
-  expect(output).toBe('one\ntwo\nthree\n')
+  expect(output).toBe('8|300\n')
 })
 
 test('a database with a write-ahead log can be read where nothing may be written', async () => {

@@ -58,14 +58,15 @@ def with_libreoffice(source):
             shutil.copy(os.path.join(folder, f"openpyxl.{ending}"), f"libreoffice.{ending}")
 
 
-def left_open(name, journal_mode, ending):
-    """Copies a database as a crash would leave it: 3 rows are committed, and a change of all of them is not."""
+def left_open(name, journal_mode, ending, more_rows=0):
+    """Copies a database as a crash would leave it: rows are committed, and a change of all of them is not."""
     with tempfile.TemporaryDirectory() as folder:
         path = os.path.join(folder, name)
         database = sqlite3.connect(path, isolation_level=None)
         database.executescript(f"""
             PRAGMA page_size = 512; PRAGMA cache_size = 1; PRAGMA journal_mode = {journal_mode};
             CREATE TABLE notes(text); INSERT INTO notes VALUES ('one'), ('two'), ('three');
+            {"INSERT INTO notes VALUES (hex(zeroblob(150)));" * more_rows}
             BEGIN; UPDATE notes SET text = hex(zeroblob(2000));
         """)
         for each in ["", ending]:
@@ -78,3 +79,5 @@ with_xlwt("xlwt.xls")
 with_libreoffice("openpyxl.xlsx")
 left_open("wal.db", "WAL", "-wal")
 left_open("journal.db", "DELETE", "-journal")
+# With more rows than the cache holds, the change reaches pages that were committed.
+left_open("torn.db", "DELETE", "-journal", more_rows=5)
