@@ -9,7 +9,7 @@ const PARSED_ITEM_BYTES: u64 = 32;
 
 /// One object may have a property for each this many bytes of the limit. V8 grows and lists an object's table of
 /// properties in one step, which takes a tenth of a second at this width and seconds at two million.
-const BYTES_PER_KEY: u64 = 512;
+const BYTES_PER_INPUT_KEY: u64 = 512;
 
 /// The same for a returned value, which the host only builds, and never lists.
 const BYTES_PER_RETURNED_KEY: u64 = 64;
@@ -23,12 +23,17 @@ pub(crate) fn size(value: &Value, edition: u8) -> u64 {
 }
 
 /// Checks a value that is within `max_payload_bytes`. The error completes the sentence "The value …".
-fn check(value: &Value, limits: &Limits) -> Result<Shape, String> {
-    let (shape, most) = (value.check()?, limits.max_payload_bytes.max(USUAL_PARSED_BYTES) / PARSED_ITEM_BYTES);
-    if shape.items > most {
-        return Err(format!("has more than {most} items and properties (maxPayloadBytes). Pass a file, or a part"));
-    }
-    Ok(shape)
+fn check(value: &Value, limits: &Limits, edition: u8, bytes_per_key: u64) -> Result<Shape, String> {
+    let (shape, room) = (value.check()?, limits.max_payload_bytes.max(USUAL_PARSED_BYTES));
+    let (most_items, most_keys) = (room / PARSED_ITEM_BYTES, room / bytes_per_key);
+    let excess = if shape.items > most_items {
+        format!("more than {most_items} items and properties")
+    } else if shape.most_keys > most_keys && edition > 1 {
+        format!("an object with more than {most_keys} keys")
+    } else {
+        return Ok(shape);
+    };
+    Err(format!("has {excess} (maxPayloadBytes). Pass a file, or a part"))
 }
 
 /// Checks a tool's input, and gives about what it takes once it is parsed: its bytes, or its items if they take more.
@@ -38,18 +43,10 @@ pub(crate) fn check_input(input: &Value, limits: &Limits, edition: u8) -> Result
     if bytes > limit {
         return Err(format!("has {bytes} bytes, and the limit is {limit} (maxPayloadBytes)"));
     }
-    let (shape, most_keys) = (check(input, limits)?, limit.max(USUAL_PARSED_BYTES) / BYTES_PER_KEY);
-    if shape.most_keys > most_keys && edition > 1 {
-        return Err(format!("has an object with more than {most_keys} keys (maxPayloadBytes). Pass it in parts"));
-    }
-    Ok(bytes.max(shape.items * PARSED_ITEM_BYTES))
+    Ok(bytes.max(check(input, limits, edition, BYTES_PER_INPUT_KEY)?.items * PARSED_ITEM_BYTES))
 }
 
 /// Checks a returned value that is within `max_payload_bytes`. The error completes the sentence "The value …".
 pub(crate) fn check_returned(value: &Value, limits: &Limits, edition: u8) -> Result<(), String> {
-    let most_keys = limits.max_payload_bytes.max(USUAL_PARSED_BYTES) / BYTES_PER_RETURNED_KEY;
-    if check(value, limits)?.most_keys > most_keys && edition > 1 {
-        return Err(format!("has an object with more than {most_keys} keys (maxPayloadBytes). Pass a file, or a part"));
-    }
-    Ok(())
+    check(value, limits, edition, BYTES_PER_RETURNED_KEY).map(drop)
 }

@@ -95,7 +95,7 @@ impl Machine<'_> {
                 self.array_at(slot::PROCINFO)?
                     .borrow_mut()
                     .set(Key::Name(b"FS"), crate::bytecode::SPECIAL_NAMES[index].into());
-                self.update_separators()
+                self.update_splitter()
             }
             slot::RS => self.update_separators(),
             slot::IGNORECASE => {
@@ -123,11 +123,19 @@ impl Machine<'_> {
                 later: self.patterns.compile(&terminator, true)?,
             },
         };
+        self.update_splitter()
+    }
+
+    fn update_splitter(&mut self) -> Result {
+        if self.modes.csv {
+            return Ok(());
+        }
         let (text, encoding) = (self.text(&self.stack[self.splitting_slot]), self.modes.encoding);
+        let is_paragraph = matches!(self.terminator, Terminator::Paragraph);
         let splitter = match self.splitting_slot {
             slot::FPAT => Splitter::Content(self.patterns.get(&text)?),
             slot::FIELDWIDTHS => Splitter::widths(&text, encoding)?,
-            _ => Splitter::separator(&text, terminator.is_empty(), encoding, &mut self.patterns)?,
+            _ => Splitter::separator(&text, is_paragraph, encoding, &mut self.patterns)?,
         };
         self.record.set_splitter(splitter);
         Ok(())

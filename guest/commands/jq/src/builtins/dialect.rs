@@ -111,8 +111,8 @@ impl<'a> Translator<'a> {
 
     /// Takes an `s`, unless a repetition applies to it alone.
     fn accept_second_s(&mut self) -> bool {
-        let after = self.rest.strip_prefix(['s', 'S']).filter(|after| !after.starts_with(['*', '+', '?', '{']));
-        after.map(|after| self.rest = after).is_some()
+        let is_repeated = self.rest.get(1..).is_some_and(|after| after.starts_with(['*', '+', '?', '{']));
+        !is_repeated && (self.accept("s") || self.accept("S"))
     }
 
     /// What follows `{`, which stands for itself unless a count begins there.
