@@ -11,6 +11,8 @@ import { row, section } from './table.mjs'
 
 const giving = (value) => ({ tools: { get: () => value } })
 const taking = { tools: { take: ({ data }) => data.length } }
+const entries = (length) => Array.from({ length }, (_, index) => [`k${index}`, index])
+const wide = () => Object.fromEntries(entries(2 ** 18))
 const LENGTH = 'return (await get()).length'
 const ROWS = 'const data = Array(6e5).fill({ id: 1, name: "a row" })'
 
@@ -25,9 +27,23 @@ const rows = {
     'return (await Promise.all(Array.from({ length: 128 }, () => get().then((text) => text.length)))).length',
     128,
   ],
-  keysIn: [
-    'A result that is one object of 1,000,000 keys',
-    () => giving(Object.fromEntries(Array.from({ length: 1e6 }, (_, index) => [`k${index}`, index]))),
+  itemsIn: ['A result of 10,000,000 numbers', () => giving(Array(1e7).fill(7)), LENGTH, 1e7],
+  keysIn: ['A result that is an object of 262,144 keys', () => giving(wide()), 'return (await get()).k7', 7],
+  nestedIn: [
+    'A result with eight such objects',
+    () => giving({ first: { one: wide() }, ...Array.from({ length: 7 }, wide) }),
+    'return (await get())[6].k7',
+    7,
+  ],
+  sameIn: [
+    '16 results of one such object at once',
+    () => giving(wide()),
+    'return (await Promise.all(Array.from({ length: 16 }, () => get().then(({ k7 }) => k7))))[15]',
+    7,
+  ],
+  mapIn: [
+    'A result that is a `Map` of 1,000,000 keys',
+    () => giving(new Map(entries(1e6))),
     'return (await get()).k7',
     7,
   ],

@@ -1,6 +1,6 @@
 // Large values are written and read in pieces. These tests cut them at every kind of place, with no guest.
 
-import { expect, test } from 'vitest'
+import { describe, expect, onTestFinished, test } from 'vitest'
 import { decodeValue, encodeValue, Outbox, receiveValue, sendValue } from '../../src/values'
 import { Pieces } from '../../src/values/packet'
 import { seeded } from '../policy/gate'
@@ -53,6 +53,43 @@ test('results wait while the guest has not taken earlier ones', async () => {
   expect(pulled).toBe(1)
   taken.resolve()
   expect(await receiveValue(await sending)).toHaveLength(50)
+})
+
+describe('the keys of wide objects', () => {
+  /** Makes wide objects, and notes for each listing of their keys in which turn of the event loop it came. */
+  function watchListings() {
+    const turns: number[] = []
+    let turn = 0
+    let timer = setImmediate(function count() {
+      turn++
+      timer = setImmediate(count)
+    })
+    onTestFinished(() => clearImmediate(timer))
+    function wide(first = {}) {
+      const fields = { ...first, ...Object.fromEntries(Array.from({ length: 9000 }, (_, index) => [`k${index}`, 1])) }
+      return new Proxy(fields, { ownKeys: (target) => (turns.push(turn), Reflect.ownKeys(target)) })
+    }
+    return { turns, wide }
+  }
+
+  test.each([
+    ['side by side', (wide) => ({ a: wide(), b: wide(), c: wide() })],
+    ['in an array', (wide) => [wide(), wide(), wide()]],
+    ['inside each other', (wide) => wide({ inner: wide({ inner: wide() }) })],
+  ])('are listed once, each in a turn of its own: %s', async (_, make) => {
+    const { turns, wide } = watchListings()
+    const value = make(wide)
+    const packet = await sendValue(value, 64 * MIB, {})
+    expect([turns.length, new Set(turns).size]).toEqual([3, 3])
+    expect(JSON.stringify(decodeValue(packet)) === JSON.stringify(value)).toBe(true)
+  })
+
+  test('are listed in turns for parallel calls that return the same one', async () => {
+    const { turns, wide } = watchListings()
+    const value = { table: wide() }
+    await Promise.all([1, 2, 3].map(() => sendValue(value, 64 * MIB, {})))
+    expect([turns.length, new Set(turns).size]).toEqual([3, 3])
+  })
 })
 
 test('a record names what has no text, and uses nothing up', () => {

@@ -189,6 +189,20 @@ describe("a tool's result", () => {
     expect(error).toMatchObject({ code: 'TOOL_FAILED', message: expect.stringContaining(`rows[0] is ${name}`) })
   })
 
+  test('may have 262,144 keys in one object, and more in a Map or with a higher limit', async () => {
+    const entries = Array.from({ length: 2 ** 18 + 1 }, (_, index) => [`k${index}`, index] as const)
+    const [fits, tooWide] = [Object.fromEntries(entries.slice(1)), Object.fromEntries(entries)]
+    const sandbox = createSandbox({ tools: { fits: () => fits, tooWide: () => [tooWide], map: () => new Map(entries) } })
+    const count = (call, limits = {}) => sandbox.run(`return Object.keys(${call}).length`, { limits })
+    expect((await count('await fits()')).value).toBe(2 ** 18)
+    expect((await count('await map()')).value).toBe(2 ** 18 + 1)
+    expect((await count('(await tooWide())[0]')).error).toMatchObject({
+      code: 'TOOL_FAILED',
+      message: expect.stringMatching(/tooWide ran, .* more than 262144 keys, which only a Map may have/),
+    })
+    expect((await count('(await tooWide())[0]', { maxPayloadBytes: 1e8 })).value).toBe(2 ** 18 + 1)
+  })
+
   test("leaves a client's own connection alone", async () => {
     const client = new (class Client {
       socket = new Readable({ read() {} })

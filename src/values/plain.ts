@@ -3,9 +3,16 @@
 import { types } from 'node:util'
 import { hasPlainPrototype } from './kinds'
 import { MAX_DEPTH, PIECE_BYTES } from './packet'
+import { useUpTurn } from './steps'
 
 /** What any member weighs, beside the length of its key and its text. */
 export const MEMBER_WEIGHT = 8
+
+/** Whether an object with these keys cannot fit in a piece. V8 lists them in one step, which can take a whole turn. */
+export const areMany = (keys: string[]): boolean => keys.length * MEMBER_WEIGHT > PIECE_BYTES
+
+/** The objects that had many keys when they were last listed. Parallel calls often return the same one. */
+const wideObjects = new WeakSet<object>()
 
 /** Weighs the parts of one value. It remembers what is not plain, so that nothing is walked once for each level. */
 export class Scale {
@@ -31,7 +38,20 @@ export class Scale {
 
   /** An object's keys, which are not listed a second time. */
   keysOf(value: object): string[] {
-    return this.#unplain?.get(value) ?? Object.keys(value)
+    const known = this.#unplain?.get(value)
+    if (known) return known
+    const keys = Object.keys(value)
+    if (areMany(keys)) {
+      wideObjects.add(value)
+      ;(this.#unplain ??= new Map()).set(value, keys)
+      useUpTurn()
+    } else wideObjects.delete(value)
+    return keys
+  }
+
+  /** Whether {@link keysOf} is known to take long. */
+  isSlowToList(value: object): boolean {
+    return wideObjects.has(value) && !this.#unplain?.get(value)
   }
 
   /** Drops what is known of an object that has been written. */
@@ -49,8 +69,9 @@ export class Scale {
         weight += this.weigh(value[index], depth + 1)
       }
     } else {
-      if (!hasPlainPrototype(value)) return Infinity
-      keys = Object.keys(value)
+      if (!hasPlainPrototype(value) || wideObjects.has(value)) return Infinity
+      keys = this.keysOf(value)
+      if (areMany(keys)) return Infinity
       if (keys.length === 0 && (Symbol.iterator in value || Symbol.asyncIterator in value)) return Infinity
       for (let index = 0; index < keys.length && weight <= PIECE_BYTES; index++) {
         const key = keys[index] as string

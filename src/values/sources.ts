@@ -75,7 +75,7 @@ export function watchSources(root: unknown, maxMembers: number, scale: Scale): (
       else if (isNodeStream(value)) {
         value.on('error', ignore)
         streams.push(value)
-      } else {
+      } else if (queue.length < maxMembers && !scale.isSlowToList(value)) {
         const isCollection = Array.isArray(value) || types.isMap(value) || types.isSet(value)
         if (!isCollection && !hasPlainPrototype(value)) continue
         for (const item of isCollection ? value.values() : scale.keysOf(value)) {

@@ -8,21 +8,31 @@ export type Steps<Result> = Generator<undefined, Result, unknown>
 /** How long all such work together may go on in one turn. */
 const TURN_MS = 10
 
-let turn: { startedAt: number; ended: Promise<void> } | undefined
+interface Turn {
+  dueAt: number
+  ended: Promise<void>
+}
 
-/** Whether this turn of the event loop has had its share of work. */
-export function isOverdue(): boolean {
-  const now = performance.now()
-  turn ??= {
-    startedAt: now,
+let turn: Turn | undefined
+
+function currentTurn(): Turn {
+  return (turn ??= {
+    dueAt: performance.now() + TURN_MS,
     ended: new Promise((resolve) =>
       setImmediate(() => {
         turn = undefined
         resolve()
       }),
     ),
-  }
-  return now - turn.startedAt > TURN_MS
+  })
+}
+
+/** Whether this turn of the event loop has had its share of work. */
+export const isOverdue = (): boolean => currentTurn().dueAt < performance.now()
+
+/** Counts this turn as overdue, after long work that could not be divided. */
+export function useUpTurn(): void {
+  currentTurn().dueAt = -Infinity
 }
 
 /** Waits for a turn that has time left. */

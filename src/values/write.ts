@@ -5,7 +5,7 @@ import { asBytes, errorFields, hasMethod, hasPlainPrototype, isAsyncSequence, is
 import { isSequence, nameOf, pathText } from './kinds'
 import { Output } from './output'
 import { ESCAPE, MAX_DEPTH, PIECE_BYTES, TooLarge, type Written } from './packet'
-import { MEMBER_WEIGHT, type Scale } from './plain'
+import { areMany, MEMBER_WEIGHT, type Scale } from './plain'
 import { charsetOf, isBlob, isResponse, openSource, responseFields, type Source } from './sources'
 
 /** Like `Steps`, but a step may also be a promise, whose value the next step gets. */
@@ -19,6 +19,10 @@ const SLOW_MEMBER_WORK = 64
 /** Something endless is given up after one item for each this many bytes of the limit, or after 2,097,152. */
 const BYTES_PER_ITEM = 32
 const LEAST_MAX_ITEMS = 2 ** 21
+
+/** One object may have a key for each this many bytes of the limit, or 262,144: listing more would hold the event loop. */
+const BYTES_PER_KEY = 256
+const LEAST_MAX_KEYS = 2 ** 18
 
 /** The body of a response, in its place among the other fields. */
 class Body {
@@ -44,6 +48,7 @@ export class Writer {
   readonly output: Output
   readonly #scale: Scale
   readonly #maxItems: number
+  readonly #maxKeys: number
   readonly #isText: boolean
   readonly #isRecord: boolean
   readonly #ancestors: object[] = []
@@ -54,6 +59,7 @@ export class Writer {
     this.output = new Output(maxBytes)
     this.#scale = scale
     this.#maxItems = Math.max(Math.floor(maxBytes / BYTES_PER_ITEM), LEAST_MAX_ITEMS)
+    this.#maxKeys = Math.max(Math.floor(maxBytes / BYTES_PER_KEY), LEAST_MAX_KEYS)
     this.#isText = destination.kind !== 'script'
     this.#isRecord = destination.kind === 'record'
   }
@@ -121,6 +127,7 @@ export class Writer {
   }
 
   *#other(value: object): Writing {
+    if (this.#scale.isSlowToList(value)) yield* this.output.endStep()
     const keys = this.#scale.keysOf(value)
     if (isSequence(value, keys) && !(this.#isText && hasMethod(value, 'next'))) return yield* this.#sequence(value)
     // Methods are behaviour and not data, whether a class or the object itself has them.
@@ -184,6 +191,10 @@ export class Writer {
 
   *#fields(value: object, keys = Object.keys(value)): Writing {
     const { output } = this
+    if (keys.length > this.#maxKeys) {
+      throw new TooLarge(`an object with more than ${this.#maxKeys} keys, which only a Map may have`)
+    }
+    if (areMany(keys)) yield* output.endStep()
     let separator = ''
     output.add('{')
     for (const key of keys) {
