@@ -1,7 +1,7 @@
-// Bundles `src/core.ts` into two files: core.js, which a first run needs, and core-later.js, which is loaded when
-// anything in it is first used. Compiling JavaScript is the largest part of start-up.
+// Bundles `src/core.ts` into core.js, which a first run needs, and parts such as core-policy.js, each of which is
+// loaded when anything in it is first used. Compiling JavaScript is the largest part of start-up.
 //
-// Each source file is in exactly one of the two, so the package has one state. Across the divide, an import becomes a
+// Each source file is in exactly one bundle, so the package has one state. Between bundles, an import becomes a
 // property of a plain object. So no source file may export a variable that changes.
 
 import { build, transform } from 'esbuild'
@@ -10,30 +10,40 @@ import { createRequire } from 'node:module'
 import { join, relative } from 'node:path'
 import { root } from './programs.mjs'
 
-/** What waits. So does any file that only these import. Other files must not use them while they are loaded. */
-const LATER = [
-  /^src\/(conversations|describe|replay|source-reader)\b/,
-  /^src\/(pause|snapshots|stored-state|time-limit|turns)\.ts/,
-  /^src\/audit\/(log|lock|verify|chain)/,
-  /^src\/gate\/(decision|edit|glimpse|shown)/,
-  /^src\/policy\/(amounts|bill|capability\.|choice|findings|implication|judgement|keyed|link|param|projection|shorthand|token|wording)/,
-  /^src\/schema\/(?!types)/,
-  /^src\/stores\/(file|shared|snapshots|table)/,
-  /^src\/values\/(outbox|output|read-parcel|write)/,
-]
+/** The files of each part. Files of other bundles must not use them while they are loaded. */
+const PARTS = {
+  'core-policy.js': [
+    /^src\/policy\/(amounts|bill|capability\.|choice|findings|implication|judgement|keyed|link|param|projection|shorthand|wording)/,
+    /^src\/gate\/(decision|edit|glimpse|shown)/,
+  ],
+  'core-schema.js': [/^src\/schema\/(?!types)/, /^src\/time-limit\.ts/],
+  'core-describe.js': [/^src\/describe\//],
+  'core-values.js': [/^src\/values\/(outbox|output|read-parcel|sources|transit|write)/],
+  'core-durable.js': [
+    /^src\/(conversations|digest|pause|replay|snapshots|source-reader|stored-state)\b/,
+    /^src\/policy\/token/,
+    /^src\/stores\/(file|plain-records|shared|snapshots|table)/,
+  ],
+  'core-audit.js': [/^src\/audit\/(log|lock|verify|chain)/],
+}
 
-const isLater = (file) => LATER.some((pattern) => pattern.test(file))
+const CORE = 'core.js'
+const BUNDLES = [CORE, ...Object.keys(PARTS)]
+
+/** @param {string} file */
+const bundleOf = (file) => Object.keys(PARTS).find((name) => PARTS[name].some((pattern) => pattern.test(file))) ?? CORE
 
 /**
- * The source of a function `across`. Its result stands for the exports of a file in the bundle `other`, and takes over
- * each when it is first read.
- * @param {string} other
+ * The source of a function `across`. Its result stands for the exports of a file in another bundle, and takes over
+ * each when it is first read. File tracers follow only a `require` of a literal.
+ * @param {string[]} others
  */
-const standInsFor = (other) => `
+const standInsFor = (others) => `
 const standIns = {}
-const across = (file) => (standIns[file] ??= Object.create(new Proxy({}, {
+const bundles = { ${others.map((name) => `'${name}': () => require('./${name}')`).join(', ')} }
+const across = (bundle, file) => (standIns[file] ??= Object.create(new Proxy({}, {
   get(_target, name, standIn) {
-    const value = require('./${other}').files()[file][name]()
+    const value = bundles[bundle]().files()[file][name]()
     Object.defineProperty(standIn, name, { value })
     return value
   },
@@ -41,30 +51,42 @@ const across = (file) => (standIns[file] ??= Object.create(new Proxy({}, {
 `
 
 /**
- * Bundles the source of an entry, but for the files on the other side. An import of one becomes a call of `across`.
+ * The files that a file of another bundle imports.
  * @param {import('esbuild').BuildOptions} options
- * @param {string} contents
- * @param {(file: string) => boolean} isAcross
- * @returns {Promise<{ code: string, included: string[], reached: string[] }>}
+ * @returns {Promise<string[]>}
  */
-async function bundleSide(options, contents, isAcross) {
-  const reached = new Set()
+async function sharedFiles(options) {
+  const { metafile } = await build({ ...options, entryPoints: ['src/core.ts'], metafile: true, write: false })
+  const shared = Object.entries(metafile.inputs).flatMap(([file, { imports }]) =>
+    imports.filter(({ path, external }) => !external && bundleOf(path) !== bundleOf(file)).map(({ path }) => path),
+  )
+  return [...new Set(shared)].filter((file) => file.endsWith('.ts')).toSorted()
+}
+
+/**
+ * The code of one bundle, from the source of its entry. An import from another becomes a call of `across`.
+ * @param {import('esbuild').BuildOptions} options
+ * @param {string} name
+ * @param {string} contents
+ * @returns {Promise<string>}
+ */
+async function bundleOne(options, name, contents) {
+  const others = new Set()
   function resolve({ path, resolveDir }) {
     const file = `${relative(root, join(resolveDir, path)).replaceAll('\\', '/').replace(/\.ts$/, '')}.ts`
-    if (path.endsWith('.json') || !isAcross(file)) return undefined
-    reached.add(file)
+    if (path.endsWith('.json') || bundleOf(file) === name) return undefined
+    others.add(bundleOf(file))
     return { path: `across:${file}`, external: true }
   }
-  const { outputFiles, metafile } = await build({
+  const { outputFiles } = await build({
     ...options,
     format: 'cjs',
     stdin: { contents, resolveDir: root },
     plugins: [{ name: 'divide', setup: (bundler) => bundler.onResolve({ filter: /^\./ }, resolve) }],
-    metafile: true,
     write: false,
   })
-  const code = outputFiles[0].text.replaceAll('require("across:', 'across("')
-  return { code, included: Object.keys(metafile.inputs), reached: [...reached].toSorted() }
+  const call = (_, file) => `across("${bundleOf(file)}", "${file}")`
+  return standInsFor([...others].toSorted()) + outputFiles[0].text.replaceAll(/require\("across:(.*?)"\)/g, call)
 }
 
 /**
@@ -83,30 +105,28 @@ async function offer(files, exportsOf) {
   return `${imports.join('')}let all\nexport const files = () => (all ??= { ${members.join(', ')} })\n`
 }
 
-/** Writes both files, with esbuild's `options` and then its `minified` ones. `exportsOf` gives a source file's exports. */
+/** Writes the bundles, with esbuild's `options` and then its `minified` ones. `exportsOf` gives a source file's exports. */
 export async function bundleCore(options, minified, exportsOf) {
-  const entry = "export * from './src/core'\n"
-  const first = await bundleSide(options, entry, isLater)
-  const later = await bundleSide(options, await offer(first.reached, exportsOf), (file) =>
-    first.included.includes(file),
-  )
-  const core = await bundleSide(options, entry + (await offer(later.reached, exportsOf)), isLater)
-  const minify = async (source) =>
-    (await transform(`'use strict'\n${source}`, { ...minified, target: options.target })).code
-  // From this, Node learns which names an ES module may import.
-  const names = `0 && (module.exports = { ${(await exportsOf('src/core.ts')).join(',\n')} })\n`
-  writeFileSync(join(root, 'dist', 'core.js'), (await minify(standInsFor('core-later.js') + core.code)) + names)
-  writeFileSync(join(root, 'dist', 'core-later.js'), await minify(standInsFor('core.js') + later.code))
+  const shared = await sharedFiles(options)
+  for (const name of BUNDLES) {
+    const offered = shared.filter((file) => bundleOf(file) === name)
+    const entry = (name === CORE ? "export * from './src/core'\n" : '') + (await offer(offered, exportsOf))
+    const source = `'use strict'\n${await bundleOne(options, name, entry)}`
+    const { code } = await transform(source, { ...minified, target: options.target })
+    // From this, Node learns which names an ES module may import.
+    const names = name === CORE ? `0 && (module.exports = { ${(await exportsOf('src/core.ts')).join(',\n')} })\n` : ''
+    writeFileSync(join(root, 'dist', name), code + names)
+  }
 }
 
-/** Those of core.js's exports that would load core-later.js. Throws if core.js does that by itself. */
+/** Those of core.js's exports that would load a part. Throws if core.js does that by itself. */
 export function laterExports(names) {
-  const path = join(root, 'dist', 'core.js')
+  const path = join(root, 'dist', CORE)
   const load = createRequire(path)
-  const later = new Error('core.js uses a file of core-later.js while it is loaded. See LATER in bundle-core.mjs.')
+  const later = new Error('core.js uses a file of another bundle while it is loaded. See PARTS in bundle-core.mjs.')
   const module = { exports: {} }
   new Function('module', 'require', readFileSync(path, 'utf8'))(module, (name) => {
-    if (name === './core-later.js') throw later
+    if (name.startsWith('./')) throw later
     return load(name)
   })
   return names.filter((name) => {
@@ -115,7 +135,7 @@ export function laterExports(names) {
     } catch (error) {
       if (error !== later) throw error
       if (/^[a-z]/.test(name)) return true
-      throw new Error(`${name} is no plain function, so its file cannot wait. See LATER in bundle-core.mjs.`, {
+      throw new Error(`${name} is no plain function, so its file cannot wait. See PARTS in bundle-core.mjs.`, {
         cause: error,
       })
     }

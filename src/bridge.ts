@@ -1,6 +1,7 @@
 // Turns the host's operations into promises.
 
 import { setImmediate } from 'node:timers'
+import { nowMs } from './clock'
 import { SandkeepError, type SandkeepErrorCode } from './errors'
 import { native, type NativeBridge, type NativeEvent } from './native'
 import type { RunEvent } from './native-types'
@@ -36,9 +37,6 @@ let wakefulSince: number | undefined
 /** Doubles with each miss and shrinks with each hit, so that a busy machine is hardly ever tried. */
 let penalty = 0
 let chancesToPass = 0
-
-/** The global `performance` would load a module of Node's at start-up. */
-const nowMs = (): number => process.uptime() * 1000
 
 function turn(): void {
   isWakeful = turnsLeft-- > 0

@@ -1,6 +1,7 @@
 // Schemas and rules run on the event loop. These keep one check, and a crowd of them, from holding it for long.
 
 import { setImmediate as nextTurn } from 'node:timers'
+import { nowMs } from './clock'
 
 /** How long checks may run, together, before the event loop gets a turn. */
 const TURN_MS = 10
@@ -19,11 +20,11 @@ const overdueTurn = (): Promise<void> | undefined => (spentMs > TURN_MS ? turnEn
 
 /** Does `work`, and counts its time against this turn of the event loop. */
 function counted<Result>(work: () => Result): Result {
-  const start = performance.now()
+  const start = nowMs()
   try {
     return work()
   } finally {
-    const tookMs = performance.now() - start
+    const tookMs = nowMs() - start
     if (tookMs > NEGLIGIBLE_MS) {
       spentMs += tookMs
       turnEnd ??= new Promise((resolve) =>

@@ -1,3 +1,4 @@
+import { nowMs } from '../clock'
 import { failure, messageOf, type Failure } from '../failure'
 import { newId } from '../ids'
 import { copyData } from '../plain-data'
@@ -282,13 +283,13 @@ export class CallAudit {
 
   /** Runs the tool inside the call's span. */
   executing(execute: () => unknown): unknown {
-    this.#startedAt = performance.now()
+    this.#startedAt = nowMs()
     return this.#span ? this.#span.within(execute) : execute()
   }
 
   /** Reports what the tool gave, and ends the span. */
   finished(outcome: { kind: 'ok'; value: Written } | Failure, isReleased: boolean): void {
-    const durationMs = performance.now() - this.#startedAt
+    const durationMs = nowMs() - this.#startedAt
     this.#emit(() => ({
       type: 'call.result',
       ...this.#ids,

@@ -1,3 +1,4 @@
+import { nowMs } from '../clock'
 import { native } from '../native'
 
 const MAX_WAIT_MS = 5000
@@ -21,9 +22,9 @@ export class Lock {
 
   /** Does `work` while nobody else has the lock. Throws if it cannot be had. */
   hold(work: () => void): void {
-    const deadline = performance.now() + this.#waitMs
+    const deadline = nowMs() + this.#waitMs
     let held = native().tryLockFile(this.#path)
-    while (!held && performance.now() < deadline) {
+    while (!held && nowMs() < deadline) {
       Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, RETRY_MS)
       held = native().tryLockFile(this.#path)
     }

@@ -3,7 +3,7 @@
 
 import { Decompress } from 'fzstd'
 import { SandkeepError } from '../errors'
-import { freshTurn, isOverdue } from '../values/steps'
+import { endOfTurn, isOverdue } from '../values/steps'
 
 const FIX =
   "The page's origin must serve the files of @sandkeep/wasm/dist as they are. If your bundler does not carry them " +
@@ -27,7 +27,7 @@ async function decompress(
       const piece = read.value.subarray(start, start + PIECE_BYTES)
       decoder.push(piece)
       onBytes(piece.length)
-      if (isOverdue()) await freshTurn()
+      if (isOverdue()) await endOfTurn()
     }
   }
   decoder.push(new Uint8Array(), true)

@@ -3,7 +3,7 @@
 import { isLarge, type Pieces, type Written } from './packet'
 import type { Scale } from './plain'
 import { watchSources } from './sources'
-import { freshTurn, isOverdue } from './steps'
+import { endOfTurn, giveWay, isOverdue } from './steps'
 import { addTransit, discard, isCongested, takeLead } from './transit'
 import { Writer } from './write'
 
@@ -47,7 +47,8 @@ export class Outbox {
           }
           // Others go on during each wait, so the step must follow at once on the checks.
           for (;;) {
-            if (isOverdue()) await freshTurn()
+            if (isOverdue()) await giveWay()
+            while (isOverdue()) await endOfTurn()
             if (!this.#hasRoom(writer)) {
               passLead = void passLead?.()
               await new Promise<void>((wake) => this.#waiters.push(wake))

@@ -1,6 +1,7 @@
 // Long work is written as a generator, which yields wherever the event loop may have a turn.
 
 import { setImmediate } from 'node:timers'
+import { nowMs } from '../clock'
 
 /** Work that can be done in steps. */
 export type Steps<Result> = Generator<undefined, Result, unknown>
@@ -17,7 +18,7 @@ let turn: Turn | undefined
 
 function currentTurn(): Turn {
   return (turn ??= {
-    dueAt: performance.now() + TURN_MS,
+    dueAt: nowMs() + TURN_MS,
     ended: new Promise((resolve) =>
       setImmediate(() => {
         turn = undefined
@@ -28,19 +29,18 @@ function currentTurn(): Turn {
 }
 
 /** Whether this turn of the event loop has had its share of work. */
-export const isOverdue = (): boolean => currentTurn().dueAt < performance.now()
+export const isOverdue = (): boolean => currentTurn().dueAt < nowMs()
 
 /** Counts this turn as overdue, after long work that could not be divided. */
 export function useUpTurn(): void {
   currentTurn().dueAt = -Infinity
 }
 
-/** Waits for a turn that has time left. */
-export async function freshTurn(): Promise<void> {
-  // Work that was waiting already gets ahead in the queue.
-  await Promise.resolve()
-  while (isOverdue()) await turn?.ended
-}
+/** Resolves when this turn is over. Work that has waited longer may use up the next, so ask {@link isOverdue} again. */
+export const endOfTurn = (): Promise<void> => currentTurn().ended
+
+/** Lets work that was waiting already get ahead in the queue. */
+export const giveWay = (): Promise<void> => Promise.resolve()
 
 /** Takes all steps now. */
 export function atOnce<Result>(steps: Generator<unknown, Result, unknown>): Result {
@@ -55,6 +55,7 @@ export async function inTurns<Result>(steps: Steps<Result>): Promise<Result> {
   for (;;) {
     const step = steps.next()
     if (step.done) return step.value
-    if (isOverdue()) await freshTurn()
+    if (isOverdue()) await giveWay()
+    while (isOverdue()) await endOfTurn()
   }
 }
