@@ -11,12 +11,15 @@ if (!other) throw new Error('Name the folder of the other checkout.')
 const ROUNDS = 5
 const PAIRS = 31
 const TOOLS = 'tools: { add: ({ a, b }) => a + b }'
+const CAPABILITY = "capabilities: [{ pattern: 'add', maxCalls: 5 }]"
+const TYPED_TOOLS = "tools: { add: { inputSchema: { type: 'object' }, execute: ({ a, b }) => a + b } }"
 const CALL = 'return await add({ a: 1, b: 1 })'
 
 const WORK = [
   ['Import to first result', '', 'return 1 + 1'],
   ['The same with a tool call', TOOLS, CALL],
-  ['The same under a capability', `${TOOLS}, capabilities: [{ pattern: 'add', maxCalls: 5 }]`, CALL],
+  ['The same under a capability', `${TOOLS}, ${CAPABILITY}`, CALL],
+  ['The same with a JSON Schema', `${TYPED_TOOLS}, ${CAPABILITY}`, CALL],
 ]
 
 /** @type {(folder: string, options: string, code: string) => number} */

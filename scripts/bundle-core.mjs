@@ -13,9 +13,11 @@ import { root } from './programs.mjs'
 /** The files of each part. Files of other bundles must not use them while they are loaded. */
 const PARTS = {
   'core-policy.js': [
-    /^src\/policy\/(amounts|bill|capability\.|choice|findings|implication|judgement|keyed|link|param|projection|shorthand|wording)/,
-    /^src\/gate\/(decision|edit|glimpse|shown)/,
+    /^src\/policy\/(amounts|bill|capability\.|choice|findings|implication|judgement|keyed|link|mistakes)/,
+    /^src\/policy\/(param|projection|shorthand|state|wording)/,
   ],
+  'core-oversight.js': [/^src\/gate\/(decision|edit|glimpse|shown)/, /^src\/audit\/(call-audit|veto)/],
+  'core-json-schema.js': [/^src\/schema\/(checks|issues|json-schema|long-integers|pattern|program)/],
   'core-schema.js': [/^src\/schema\/(?!types)/, /^src\/time-limit\.ts/],
   'core-describe.js': [/^src\/describe\//],
   'core-values.js': [/^src\/values\/(outbox|output|read-parcel|sources|transit|write)/],
@@ -24,6 +26,7 @@ const PARTS = {
     /^src\/policy\/token/,
     /^src\/stores\/(file|plain-records|shared|snapshots|table)/,
   ],
+  'core-addon.js': [/^src\/(addon|signals)\.ts/],
   'core-audit.js': [/^src\/audit\/(log|lock|verify|chain)/],
 }
 
@@ -43,7 +46,7 @@ const standIns = {}
 const bundles = { ${others.map((name) => `'${name}': () => require('./${name}')`).join(', ')} }
 const across = (bundle, file) => (standIns[file] ??= Object.create(new Proxy({}, {
   get(_target, name, standIn) {
-    const value = bundles[bundle]().files()[file][name]()
+    const value = bundles[bundle]().files()[file](name)
     Object.defineProperty(standIn, name, { value })
     return value
   },
@@ -90,7 +93,8 @@ async function bundleOne(options, name, contents) {
 }
 
 /**
- * The source of a function `files`, which gives a way to read each export of each file. It is compiled when first called.
+ * The source of a function `files`, which gives for each file a method that reads an export by its name. V8 compiles only
+ * the methods that are called.
  * @param {string[]} files
  * @param {(file: string) => Promise<string[]>} exportsOf
  * @returns {Promise<string>}
@@ -100,9 +104,10 @@ async function offer(files, exportsOf) {
   for (const [index, file] of files.entries()) {
     const names = await exportsOf(file)
     imports.push(`import * as file${index} from './${file}'\n`)
-    members.push(`'${file}': { ${names.map((name) => `${name}: () => file${index}.${name}`).join(', ')} }`)
+    const cases = names.map((name) => `case '${name}': return file${index}.${name}`)
+    members.push(`'${file}'(name) { switch (name) { ${cases.join('; ')} } }`)
   }
-  return `${imports.join('')}let all\nexport const files = () => (all ??= { ${members.join(', ')} })\n`
+  return `${imports.join('')}let all\nexport function files() { return (all ??= { ${members.join(', ')} }) }\n`
 }
 
 /** Writes the bundles, with esbuild's `options` and then its `minified` ones. `exportsOf` gives a source file's exports. */

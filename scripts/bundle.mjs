@@ -79,7 +79,13 @@ export async function bundle() {
     `const { ${exported.filter((name) => !later.includes(name)).join(', ')} } = core`,
     ...later.map((name) => `const ${name} = (...values) => core.${name}(...values)`),
   ]
-  const preload = await build({ ...common, entryPoints: ['src/preload.ts'], ...minified, write: false })
+  const preload = await build({
+    ...common,
+    ...minified,
+    entryPoints: ['src/preload.ts'],
+    plugins: [leaveOutCore],
+    write: false,
+  })
   const entry = `(() => {\n${preload.outputFiles[0].text}})()\n\n${declarations.join('\n')}\n`
   writeFileSync(dist('index.js'), `${entry}\nmodule.exports = { ${names} }\n`)
   // Node takes milliseconds to start the lexer with which it imports CommonJS, but bundlers can follow only an import.

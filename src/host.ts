@@ -14,6 +14,14 @@ const INSTALL_PORTABLE = `"npm install @sandkeep/wasm@${version}"`
 /** Why the portable host is in use, if it is. */
 let withoutBinary: string | undefined
 
+/** The addon, if the package's entry has loaded it and guards its signals. */
+let preloaded: Binary | undefined
+
+/** Spares the first sandbox a second search for the addon. */
+export function adoptAddon(addon: Binary): void {
+  preloaded = addon
+}
+
 function openPortable(reason: string, whenAbsent: string, options?: ErrorOptions): Addon {
   const portable = loadPortable() as { open(): Addon } | undefined
   if (!portable) throw new SandkeepError('UNSUPPORTED_PLATFORM', whenAbsent, options)
@@ -35,6 +43,7 @@ function choose(wanted: string | undefined): Addon {
   if (wanted && wanted !== 'addon') {
     throw invalidOption(`SANDKEEP_HOST must be "addon" or "wasm", not ${JSON.stringify(wanted)}.`)
   }
+  if (preloaded) return preloaded
   let addon: Binary
   try {
     addon = loadAddon()

@@ -8,6 +8,8 @@ try {
     const addon = loadAddon()
     guardSignals(addon)
     addon.warmUp()
+    const core = require('./core') as typeof import('./core')
+    core.adoptAddon(addon)
   }
 } catch {
   // Importing must work without a binary. The first use says what is wrong.

@@ -57,7 +57,9 @@ test('results wait while the guest has not taken earlier ones', async () => {
 
 describe('the keys of wide objects', () => {
   /** Makes wide objects, and notes for each listing of their keys in which turn of the event loop it came. */
-  function watchListings() {
+  async function watchListings() {
+    // The turn of the test before this one must be over.
+    await new Promise(setImmediate)
     const turns: number[] = []
     let turn = 0
     let timer = setImmediate(function count() {
@@ -77,7 +79,7 @@ describe('the keys of wide objects', () => {
     ['in an array', (wide) => [wide(), wide(), wide()]],
     ['inside each other', (wide) => wide({ inner: wide({ inner: wide() }) })],
   ])('are listed once, each in a turn of its own: %s', async (_, make) => {
-    const { turns, wide } = watchListings()
+    const { turns, wide } = await watchListings()
     const value = make(wide)
     const packet = await sendValue(value, 64 * MIB, {})
     expect([turns.length, new Set(turns).size]).toEqual([3, 3])
@@ -85,7 +87,7 @@ describe('the keys of wide objects', () => {
   })
 
   test('are listed in turns for parallel calls that return the same one', async () => {
-    const { turns, wide } = watchListings()
+    const { turns, wide } = await watchListings()
     const value = { table: wide() }
     await Promise.all([1, 2, 3].map(() => sendValue(value, 64 * MIB, {})))
     expect([turns.length, new Set(turns).size]).toEqual([3, 3])

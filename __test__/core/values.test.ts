@@ -192,7 +192,9 @@ describe("a tool's result", () => {
   test('may have 262,144 keys in one object, and more in a Map or with a higher limit', async () => {
     const entries = Array.from({ length: 2 ** 18 + 1 }, (_, index) => [`k${index}`, index] as const)
     const [fits, tooWide] = [Object.fromEntries(entries.slice(1)), Object.fromEntries(entries)]
-    const sandbox = createSandbox({ tools: { fits: () => fits, tooWide: () => [tooWide], map: () => new Map(entries) } })
+    const sandbox = createSandbox({
+      tools: { fits: () => fits, tooWide: () => [tooWide], map: () => new Map(entries) },
+    })
     const count = (call, limits = {}) => sandbox.run(`return Object.keys(${call}).length`, { limits })
     expect((await count('await fits()')).value).toBe(2 ** 18)
     expect((await count('await map()')).value).toBe(2 ** 18 + 1)

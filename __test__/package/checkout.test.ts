@@ -18,7 +18,7 @@ afterAll(removeFolders)
 
 test.each(Object.keys(platforms))('%s has its manifest, its place in the loader and its job', (name) => {
   expect(JSON.parse(read(`npm/${name}/package.json`))).toEqual(platformManifest(name))
-  expect(read('dist/core.js')).toContain(`require("@sandkeep/${name}")`)
+  expect(read('dist/core-addon.js')).toContain(`require("@sandkeep/${name}")`)
   expect(read('.github/workflows/release.yml')).toContain(`platform: ${name},`)
 })
 

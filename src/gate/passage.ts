@@ -1,4 +1,5 @@
-import type { Audit, CallAudit } from '../audit/audit'
+import type { Audit } from '../audit/audit'
+import type { CallAudit } from '../audit/call-audit'
 import { DEFAULT_LIMITS } from '../limits'
 import type { Authority } from '../policy/authority'
 import type { Holds } from '../policy/holds'

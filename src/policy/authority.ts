@@ -6,7 +6,7 @@ import { paced } from '../pacing'
 import type { NamedTool, Registry } from '../registry'
 import type { BudgetStore } from '../stores/budget-store'
 import { defaultStore, defaultStoreId, isForeign, storeRequired, wasMintedHere } from '../stores/default'
-import { checkCapabilities, type CheckedCapability } from './capability'
+import { checkCapabilities } from './capability'
 import { findingsOfLarge, type Findings } from './findings'
 import { failedClosed, Judgement, type Request, type Standing, type Verdict } from './judgement'
 import { counterFor } from './keyed'
@@ -131,8 +131,10 @@ export class Authority {
     this.#trustedKeys = trustedKeys && [...trustedKeys]
     this.#expiresAt = expiryOf(this.#links)
     this.isOpen = this.#links.length === 0
-    assertLabelsDeclared(this.#links)
-    if (!origin.hasChosenStore) assertNoKeyedBudget(this.#links)
+    if (!this.isOpen) {
+      assertLabelsDeclared(this.#links)
+      if (!origin.hasChosenStore) assertNoKeyedBudget(this.#links)
+    }
     this.labelling = new Labelling(this.#links)
     const { ledger, labels } = origin
     this.#standing = { ledger, labels, labelling: this.labelling, lapsed: (name) => this.#lapsed(name) }
@@ -151,12 +153,14 @@ export class Authority {
     }
     const scope = state?.scope ?? fixedScope ?? `sandbox:${newId()}`
     const checks = options.isRevoked ? [options.isRevoked] : []
-    const capabilities: CheckedCapability[] = options.capabilities ? checkCapabilities(options.capabilities) : []
-    const { byCapability, slots } = assignSlots(capabilities, state?.slots ?? [])
+    const capabilities = options.capabilities && checkCapabilities(options.capabilities)
     const links = [...tokenLinks(options, checks), ...shorthandLinks(options, scope, registry)]
-    if (options.capabilities) {
-      const link = new Link({ source: 'capabilities', scope, grants: true, capabilities }, byCapability)
+    let slots = state?.slots ?? []
+    if (capabilities) {
+      const assigned = assignSlots(capabilities, slots)
+      const link = new Link({ source: 'capabilities', scope, grants: true, capabilities }, assigned.byCapability)
       links.unshift(checked(link, registry))
+      slots = assigned.slots
     }
     links.unshift(...labelLinks(options, scope, registry))
     const delegated = state?.delegated.map((stored) => new Link(loadLink(stored))) ?? []
