@@ -30,7 +30,7 @@ pub enum Key<'a> {
 }
 
 impl<'a> From<&'a [u8]> for Key<'a> {
-    #[inline]
+    #[inline(always)]
     fn from(text: &'a [u8]) -> Self {
         let digit = |value: i32, byte: &u8| value.checked_mul(10)?.checked_add(char::from(*byte).to_digit(10)? as i32);
         match text {
@@ -253,7 +253,9 @@ impl Array {
 
     /// Deletes every element.
     pub fn clear(&mut self) {
-        self.run.drain(..).flatten().for_each(Value::discard);
+        while let Some(element) = self.run.pop() {
+            element.unwrap_or_default().discard();
+        }
         if self.table.capacity() > 0 {
             self.table = HashTable::new();
         }

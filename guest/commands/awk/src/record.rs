@@ -125,11 +125,10 @@ impl Record {
         Ok(match self.assigned.get(index) {
             Some(Some(value)) => value.clone(),
             _ if index == 0 => Value::Input(self.line.clone()),
-            _ => self
-                .fields
-                .spans
-                .get(index - 1)
-                .map_or(Value::Absent, |span| Value::Input(Text::part(&self.line, span.clone()))),
+            _ if let Some(span) = self.fields.spans.get(index - 1) => {
+                Value::Input(Text::part(&self.line, span.clone()))
+            }
+            _ => Value::Absent,
         })
     }
 

@@ -134,6 +134,19 @@ impl Text {
         }
     }
 
+    /// Adds it to `output`. A short one is copied with its padding, which takes no branch on its length.
+    #[inline(always)]
+    pub fn add_to(&self, output: &mut Vec<u8>) {
+        match self {
+            Self::Inline(length, bytes) => {
+                let end = output.len() + usize::from(*length);
+                output.extend_from_slice(bytes);
+                output.truncate(end);
+            }
+            Self::Shared(buffer) => short_bytes::extend(output, &buffer.bytes),
+        }
+    }
+
     /// Replaces the content, in the same allocation unless that is shared.
     #[inline]
     pub fn overwrite(&mut self, content: &[u8]) {

@@ -67,7 +67,7 @@ impl Value {
     /// Drops it. Most values own nothing, and this spares them a call to the code that drops a value of any kind.
     #[inline(always)]
     pub fn discard(self) {
-        if let Self::Number(_) | Self::String(Text::Inline(..)) | Self::Input(Text::Inline(..)) = self {
+        if let Self::Untyped | Self::Number(_) | Self::String(Text::Inline(..)) | Self::Input(Text::Inline(..)) = self {
             std::mem::forget(self);
         }
     }
@@ -79,12 +79,17 @@ impl Value {
     }
 
     /// Its string value. `fraction_format` is for numbers that are not integers.
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, fraction_format: &[u8]) -> Text {
         match self {
             Self::String(text) | Self::Input(text) | Self::Regex(text) => text.clone(),
-            other => other.scalar().with_bytes(fraction_format, |bytes| bytes.into()),
+            other => other.converted_text(fraction_format),
         }
+    }
+
+    #[inline(never)]
+    fn converted_text(&self, fraction_format: &[u8]) -> Text {
+        self.scalar().with_bytes(fraction_format, |bytes| bytes.into())
     }
 
     /// The array, if it is one. One that was only lent to a function, and not used as an array, is not.

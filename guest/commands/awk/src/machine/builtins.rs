@@ -55,12 +55,17 @@ impl Machine<'_> {
     }
 
     /// An argument's string value, which is empty if it was not given.
+    #[inline(always)]
     pub(super) fn text_at(&self, arguments: Arguments, position: usize) -> Text {
-        self.argument_at(arguments, position).map(|value| self.text(value)).unwrap_or_default()
+        match self.argument_at(arguments, position) {
+            Some(value) => self.text(value),
+            None => Text::default(),
+        }
     }
 
+    #[inline(always)]
     pub(super) fn number_at(&self, arguments: Arguments, position: usize) -> Option<f64> {
-        self.argument_at(arguments, position).map(Value::number)
+        Some(self.argument_at(arguments, position)?.number())
     }
 
     /// Replaces the uppermost values with a function's result.
@@ -149,6 +154,7 @@ impl Machine<'_> {
     }
 
     /// The first argument, and the simplest encoding in which to count its characters.
+    #[inline(always)]
     fn measured_text(&self, arguments: Arguments) -> (Text, Encoding) {
         let text = self.text_at(arguments, 0);
         let encoding = self.modes.encoding.narrowed(&text);

@@ -308,9 +308,9 @@ impl Machine<'_> {
             if index > 0 && !separator.is_empty() {
                 short_bytes::extend(&mut self.scratch, separator);
             }
-            part.scalar().with_bytes(&self.fraction_format, |text| {
-                check_length(self.scratch.len() + text.len()).map(|()| short_bytes::extend(&mut self.scratch, text))
-            })?;
+            let text = part.text(&self.fraction_format);
+            check_length(self.scratch.len() + text.len())?;
+            text.add_to(&mut self.scratch);
         }
         self.release(first);
         self.charge(self.scratch.len());
