@@ -106,6 +106,32 @@ test('at the cap, idle, paused and waiting sandboxes of any size are packed, and
   await Promise.all(sandboxes.map((sandbox) => sandbox.dispose()))
 })
 
+test.each([
+  ['at once', () => {}],
+  ['after reading its files', (sandbox) => sandbox.fs.readdir('.')],
+])('at the cap, a run is packed for one that its own tool starts %s', { repeats: 10 }, async (_, before) => {
+  setProcessLimits({ maxMemoryBytes: 30e6 + 2 * COPIED })
+  await using inner = createSandbox()
+  await inner.run('1')
+  async function work() {
+    await before(outer)
+    return (await inner.run('return new Uint8Array(12e6).length')).value
+  }
+  await using outer = createSandbox({ tools: { work } })
+  const { value, error } = await outer.run('const held = new Uint8Array(20e6); return [await work(), held.length]')
+  expect(error ?? value).toEqual([12e6, 20e6])
+})
+
+test('at the cap, a sandbox can be packed as soon as its snapshot is there', { repeats: 10 }, async () => {
+  setProcessLimits({ maxMemoryBytes: 30e6 + 2 * COPIED })
+  await using stored = createSandbox()
+  await using other = createSandbox()
+  await Promise.all([stored.run('const held = new Uint8Array(20e6)'), other.run('1')])
+  await stored.snapshot({ key })
+  const { value, error } = await other.run('return new Uint8Array(12e6).length')
+  expect(error ?? value).toBe(12e6)
+})
+
 test('at the cap, forks and restored sandboxes that have not run are packed too', async () => {
   await using parent = createSandbox()
   await parent.run('const held = new Uint8Array(20e6).fill(1)')

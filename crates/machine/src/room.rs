@@ -275,6 +275,8 @@ impl<E: Engine> World<E> {
 
     /// Sleeps a moment. A live run can be aborted or time out meanwhile.
     async fn nap(&mut self) {
+        // It cannot pack meanwhile, and two that each waited for the other to do so would wait for ever.
+        self.room.member.offer_to_pack(None);
         E::Runtime::sleep_until(Instant::now() + NAP).await;
         if self.door.is_live() {
             self.read_inbox();

@@ -65,24 +65,38 @@ impl<E: Engine> Task<E> {
             let Some(message) = world.serve_urgent(message) else { continue };
             world.room.member().offer_to_pack(None);
             let paused = world.run.is_some();
-            match message {
-                Message::Run(.., reply) | Message::Fork(reply) if paused => reply.finish(Err(invalid_state(
-                    "The sandbox is paused. Call resume() with your decisions, or resume('abort').",
-                ))),
+            let (reply, answer) = match message {
+                Message::Run(.., reply) | Message::Fork(reply) if paused => (
+                    reply,
+                    Err(invalid_state("The sandbox is paused. Call resume() with your decisions, or resume('abort').")),
+                ),
                 Message::Resume(.., reply) if !paused => {
-                    reply.finish(Err(invalid_state("There is no paused run to resume.")))
+                    (reply, Err(invalid_state("There is no paused run to resume.")))
                 }
-                Message::Run(request, streams, reply) => self.run(*request, streams, reply).await,
-                Message::Resume(resumption, streams, reply) => self.resume(resumption, streams, reply).await,
-                Message::Snapshot(request, reply) => reply.finish(Box::pin(self.snapshot(*request)).await),
-                Message::Fork(reply) => reply.finish(Box::pin(self.fork()).await),
-                Message::Recording(reply) => reply.finish(Box::pin(self.recording()).await),
+                Message::Run(request, streams, reply) => {
+                    self.run(*request, streams, reply).await;
+                    continue;
+                }
+                Message::Resume(resumption, streams, reply) => {
+                    self.resume(resumption, streams, reply).await;
+                    continue;
+                }
+                Message::Snapshot(request, reply) => (reply, Box::pin(self.snapshot(*request)).await),
+                Message::Fork(reply) => (reply, Box::pin(self.fork()).await),
+                Message::Recording(reply) => (reply, Box::pin(self.recording()).await),
                 Message::Close(reply) => return Some(reply),
                 // What is left is late news for a run that has ended.
-                _ => {}
-            }
+                _ => continue,
+            };
+            self.answer(reply, answer);
         }
         None
+    }
+
+    /// Replies outside a run. Whoever hears it finds that the sandbox can be packed.
+    fn answer(&mut self, reply: Reply, answer: Result<Response, Error>) {
+        self.settle_account();
+        reply.finish(answer);
     }
 
     /// Counts what is kept outside the world.
@@ -121,7 +135,7 @@ impl<E: Engine> Task<E> {
         if self.features.may_pause {
             match self.machine.run_start().await {
                 Ok(start) => self.run_start = Some(start),
-                Err(error) => return reply.finish(Err(error)),
+                Err(error) => return self.answer(reply, Err(error)),
             }
             self.machine.world.door.set_history(Some(Journal::default()));
         }
@@ -140,7 +154,8 @@ impl<E: Engine> Task<E> {
         };
         let calls = &self.machine.run().calls;
         if let Some(Decision { id, .. }) = decisions.iter().find(|decision| !calls.is_pending(&decision.id)) {
-            return reply.finish(Err(Error::new("INVALID_OPTION", format!("No pending call has the id {id:?}."))));
+            let error = Error::new("INVALID_OPTION", format!("No pending call has the id {id:?}."));
+            return self.answer(reply, Err(error));
         }
         let door = &mut self.machine.world.door;
         let resume = door.admit_resume(Resume { decisions, seeds: door.draw_seeds() });
@@ -182,7 +197,7 @@ impl<E: Engine> Task<E> {
             if world.is_halted() {
                 break;
             }
-            self.send_requests();
+            self.add_requests();
 
             let wake_at_ms = self.machine.run().wake_at_ms();
             let wake_at = wake_at_ms.and_then(|time| self.machine.world.door.clock().instant_of(time));
@@ -227,6 +242,8 @@ impl<E: Engine> Task<E> {
 
     /// Lets the guest take a step, once the process has room for it.
     async fn advance(&mut self) {
+        self.machine.world.room.member().offer_to_pack(None);
+        self.machine.world.listener.flush();
         if self.machine.guest.is_packed() {
             let grown_bytes = self.machine.guest.grown_bytes();
             Box::pin(self.machine.world.wait_to_unpack(grown_bytes)).await;
@@ -272,22 +289,21 @@ impl<E: Engine> Task<E> {
         self.senders.drain(..).for_each(|reply| reply.finish(Ok(Response::Nothing)));
     }
 
-    fn send_requests(&mut self) {
+    /// Makes events of the guest's new requests. They are sent as the run takes its next step or begins to wait.
+    fn add_requests(&mut self) {
         while let Some(dispatch) = self.machine.dispatch() {
             self.machine.world.listener.add(Event::Dispatch(dispatch));
         }
-        self.machine.world.listener.flush();
     }
 
-    /// Waits for a message, the timeout or `wake_at`.
+    /// Waits for a message, the timeout or `wake_at`. From here until its next step, the run can be packed.
     async fn wait(&mut self, wake_at: Option<Instant>) {
         let until = wake_at.into_iter().chain(self.machine.world.meter.deadline()).min();
         self.machine.world.room.member().offer_to_pack(Some(self.waiter.packable_from()));
-        let message = self.waiter.for_message(&mut self.machine, until).await;
-        let world = &mut *self.machine.world;
-        world.room.member().offer_to_pack(None);
-        if let Some(message) = message {
-            world.serve_or_defer(message);
+        // Only now, or a run that the tool starts could find this one at work, and end it to make room.
+        self.machine.world.listener.flush();
+        if let Some(message) = self.waiter.for_message(&mut self.machine, until).await {
+            self.machine.world.serve_or_defer(message);
         }
     }
 }

@@ -103,8 +103,10 @@ impl Waiter {
 
     async fn sleep<E: Engine>(&mut self, machine: &mut Machine<E>, until: Option<Instant>) -> Option<Message> {
         let (guest, world) = (&mut machine.guest, &mut *machine.world);
-        if let Received::Message(message) = world.inbox.try_receive() {
-            return Some(message);
+        match world.inbox.try_receive() {
+            Received::Message(Message::Wake) if must_pack(world) => {}
+            Received::Message(message) => return Some(message),
+            Received::Nothing | Received::Closed => {}
         }
         if !world.room.can_shrink() {
             return receive(world, until).await;
