@@ -33,13 +33,24 @@ function firstResult(folder, options, code) {
   return Number(execFileSync(process.execPath, ['--input-type=module', '-e', program], { cwd: folder }))
 }
 
-section('Start-up')
-for (const [title, options, code] of WORK) {
+/** @type {(folder: string) => number} */
+function wholeProcess(folder) {
+  const started = performance.now()
+  firstResult(folder, '', 'return 1 + 1')
+  return performance.now() - started
+}
+
+/** @type {(title: string, measure: (folder: string) => number) => void} */
+function compare(title, measure) {
   const [ours, theirs] = [[], []]
   for (let round = 0; round < ROUNDS; round++) {
-    const pairs = Array.from({ length: PAIRS }, () => [root, other].map((folder) => firstResult(folder, options, code)))
+    const pairs = Array.from({ length: PAIRS }, () => [measure(root), measure(other)])
     ours.push(median(pairs.map(([ms]) => ms)))
     theirs.push(median(pairs.map(([, ms]) => ms)))
   }
   row(title, ours, 'ms', [{ name: 'the other checkout', samples: theirs }])
 }
+
+section('Start-up')
+compare('Start Node, import, first result', wholeProcess)
+for (const [title, options, code] of WORK) compare(title, (folder) => firstResult(folder, options, code))
