@@ -7,8 +7,8 @@ use bstr::ByteSlice;
 use memchr::{memchr, memchr_iter, memchr2};
 use sandkeep_command::{Reader, Result, bail};
 use sandkeep_runtime::tick;
-use sandkeep_sqlite::Statement;
 
+use crate::batch::Inserter;
 use crate::dots::{number, refuse_options, take_option, take_value};
 use crate::modes::{Mode, quoted_name};
 use crate::schema::{literal, query};
@@ -161,7 +161,7 @@ impl Session<'_> {
         })
     }
 
-    async fn insert_all(&self, source: &mut Source, path: &str, insert: &mut Statement, width: usize) -> Result<Flow> {
+    async fn insert_all(&self, source: &mut Source, path: &str, rows: &mut Inserter, width: usize) -> Result<Flow> {
         let mut flow = Flow::Done;
         while source.advance().await? {
             let (record, line) = (&source.record, source.lines.0);
@@ -173,7 +173,7 @@ impl Session<'_> {
                 let cure = if found < width { "filling the rest with NULL" } else { "extras ignored" };
                 self.complain(&format!("{path}:{line}: expected {width} columns but found {found} - {cure}")).await;
             }
-            match insert.run_with_texts(record.texts().take(width)) {
+            match rows.add(&record.content, &record.fields) {
                 Err(error) if error.is_about_row() => {
                     self.complain(&format!("{path}:{line}: INSERT failed: {}", error.message)).await;
                     flow = Flow::Failed;
@@ -182,6 +182,7 @@ impl Session<'_> {
             }
             tick().await;
         }
+        rows.finish().or_message()?;
         Ok(flow)
     }
 
@@ -208,17 +209,17 @@ impl Session<'_> {
         let table = schema.into_iter().chain([name]).map(quoted_name).collect::<Vec<_>>().join(".");
         let arguments = [name].into_iter().chain(schema).map(literal).collect::<Vec<_>>().join(", ");
         let mut width = query::<1>(&database, &format!("SELECT name FROM pragma_table_info({arguments})"))?.len();
-        if width == 0 {
+        let is_new = width == 0;
+        if is_new {
             if !source.advance().await? {
                 bail!("{path}: empty file");
             }
             database.execute(table_for(&table, &source.record)).or_message()?;
             width = source.record.fields.len();
         }
-        let mut insert =
-            database.prepare(format!("INSERT INTO {table} VALUES({})", vec!["?"; width].join(","))).or_message()?;
+        let mut rows = Inserter::new(&database, &table, width, is_new).or_message()?;
         database.execute("SAVEPOINT import").or_message()?;
-        let inserted = self.insert_all(&mut source, path, &mut insert, width).await;
+        let inserted = self.insert_all(&mut source, path, &mut rows, width).await;
         let kept = inserted.and_then(|flow| database.execute("RELEASE import").or_message().map(|()| flow));
         if kept.is_err() {
             // Some failures have rolled back already.
