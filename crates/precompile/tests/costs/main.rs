@@ -128,6 +128,13 @@ const WORKLOADS: &[Workload] = &[
         data: csv,
         output: |_| "200\n".into(),
     },
+    Workload {
+        name: "an import into SQLite",
+        language: Shell,
+        source: "sqlite3 :memory: '.import --csv /dev/stdin sales' 'SELECT count(*) FROM sales'",
+        data: csv,
+        output: |size| format!("{}\n", size - 1),
+    },
 ];
 
 /// A workload's thousands of instructions and its pages, as they were last accepted.
