@@ -22,7 +22,7 @@ macro_rules! module {
 }
 
 /// The first is the one that loads the others.
-const ENGINE: &[Module] = &[
+static ENGINE: &[Module] = &[
     module!("internal/boot", "boot.js", boot_natives),
     module!("internal/language", "language.js", language_natives),
     module!("internal/scope", "scope.js", natives::restore),

@@ -51,8 +51,8 @@ macro_rules! module {
     };
 }
 
-/// Every built-in module.
-pub const MODULES: &[Module] = &[
+/// Every built-in module. As a `const`, their sources would be in the guest's memory once for each unit that uses them.
+pub static MODULES: &[Module] = &[
     module!("assert", "assert.js"),
     Module::new("assert/strict", "module.exports = require('assert').strict"),
     module!("buffer", "buffer.js", globals: &["Buffer"]),

@@ -67,6 +67,7 @@ impl Inserter {
     }
 }
 
-fn texts<'a>(content: &'a [u8], fields: &'a [Range<usize>]) -> impl Iterator<Item = &'a [u8]> {
+/// The `fields` of a row, which are ranges of `content`.
+pub fn texts<'a>(content: &'a [u8], fields: &'a [Range<usize>]) -> impl Iterator<Item = &'a [u8]> {
     fields.iter().map(|field| &content[field.clone()])
 }

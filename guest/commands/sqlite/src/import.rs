@@ -8,7 +8,7 @@ use memchr::{memchr, memchr_iter, memchr2};
 use sandkeep_command::{Reader, Result, bail};
 use sandkeep_runtime::tick;
 
-use crate::batch::Inserter;
+use crate::batch::{Inserter, texts};
 use crate::dots::{number, refuse_options, take_option, take_value};
 use crate::modes::{Mode, quoted_name};
 use crate::schema::{literal, query};
@@ -36,10 +36,6 @@ struct Record {
 }
 
 impl Record {
-    fn texts(&self) -> impl Iterator<Item = &[u8]> {
-        self.fields.iter().map(|field| &self.content[field.clone()])
-    }
-
     /// Adds the content of a quoted field, and gives what follows its closing quote.
     fn take_quoted<'a>(&mut self, mut text: &'a [u8], dialect: Dialect) -> &'a [u8] {
         loop {
@@ -123,8 +119,9 @@ impl Source {
 
 /// The statement that makes a table for a header. Names that occur twice get their column's number.
 fn table_for(table: &str, header: &Record) -> String {
-    let names: Vec<_> =
-        header.texts().map(|name| if name.is_empty() { "?".into() } else { name.to_str_lossy() }).collect();
+    let names: Vec<_> = texts(&header.content, &header.fields)
+        .map(|name| if name.is_empty() { "?".into() } else { name.to_str_lossy() })
+        .collect();
     let mut counts = BTreeMap::new();
     names.iter().for_each(|name| *counts.entry(name.to_ascii_lowercase()).or_insert(0) += 1);
     let column = |(index, name): (usize, &std::borrow::Cow<str>)| {
