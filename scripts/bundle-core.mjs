@@ -1,8 +1,8 @@
 // Bundles `src/core.ts` into core.js, which a first run needs, and parts such as core-policy.js, each of which is
 // loaded when anything in it is first used. Compiling JavaScript is the largest part of start-up.
 //
-// Each source file is in exactly one bundle, so the package has one state. Between bundles, an import becomes a
-// property of a plain object. So no source file may export a variable that changes.
+// Each source file is in exactly one bundle, so the package has one state. What a bundle imports from another is
+// fetched by a number when it is first read, and kept. So no source file may export a variable that changes.
 
 import { build, transform } from 'esbuild'
 import { readFileSync, writeFileSync } from 'node:fs'
@@ -13,16 +13,17 @@ import { root } from './programs.mjs'
 /** The files of each part. Files of other bundles must not use them while they are loaded. */
 const PARTS = {
   'core-policy.js': [
-    /^src\/policy\/(amounts|bill|capability\.|choice|findings|implication|judgement|keyed|link|mistakes)/,
-    /^src\/policy\/(param|projection|shorthand|state|wording)/,
+    /^src\/policy\/(amounts|bill|capability\.|choice|findings|implication|judgement|keyed|label-rules|link)/,
+    /^src\/policy\/(mistakes|param|projection|shorthand|state|wording)/,
   ],
-  'core-oversight.js': [/^src\/gate\/(decision|edit|glimpse|shown)/, /^src\/audit\/(call-audit|veto)/],
-  'core-json-schema.js': [/^src\/schema\/(checks|issues|json-schema|long-integers|pattern|program)/],
+  'core-oversight.js': [/^src\/gate\/(decision|edit|glimpse|shown)/, /^src\/audit\/(audit|call-audit|spans|veto)/],
+  'core-json-schema.js': [/^src\/schema\/(checks|issues|json-schema|long-integers|program)/],
   'core-schema.js': [/^src\/schema\/(?!types)/, /^src\/time-limit\.ts/],
   'core-describe.js': [/^src\/describe\//],
-  'core-values.js': [/^src\/values\/(outbox|output|read-parcel|sources|transit|write)/],
+  'core-values.js': [/^src\/values\/(kinds|outbox|output|read-parcel|sources|transit|write)/],
+  'core-turn.js': [/^src\/conversations\/(notes|turn)/],
   'core-durable.js': [
-    /^src\/(conversations|digest|pause|replay|snapshots|source-reader|stored-state)\b/,
+    /^src\/(conversations|pause|replay|restore|snapshots|source-reader|stored-state)\b/,
     /^src\/policy\/token/,
     /^src\/stores\/(file|plain-records|shared|snapshots|table)/,
   ],
@@ -31,97 +32,103 @@ const PARTS = {
 }
 
 const CORE = 'core.js'
+
+/** The part that holds Ajv. Node would take several times as long to find and load that package's many files. */
+const WITH_AJV = 'core-json-schema.js'
+
 const BUNDLES = [CORE, ...Object.keys(PARTS)]
 
 /** @param {string} file */
 const bundleOf = (file) => Object.keys(PARTS).find((name) => PARTS[name].some((pattern) => pattern.test(file))) ?? CORE
 
-/**
- * The source of a function `across`. Its result stands for the exports of a file in another bundle, and takes over
- * each when it is first read. File tracers follow only a `require` of a literal.
- * @param {string[]} others
- */
-const standInsFor = (others) => `
-const standIns = {}
-const bundles = { ${others.map((name) => `'${name}': () => require('./${name}')`).join(', ')} }
-const across = (bundle, file) => (standIns[file] ??= Object.create(new Proxy({}, {
-  get(_target, name, standIn) {
-    const value = bundles[bundle]().files()[file](name)
-    Object.defineProperty(standIn, name, { value })
-    return value
-  },
-})))
-`
+/** @typedef {{ file: string, name: string }} Shared An export that another bundle uses. Its index is its number. */
 
 /**
- * The files that a file of another bundle imports.
- * @param {import('esbuild').BuildOptions} options
- * @returns {Promise<string[]>}
+ * The source of a bundle's entry. It exports `shared`, which gives any of the bundle's {@link Shared} by its number.
+ * Public names are getters, since reading one may load a part.
+ * @param {string} bundle
+ * @param {Shared[]} shared
+ * @param {string[]} publicNames
  */
-async function sharedFiles(options) {
-  const { metafile } = await build({ ...options, entryPoints: ['src/core.ts'], metafile: true, write: false })
-  const shared = Object.entries(metafile.inputs).flatMap(([file, { imports }]) =>
-    imports.filter(({ path, external }) => !external && bundleOf(path) !== bundleOf(file)).map(({ path }) => path),
-  )
-  return [...new Set(shared)].filter((file) => file.endsWith('.ts')).toSorted()
+function entryOf(bundle, shared, publicNames) {
+  const own = [...shared.entries()].filter(([, { file }]) => bundleOf(file) === bundle)
+  return `
+    ${own.map(([number, { file, name }]) => `import { ${name} as shared${number} } from './${file}'`).join('\n')}
+    ${publicNames.map((name) => `import { ${name} } from './src/core'`).join('\n')}
+    module.exports = {
+      shared(number) { switch (number) { ${own.map(([number]) => `case ${number}: return shared${number}`).join('; ')} } },
+      ${publicNames.map((name) => `get ${name}() { return ${name} }`).join(', ')}
+    }`
 }
 
 /**
- * The code of one bundle, from the source of its entry. An import from another becomes a call of `across`.
- * @param {import('esbuild').BuildOptions} options
- * @param {string} name
- * @param {string} contents
- * @returns {Promise<string>}
+ * Rewrites what esbuild has made of the imports from other bundles. Adds to `shared` those that it lacks.
+ * @param {string} code
+ * @param {Shared[]} shared
  */
-async function bundleOne(options, name, contents) {
-  const others = new Set()
+function joinToOthers(code, shared) {
+  const [files, fetchers, kept] = [new Map(), new Map(), new Set()]
+  const rest = code.replaceAll(/^var (\w+) = require\("across:(.*)"\);$/gm, (_, variable, file) => {
+    files.set(variable, file)
+    return ''
+  })
+  const joined = rest.replaceAll(/\b(import_\w+)\.(\w+)/g, (text, variable, name) => {
+    const file = files.get(variable)
+    if (!file) return text
+    const known = shared.findIndex((each) => each.file === file && each.name === name)
+    const number = known >= 0 ? known : shared.push({ file, name }) - 1
+    const [bundle, fetcher] = [bundleOf(file), `fromBundle${BUNDLES.indexOf(bundleOf(file))}`]
+    // File tracers follow only a `require` of a literal.
+    const exports = `(${fetcher}.exports ??= require('./${bundle}'))`
+    fetchers.set(bundle, `function ${fetcher}(number) { return ${exports}.shared(number) }`)
+    kept.add(`var kept${number}`)
+    return `(kept${number} ??= ${fetcher}(${number}))`
+  })
+  return ["'use strict'", ...fetchers.values(), ...kept, joined].join('\n')
+}
+
+/**
+ * Bundles one entry, and leaves out the files of other bundles.
+ * @param {import('esbuild').BuildOptions} options
+ * @param {string} bundle
+ * @param {string} contents
+ */
+function bundleOne(options, bundle, contents) {
   function resolve({ path, resolveDir }) {
     const file = `${relative(root, join(resolveDir, path)).replaceAll('\\', '/').replace(/\.ts$/, '')}.ts`
-    if (path.endsWith('.json') || bundleOf(file) === name) return undefined
-    others.add(bundleOf(file))
+    if (path.endsWith('.json') || !file.startsWith('src/') || bundleOf(file) === bundle) return undefined
     return { path: `across:${file}`, external: true }
   }
-  const { outputFiles } = await build({
+  return build({
     ...options,
     format: 'cjs',
+    packages: bundle === WITH_AJV ? 'bundle' : 'external',
     stdin: { contents, resolveDir: root },
     plugins: [{ name: 'divide', setup: (bundler) => bundler.onResolve({ filter: /^\./ }, resolve) }],
+    metafile: true,
     write: false,
   })
-  const call = (_, file) => `across("${bundleOf(file)}", "${file}")`
-  return standInsFor([...others].toSorted()) + outputFiles[0].text.replaceAll(/require\("across:(.*?)"\)/g, call)
 }
 
 /**
- * The source of a function `files`, which gives for each file a method that reads an export by its name. V8 compiles only
- * the methods that are called.
- * @param {string[]} files
- * @param {(file: string) => Promise<string[]>} exportsOf
- * @returns {Promise<string>}
+ * Writes the bundles, with esbuild's `options` and then its `minified` ones. `names` are the exports of `src/core.ts`.
+ * @returns {Promise<import('./bundle-licences.mjs').Output[]>} What went into each.
  */
-async function offer(files, exportsOf) {
-  const [imports, members] = [[], []]
-  for (const [index, file] of files.entries()) {
-    const names = await exportsOf(file)
-    imports.push(`import * as file${index} from './${file}'\n`)
-    const cases = names.map((name) => `case '${name}': return file${index}.${name}`)
-    members.push(`'${file}'(name) { switch (name) { ${cases.join('; ')} } }`)
+export async function bundleCore(options, minified, names) {
+  const [shared, made] = [[], new Map()]
+  // What one bundle is asked for brings code into it, which may ask the others for more.
+  for (let count = -1; count < shared.length;) {
+    count = shared.length
+    for (const bundle of BUNDLES) {
+      const entry = entryOf(bundle, shared, bundle === CORE ? names : [])
+      const { outputFiles, metafile } = await bundleOne(options, bundle, entry)
+      made.set(bundle, { code: joinToOthers(outputFiles[0].text, shared), metafile })
+    }
   }
-  return `${imports.join('')}let all\nexport function files() { return (all ??= { ${members.join(', ')} }) }\n`
-}
-
-/** Writes the bundles, with esbuild's `options` and then its `minified` ones. `exportsOf` gives a source file's exports. */
-export async function bundleCore(options, minified, exportsOf) {
-  const shared = await sharedFiles(options)
-  for (const name of BUNDLES) {
-    const offered = shared.filter((file) => bundleOf(file) === name)
-    const entry = (name === CORE ? "export * from './src/core'\n" : '') + (await offer(offered, exportsOf))
-    const source = `'use strict'\n${await bundleOne(options, name, entry)}`
-    const { code } = await transform(source, { ...minified, target: options.target })
-    // From this, Node learns which names an ES module may import.
-    const names = name === CORE ? `0 && (module.exports = { ${(await exportsOf('src/core.ts')).join(',\n')} })\n` : ''
-    writeFileSync(join(root, 'dist', name), code + names)
+  for (const [bundle, { code }] of made) {
+    writeFileSync(join(root, 'dist', bundle), (await transform(code, { ...minified, target: options.target })).code)
   }
+  return [...made.values()].flatMap(({ metafile }) => Object.values(metafile.outputs))
 }
 
 /** Those of core.js's exports that would load a part. Throws if core.js does that by itself. */

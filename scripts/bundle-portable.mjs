@@ -2,8 +2,9 @@
 // its worker for browsers.
 
 import { build } from 'esbuild'
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { readFileSync, writeFileSync } from 'node:fs'
 import { join, relative } from 'node:path'
+import { licences, sourcesOf } from './bundle-licences.mjs'
 import { root } from './programs.mjs'
 import { describeModules, inWasmPackage } from './wasm-package.mjs'
 
@@ -33,18 +34,10 @@ const forBrowsers = {
   },
 }
 
-/** @typedef {import('esbuild').Metafile['outputs'][string]} Output */
-
-/**
- * The files that have a part in a bundle.
- * @param {Output} output
- */
-const sourcesOf = ({ inputs }) => Object.keys(inputs).filter((path) => inputs[path].bytesInOutput > 0)
-
 /**
  * Throws if a bundle would ask a browser for something of Node's.
  * @param {string} path
- * @param {Output} output
+ * @param {import('./bundle-licences.mjs').Output} output
  */
 function checkForBrowsers(path, output) {
   const ours = sourcesOf(output).filter((source) => source.startsWith('src/'))
@@ -56,24 +49,6 @@ function checkForBrowsers(path, output) {
     ...(text.match(/(?<=\btypes\.)is\w+/g) ?? []).filter((name) => !offered.includes(`  ${name}`)),
   ]
   if (lacking.length > 0) throw new Error(`${path} uses ${[...new Set(lacking)].join(', ')}. See src/browser.`)
-}
-
-/**
- * The licence of each npm package that has a part in the bundles.
- * @param {Output[]} outputs
- */
-function licences(outputs) {
-  const folders = outputs
-    .flatMap(sourcesOf)
-    .flatMap((path) => path.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? [])
-  const texts = [...new Set(folders)].toSorted().map((folder) => {
-    const read = (name) => readFileSync(join(root, folder, name), 'utf8')
-    const { name, version } = JSON.parse(read('package.json'))
-    const file = readdirSync(join(root, folder)).find((each) => /^licen[cs]e/i.test(each))
-    if (!file) throw new Error(`${name} has no licence file.`)
-    return `${name} ${version}\n\n${read(file).trim()}\n`
-  })
-  return texts.join(`\n${'-'.repeat(80)}\n\n`)
 }
 
 /** Writes the bundles, if the stage `portable` has built the modules. */

@@ -4,9 +4,11 @@
 // are built in both formats, so that each loads the same copy of its framework as the application does.
 
 import { build } from 'esbuild'
-import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs'
+import { chmodSync, mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import util from 'node:util'
 import { bundleCore, laterExports } from './bundle-core.mjs'
+import { licences } from './bundle-licences.mjs'
 import { bundlePortable } from './bundle-portable.mjs'
 import { subpaths } from './platforms.mjs'
 import { root } from './programs.mjs'
@@ -31,24 +33,44 @@ const common = {
 /** Node prints the whole line that an uncaught error came from, so lines stay short. */
 const minified = { format: 'cjs', minify: true, lineLimit: 120 }
 
-/** The package is fifteen times the size of its code, and an install has no room for that. Its licence goes with it. */
+/** The package is fifteen times the size of its code. */
 const includeYaml = {
   name: 'include-yaml',
-  setup(bundler) {
-    const folder = join(root, 'node_modules', 'js-yaml')
-    const read = (name) => readFileSync(join(folder, name), 'utf8')
-    bundler.onResolve({ filter: /^js-yaml$/ }, ({ path }) => ({ path, namespace: 'included' }))
-    bundler.onLoad({ filter: /^js-yaml$/, namespace: 'included' }, () => ({
-      contents: `/*! js-yaml\n${read('LICENSE')}*/\n${read('dist/js-yaml.mjs')}`,
-    }))
-  },
+  setup: (bundler) =>
+    bundler.onResolve({ filter: /^js-yaml$/ }, () => ({ path: join(root, 'node_modules/js-yaml/dist/js-yaml.mjs') })),
 }
+
+const CORE_PATH = /^(sandkeep|(\.\.?\/)+core)$/
 
 const leaveOutCore = {
   name: 'leave-out-core',
-  setup: (bundler) =>
-    bundler.onResolve({ filter: /^(sandkeep|(\.\.?\/)+core)$/ }, () => ({ path: './core.js', external: true })),
+  setup: (bundler) => bundler.onResolve({ filter: CORE_PATH }, () => ({ path: './core.js', external: true })),
 }
+
+/**
+ * ES modules reach core.js and `node:util` through this file. To import either directly, Node would read each of its
+ * exports, and so load all that it puts off.
+ */
+const LINK = "exports.core = require('./core.js')\nexports.util = require('node:util')\n"
+
+/**
+ * Turns imports of those two into reads from link.js, of only the names that are used.
+ * @param {string[]} coreNames
+ * @returns {import('esbuild').Plugin}
+ */
+const throughLink = (coreNames) => ({
+  name: 'through-link',
+  setup(bundler) {
+    bundler.onResolve({ filter: CORE_PATH }, () => ({ path: 'core', namespace: 'linked' }))
+    bundler.onResolve({ filter: /^node:util$/ }, () => ({ path: 'util', namespace: 'linked' }))
+    bundler.onResolve({ filter: /./, namespace: 'linked' }, ({ path }) => ({ path, external: true }))
+    bundler.onLoad({ filter: /./, namespace: 'linked' }, ({ path }) => {
+      const names = path === 'core' ? coreNames : Object.keys(util)
+      const reads = names.map((name) => `export const ${name} = /* @__PURE__ */ Reflect.get(${path}, '${name}')`)
+      return { contents: [`import { ${path} } from './link.js'`, ...reads].join('\n') }
+    })
+  },
+})
 
 /** The names of the values that each source file exports. */
 export async function exportedNames(entries) {
@@ -70,7 +92,9 @@ export async function bundle() {
   mkdirSync(dist(''), { recursive: true })
   for (const name of readdirSync(dist('')).filter((file) => /\.m?js$/.test(file))) rmSync(dist(name))
 
-  await bundleCore(common, minified, (file) => exportedNames([file.slice('src/'.length, -'.ts'.length)]))
+  const coreNames = await exportedNames(['core'])
+  const parts = await bundleCore(common, minified, coreNames)
+  writeFileSync(dist('link.js'), LINK)
 
   const exported = await exportedNames(['index'])
   const [names, later] = [exported.join(', '), laterExports(exported)]
@@ -97,16 +121,17 @@ export async function bundle() {
   const entries = {
     ...common,
     entryPoints: subpaths.map((name) => `src/${name}.ts`),
-    plugins: [leaveOutCore, includeYaml],
     // An install is close to its size limit. Names stay, for stack traces.
     minifyWhitespace: true,
     lineLimit: minified.lineLimit,
   }
-  const asModules = { ...entries, format: 'esm', outExtension: { '.js': '.mjs' } }
-  await build({ ...entries, format: 'cjs' })
+  const plugins = [throughLink(coreNames), includeYaml]
+  const asModules = { ...entries, format: 'esm', outExtension: { '.js': '.mjs' }, plugins }
+  const { metafile } = await build({ ...entries, format: 'cjs', plugins: [leaveOutCore, includeYaml], metafile: true })
   await build(asModules)
   await build({ ...asModules, entryPoints: { cli: 'src/cli/main.ts' }, splitting: true, chunkNames: 'cli-[hash]' })
   chmodSync(dist('cli.mjs'), 0o755)
+  writeFileSync(dist('BUNDLED-LICENSES.txt'), licences([...parts, ...Object.values(metafile.outputs)]))
 
   writeFileSync(dist('web-browser.mjs'), "export * from '@sandkeep/wasm/web'\n")
   await bundlePortable()

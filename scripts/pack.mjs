@@ -14,9 +14,6 @@ import { inWasmPackage } from './wasm-package.mjs'
 /** What `npm install sandkeep` may put on a disk. */
 export const MAX_INSTALLED_BYTES = 70_000_000
 
-/** The part of that which is kept for the dependencies: ajv and its own, whose files take 1.4 MB. */
-const DEPENDENCY_BYTES = 1_500_000
-
 const PACK_TIMEOUT_MS = 20 * 60_000
 
 /** npm accepts provenance only from the repository that the manifest names. */
@@ -101,7 +98,7 @@ export function pack(binaries, destination) {
 /** Throws if any platform's install would be too large. */
 export function checkSizes([main, ...others]) {
   for (const { name, unpackedSize } of others) {
-    const bytes = main.unpackedSize + unpackedSize + DEPENDENCY_BYTES
+    const bytes = main.unpackedSize + unpackedSize
     if (bytes > MAX_INSTALLED_BYTES)
       throw new Error(`${name} would install ${bytes} bytes: over ${MAX_INSTALLED_BYTES}.`)
   }

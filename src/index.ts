@@ -25,7 +25,8 @@ export type {
   RunStats,
 } from './result'
 export type { CallProgress, Language, ResumeOptions, RunOptions } from './run'
-export { createSandbox, restoreSandbox } from './create'
+export { createSandbox } from './create'
+export { restoreSandbox } from './restore'
 export type { Sandbox } from './sandbox'
 export type { MountSource, SourceStats } from './sources'
 export { tool, type Tool, type ToolContext, type ToolFunction, type ToolHandler, type ToolInput } from './tool'

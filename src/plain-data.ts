@@ -1,13 +1,12 @@
 import { types } from 'node:util'
 import { MAX_DEPTH } from './values'
+import { hasPlainPrototype } from './values/plain'
 import { define } from './values/read'
 import { inTurns, type Steps } from './values/steps'
 
 /** Whether a value is an object literal, from this realm or another, or has no prototype. */
 export function isPlainObject(value: unknown): value is Record<string, unknown> {
-  if (typeof value !== 'object' || value === null) return false
-  const prototype: unknown = Object.getPrototypeOf(value)
-  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null
+  return typeof value === 'object' && value !== null && hasPlainPrototype(value)
 }
 
 /**

@@ -6,8 +6,8 @@ import { guardSignals } from './signals'
 try {
   if (process.env.SANDKEEP_HOST !== 'wasm') {
     const addon = loadAddon()
-    guardSignals(addon)
     addon.warmUp()
+    guardSignals(addon)
     const core = require('./core') as typeof import('./core')
     core.adoptAddon(addon)
   }

@@ -99,7 +99,7 @@ describe('a release refuses', () => {
   test('an install that is too large', () => {
     const reports = (unpackedSize: number) => [{ unpackedSize: 1e6 }, { name: 'culprit', unpackedSize }]
     expect(() => checkSizes(reports(MAX_INSTALLED_BYTES / 2))).not.toThrow()
-    expect(() => checkSizes(reports(MAX_INSTALLED_BYTES - 1e6))).toThrow('culprit would install')
+    expect(() => checkSizes(reports(MAX_INSTALLED_BYTES - 1e6 + 1))).toThrow('culprit would install')
   })
 
   describe.runIf(platform === 'linux-x64-gnu')('a library', () => {

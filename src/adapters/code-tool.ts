@@ -1,7 +1,6 @@
 // What every framework's `sandboxTool` shares: the choice of sandbox, pauses, and telling the model what happened.
 
-import { randomUUID } from 'node:crypto'
-import { checkKeys, checkOptional, describeEffects, digestOf, invalidOption, show, Turn, Turns } from '../core'
+import { checkKeys, checkOptional, describeEffects, digestOf, invalidOption, newId, show, Turn, Turns } from '../core'
 import type { Conversations, TurnOutcome } from '../conversations/conversations'
 import type { DetailedDecision } from '../gate/decision'
 import type { Tools } from '../gate/options'
@@ -116,7 +115,7 @@ export class CodeTool<Context> extends ToolDefinition {
     const { source } = this
     const id = this.conversationOf(given)
     const open = overlaps.get(source) ?? new Map<string | undefined, { step: string; count: number }>()
-    const overlap = open.get(id) ?? { step: randomUUID(), count: 0 }
+    const overlap = open.get(id) ?? { step: newId(), count: 0 }
     overlaps.set(source, open.set(id, overlap))
     overlap.count++
     const call = { ...given, step: given.step ?? overlap.step }

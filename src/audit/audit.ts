@@ -1,5 +1,4 @@
 import { messageOf, type Failure } from '../failure'
-import { newId } from '../ids'
 import { copyData } from '../plain-data'
 import type { LabelOrigin } from '../policy/labels'
 import type { PendingCall } from '../result'
@@ -14,28 +13,13 @@ import type {
   RunRefusedEvent,
   RunStartEvent,
 } from './events'
-import { mergeMetadata, type Metadata } from './metadata'
-import { startSpan, telemetry, type Span } from './telemetry'
+import type { Metadata } from './metadata'
+import { startSpan, type Span } from './spans'
+import type { Trail } from './trail'
 
 /** An event without what {@link Audit} adds to it. */
 export type Report<Event> = Event extends AuditEvent ? Omit<Event, Exclude<keyof EventHeader, 'runId'>> : never
 type Details<Event> = Omit<Report<Event>, 'type'>
-
-/** What a sandbox's options say about its audit trail. */
-interface AuditOptions {
-  onEvent?: AuditListener | undefined
-  metadata?: Metadata | undefined
-}
-
-/** What a sandbox's events have in common. */
-interface Trail {
-  readonly listeners: readonly AuditListener[]
-  /** Shared with forks and delegates. */
-  readonly counter: { sequence: number }
-  readonly parentId: string | undefined
-  readonly conversationId: string | undefined
-  readonly metadata: Metadata | undefined
-}
 
 /** A run, as its events name it. */
 interface AuditedRun {
@@ -62,30 +46,11 @@ function warnOnce(listener: AuditListener, error: unknown): void {
 
 /** Turns what one sandbox does into events and spans. */
 export class Audit {
-  readonly sandboxId: string = newId()
   readonly #trail: Trail
   #run: { id: string; span: Span | undefined; metadata: Metadata | undefined } | undefined
 
-  private constructor(trail: Trail) {
+  constructor(trail: Trail) {
     this.#trail = trail
-  }
-
-  /** The audit of a new or restored sandbox. */
-  static create(options: AuditOptions, parentId: string | undefined, conversationId: string | undefined): Audit {
-    const listeners = options.onEvent ? [options.onEvent] : []
-    const metadata = mergeMetadata(undefined, options.metadata)
-    return new Audit({ listeners, counter: { sequence: 0 }, parentId, conversationId, metadata })
-  }
-
-  /** The audit of a fork or a delegate, which this one's listeners hear too. */
-  child({ onEvent, metadata }: AuditOptions = {}): Audit {
-    const { listeners } = this.#trail
-    return new Audit({
-      ...this.#trail,
-      listeners: onEvent && !listeners.includes(onEvent) ? [...listeners, onEvent] : listeners,
-      parentId: this.sandboxId,
-      metadata: mergeMetadata(this.#trail.metadata, metadata),
-    })
   }
 
   /** How many copies of each event are made. */
@@ -93,15 +58,10 @@ export class Audit {
     return this.#trail.listeners.length
   }
 
-  /** Whether there is a listener or a tracer. */
-  get isHeard(): boolean {
-    return this.#trail.listeners.length > 0 || telemetry() !== undefined
-  }
-
   /** Reports that a run began or was resumed. Call it in the caller's async context, which holds the parent span. */
   runStarted({ metadata, ...details }: Details<RunStartEvent> & AuditedRun): void {
     const span = startSpan('sandkeep.run', {
-      'sandkeep.sandbox.id': this.sandboxId,
+      'sandkeep.sandbox.id': this.#trail.sandboxId,
       'sandkeep.run.id': details.runId,
       'sandkeep.run.language': details.language,
       'sandkeep.run.resumed': details.resumed,
@@ -181,14 +141,14 @@ export class Audit {
 
   /** Sends an event. Each listener gets its own, so that none can change what another, or the tool, sees. */
   emit(report: () => Report<AuditEvent>, runMetadata = this.#run?.metadata): void {
-    const { listeners, counter, parentId, conversationId } = this.#trail
+    const { sandboxId, listeners, counter, parentId, conversationId } = this.#trail
     if (listeners.length === 0) return
     const metadata = { ...this.#trail.metadata, ...runMetadata }
     const hasMetadata = Object.keys(metadata).length > 0
     const header = {
       sequence: ++counter.sequence,
       timestamp: Date.now(),
-      sandboxId: this.sandboxId,
+      sandboxId,
       ...(parentId !== undefined && { parentId }),
       ...(conversationId !== undefined && { conversationId }),
     }

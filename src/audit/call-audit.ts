@@ -6,7 +6,7 @@ import { decodeValue, type Written } from '../values'
 import type { Answer, Audit, Report } from './audit'
 import type { AuditEvent } from './events'
 import type { Metadata } from './metadata'
-import type { Span } from './telemetry'
+import type { Span } from './spans'
 import { collectVeto } from './veto'
 
 /** The events and the span of one call. */

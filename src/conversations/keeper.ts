@@ -1,6 +1,7 @@
 // Where a conversation is between its turns, and how a turn takes it out and puts it back.
 
-import { createSandboxFor, restoreSandboxFor } from '../create'
+import { createSandboxFor } from '../create'
+import { restoreSandboxFor } from '../restore'
 import { digestOf } from '../digest'
 import { SandkeepError } from '../errors'
 import { messageOf } from '../failure'

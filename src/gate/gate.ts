@@ -1,4 +1,5 @@
-import { Audit } from '../audit/audit'
+import type { Audit } from '../audit/audit'
+import { Trail } from '../audit/trail'
 import { Catalog } from '../describe/catalog'
 import { describe, type DescribeEnvironment, type DescribeOptions } from '../describe/describe'
 import type { SandboxFiles } from '../files'
@@ -72,15 +73,15 @@ class Rehearsal implements GateRun {
 export class Gate {
   readonly labels: SandboxLabels
   readonly #parts: GateParts
-  readonly #audit: Audit
+  readonly #trail: Trail
   #catalog: Catalog | undefined
   /** Those of the latest run. */
   #holds: Holds | undefined
 
-  private constructor(registry: Registry, authority: Authority, onApproval: Approver | undefined, audit: Audit) {
-    this.#parts = { registry, authority, onApproval, sandboxId: audit.sandboxId }
-    this.#audit = audit
-    this.labels = new SandboxLabels(authority.labelling, authority.labels, audit)
+  private constructor(registry: Registry, authority: Authority, onApproval: Approver | undefined, trail: Trail) {
+    this.#parts = { registry, authority, onApproval, sandboxId: trail.sandboxId }
+    this.#trail = trail
+    this.labels = new SandboxLabels(authority.labelling, authority.labels, trail)
   }
 
   /** Checks the options and makes their gate. `restored`, from {@link exportState}, can only narrow what they grant. */
@@ -94,7 +95,7 @@ export class Gate {
     const registry = new Registry(options.tools, options.toolHandler)
     const state = restored === undefined ? undefined : parseState(restored)
     const authority = Authority.create(options, registry, state, conversation?.scope)
-    return new Gate(registry, authority, options.onApproval, Audit.create(options, state?.sandboxId, conversation?.id))
+    return new Gate(registry, authority, options.onApproval, new Trail(options, state?.sandboxId, conversation?.id))
   }
 
   /** Unique across processes. */
@@ -126,7 +127,7 @@ export class Gate {
 
   /** Where to report what a run does; undefined while nobody listens. */
   get audit(): Audit | undefined {
-    return this.#audit.isHeard ? this.#audit : undefined
+    return this.#trail.audit
   }
 
   /** Judges a call and, if it passes, runs its tool. Never rejects. */
@@ -184,13 +185,13 @@ export class Gate {
     const options = given as DelegateGateOptions
     checkDelegateOptions(options)
     const { registry, authority, onApproval } = this.#parts
-    return new Gate(registry, authority.narrow(options, registry), onApproval, this.#audit.child(options))
+    return new Gate(registry, authority.narrow(options, registry), onApproval, this.#trail.child(options))
   }
 
   /** The same gate under a new id. The two share their budgets. */
   fork(): Gate {
     const { registry, authority, onApproval } = this.#parts
-    return new Gate(registry, authority, onApproval, this.#audit.child())
+    return new Gate(registry, authority, onApproval, this.#trail.child())
   }
 
   /** What a snapshot keeps of the policy, as versioned JSON. Rejects if the budget store fails. */

@@ -1,7 +1,7 @@
 import type { Tools } from '../gate/options'
 import type { ToolContext, ToolInput, UntypedInput } from '../tool'
 import type { SharedBudget } from './keyed'
-import type { APPLICATION } from './labelling'
+import type { APPLICATION } from './label-rules'
 import type { Fields, Operands, Operator, Rule } from './rule-types'
 
 type Segments<Name extends string> = Name extends `${infer Head}/${infer Tail}`

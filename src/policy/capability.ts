@@ -3,7 +3,7 @@ import { withDots } from '../tool-names'
 import { copyData, isPlainObject } from '../plain-data'
 import type { Predicate } from './capability-types'
 import { PERIODS, type SharedBudget } from './keyed'
-import { isLabelList } from './labelling'
+import { isLabelList } from './label-rules'
 import type { Rule } from './rule-types'
 
 /** A capability whose shape has been checked, and which its author can no longer change. Rust checks its rules. */

@@ -1,7 +1,7 @@
 import { fromUnits, toUnits } from './amounts'
 import type { CheckedCapability } from './capability'
 import type { Share, SharedBudget } from './keyed'
-import type { LabelRules } from './labelling'
+import type { LabelRules } from './label-rules'
 import type { PatternJson } from '../native-types'
 import { withAddon, type NativeLink } from './native'
 import { reachPath, reachRules, type Reach } from './projection'

@@ -6,7 +6,7 @@ import type { Registry } from '../registry'
 import { storeRequired } from '../stores/default'
 import type { CheckedCapability } from './capability'
 import { implies } from './implication'
-import { APPLICATION, toolPatternsOf, type LabelRules } from './labelling'
+import { APPLICATION, toolPatternsOf, type LabelRules } from './label-rules'
 import type { Alternative, Group, Link } from './link'
 
 function restricts({ capability, counters }: Alternative): boolean {

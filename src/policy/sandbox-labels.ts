@@ -1,7 +1,7 @@
 // The labels that files and the application bring. Those of tools are gained as their calls are judged.
 
 import { posix } from 'node:path'
-import type { Audit } from '../audit/audit'
+import type { Trail } from '../audit/trail'
 import type { SandboxFiles } from '../files'
 import type { PendingCall } from '../result'
 import { isWithin, type Labelling } from './labelling'
@@ -35,12 +35,12 @@ async function findContent({ fs, mounts }: FileView, path: string): Promise<stri
 export class SandboxLabels {
   readonly #labelling: Labelling
   readonly #labels: Labels
-  readonly #audit: Audit
+  readonly #trail: Trail
 
-  constructor(labelling: Labelling, labels: Labels, audit: Audit) {
+  constructor(labelling: Labelling, labels: Labels, trail: Trail) {
     this.#labelling = labelling
     this.#labels = labels
-    this.#audit = audit
+    this.#trail = trail
   }
 
   /** Whether any path brings labels. */
@@ -100,7 +100,7 @@ export class SandboxLabels {
   }
 
   #gain(origin: LabelOrigin): void {
-    if (this.#labels.gain(origin)) this.#audit.labelAdded(origin)
+    if (this.#labels.gain(origin)) this.#trail.audit?.labelAdded(origin)
   }
 
   async #store(): Promise<void> {

@@ -1,12 +1,7 @@
 // What the application's objects become when they cross, where JSON would lose them.
 
 import { types } from 'node:util'
-
-/** Whether a value is an object literal, from this realm or another, or has no prototype. */
-export function hasPlainPrototype(value: object): boolean {
-  const prototype: unknown = Object.getPrototypeOf(value)
-  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null
-}
+import { hasPlainPrototype } from './plain'
 
 export const isObject = (value: unknown): value is object => typeof value === 'object' && value !== null
 

@@ -1,9 +1,14 @@
 // Finds the parts of a value that `JSON.stringify` writes rightly, and in no more than a moment.
 
 import { types } from 'node:util'
-import { hasPlainPrototype } from './kinds'
 import { MAX_DEPTH, PIECE_BYTES } from './packet'
 import { useUpTurn } from './steps'
+
+/** Whether an object is a literal, from this realm or another, or has no prototype. */
+export function hasPlainPrototype(value: object): boolean {
+  const prototype: unknown = Object.getPrototypeOf(value)
+  return prototype === Object.prototype || prototype === null || Object.getPrototypeOf(prototype) === null
+}
 
 /** What any member weighs, beside the length of its key and its text. */
 export const MEMBER_WEIGHT = 8

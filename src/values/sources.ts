@@ -1,8 +1,8 @@
 // The parts of a tool's result that come later: promises, streams, responses and blobs.
 
 import { types } from 'node:util'
-import { hasMethod, hasPlainPrototype, isObject } from './kinds'
-import type { Scale } from './plain'
+import { hasMethod, isObject } from './kinds'
+import { hasPlainPrototype, type Scale } from './plain'
 
 const ignore = (): void => {}
 

@@ -1,11 +1,11 @@
 // From values to packets.
 
 import { types } from 'node:util'
-import { asBytes, errorFields, hasMethod, hasPlainPrototype, isAsyncSequence, isError, isObject } from './kinds'
+import { asBytes, errorFields, hasMethod, isAsyncSequence, isError, isObject } from './kinds'
 import { isSequence, nameOf, pathText } from './kinds'
 import { Output } from './output'
 import { ESCAPE, MAX_DEPTH, PIECE_BYTES, TooLarge, type Written } from './packet'
-import { areMany, MEMBER_WEIGHT, type Scale } from './plain'
+import { areMany, hasPlainPrototype, MEMBER_WEIGHT, type Scale } from './plain'
 import { charsetOf, isBlob, isResponse, openSource, responseFields, type Source } from './sources'
 
 /** Like `Steps`, but a step may also be a promise, whose value the next step gets. */

@@ -1,7 +1,6 @@
 // A sandbox as an AI SDK tool.
 
-import { randomUUID } from 'node:crypto'
-import { checkOptional } from '../../core'
+import { checkOptional, newId } from '../../core'
 import type { Tools } from '../../gate/options'
 import type { RunResult } from '../../result'
 import type { StandardSchema } from '../../schema/types'
@@ -66,7 +65,7 @@ const SHOWN_FIELDS = new Set(['status', 'output', 'attachments'])
 function stepOf({ messages = [] }: ToolCallOptions): Step {
   let step = steps.get(messages)
   if (step?.length !== messages.length) {
-    step = { id: randomUUID(), length: messages.length, isFromLoop: false, ahead: new Map() }
+    step = { id: newId(), length: messages.length, isFromLoop: false, ahead: new Map() }
     steps.set(messages, step)
   }
   return step
