@@ -14,7 +14,7 @@ import { root } from './programs.mjs'
 const PARTS = {
   'core-policy.js': [
     /^src\/policy\/(amounts|bill|capability\.|choice|findings|implication|judgement|keyed|label-rules|link)/,
-    /^src\/policy\/(mistakes|param|projection|shorthand|state|wording)/,
+    /^src\/policy\/(mistakes|new-links|param|projection|shorthand|state|wording)/,
   ],
   'core-oversight.js': [/^src\/gate\/(decision|edit|glimpse|shown)/, /^src\/audit\/(audit|call-audit|spans|veto)/],
   'core-json-schema.js': [/^src\/schema\/(checks|issues|json-schema|long-integers|program)/],

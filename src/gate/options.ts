@@ -71,8 +71,7 @@ export interface GateOptions<
   onApproval?: Approver | undefined
 }
 
-/** The names of {@link DelegateGateOptions}. */
-export const DELEGATE_GATE_OPTIONS = [
+const POLICY_OPTIONS = [
   'capabilities',
   'labels',
   'constraints',
@@ -80,6 +79,15 @@ export const DELEGATE_GATE_OPTIONS = [
   'token',
   'trustedKeys',
   'isRevoked',
+] as const
+
+/** Whether options say anything about what is allowed. */
+export const hasPolicy = (options: DelegateGateOptions): boolean =>
+  POLICY_OPTIONS.some((name) => options[name] !== undefined)
+
+/** The names of {@link DelegateGateOptions}. */
+export const DELEGATE_GATE_OPTIONS = [
+  ...POLICY_OPTIONS,
   'onEvent',
   'metadata',
 ] as const satisfies readonly (keyof DelegateGateOptions)[]

@@ -1,32 +1,21 @@
-import { invalidOption, SandkeepError } from '../errors'
+import { invalidOption } from '../errors'
 import { failure, messageOf } from '../failure'
 import { newId } from '../ids'
-import type { DelegateGateOptions, GateOptions } from '../gate/options'
+import { hasPolicy, type DelegateGateOptions, type GateOptions } from '../gate/options'
 import { paced } from '../pacing'
 import type { NamedTool, Registry } from '../registry'
 import type { BudgetStore } from '../stores/budget-store'
-import { defaultStore, defaultStoreId, isForeign, storeRequired, wasMintedHere } from '../stores/default'
-import { checkCapabilities } from './capability'
+import { defaultStore, defaultStoreId } from '../stores/default'
 import { findingsOfLarge, type Findings } from './findings'
 import { failedClosed, Judgement, type Request, type Standing, type Verdict } from './judgement'
 import { counterFor } from './keyed'
-import { checkLabelRules } from './label-rules'
 import { Labelling } from './labelling'
 import { Labels } from './labels'
 import { Ledger, type Budget } from './ledger'
-import { Link, type Counter, type Group } from './link'
-import {
-  assertApprovalsReachable,
-  assertLabelsDeclared,
-  assertLabelsNameTools,
-  assertNamesTools,
-  assertNoKeyedBudget,
-} from './mistakes'
-import { parseShorthands } from './shorthand'
-import { assignSlots, loadLink, storeLink, STRICTNESS, type PolicyState, type Slot } from './state'
-import { openToken } from './token'
-
-type RevocationCheck = NonNullable<GateOptions['isRevoked']>
+import { expiryOf, Link, type Counter, type Group } from './link'
+import { assertLabelsDeclared, assertNoKeyedBudget } from './mistakes'
+import { delegateLinks, ownLinks, refuseForeign, refuseLooser, type RevocationCheck } from './new-links'
+import { loadLink, storeLink, type PolicyState, type Slot } from './state'
 
 /** What a sandbox has in common with its forks and delegates. */
 interface Origin {
@@ -39,64 +28,6 @@ interface Origin {
   readonly slots: readonly Slot[]
   /** The links that the first sandbox's options gave. A restore takes these from its own options. */
   readonly links: readonly Link[]
-}
-
-/** Refuses the mistakes in a link that options gave. A token or a snapshot was written earlier, and must still open. */
-function checked(link: Link, registry: Registry): Link {
-  assertNamesTools(link, registry)
-  assertApprovalsReachable(link)
-  return link
-}
-
-function expiryOf(links: readonly Link[]): number {
-  return Math.min(...links.map(({ definition }) => definition.token?.expiresAt ?? Infinity))
-}
-
-function tokenLinks({ token, trustedKeys = [] }: DelegateGateOptions, checks: readonly RevocationCheck[]): Link[] {
-  if (token === undefined) return []
-  const links = openToken(token, trustedKeys)
-  const expiresAt = expiryOf(links)
-  if (Date.now() >= expiresAt) {
-    throw new SandkeepError('EXPIRED_TOKEN', `the token expired at ${new Date(expiresAt).toISOString()}`)
-  }
-  for (const { definition } of links) {
-    for (const isRevoked of checks) {
-      const answer = isRevoked(definition.token?.id ?? '')
-      if (answer === true) throw new SandkeepError('REVOKED_TOKEN', 'the token has been revoked')
-      // An answer that comes later is asked for again at each call.
-      Promise.resolve(answer).catch(() => {})
-    }
-  }
-  return links
-}
-
-/** The default store would give such a token its whole budget again in each process. */
-function refuseForeignTokens(links: readonly Link[]): void {
-  const isForeignToken = ({ definition: { token }, counters }: Link): boolean =>
-    token !== undefined && counters.length > 0 && !wasMintedHere(token.id)
-  if (links.some(isForeignToken)) {
-    throw storeRequired('This token has budgets and was made by another process, so what it has spent is unknown here.')
-  }
-}
-
-function shorthandLinks(options: DelegateGateOptions, scope: string, registry: Registry): Link[] {
-  if (!options.constraints && !options.maxCalls) return []
-  const capabilities = parseShorthands(options.constraints, options.maxCalls)
-  const link = new Link({ source: 'shorthand', scope: `${scope}:shorthand`, grants: false, capabilities })
-  return [checked(link, registry)]
-}
-
-function labelLinks({ labels: given }: DelegateGateOptions, scope: string, registry: Registry): Link[] {
-  if (!given) return []
-  const labels = checkLabelRules(given)
-  assertLabelsNameTools(labels, registry)
-  return [new Link({ source: 'shorthand', scope: `${scope}:labels`, grants: false, capabilities: [], labels })]
-}
-
-/** Whether some `unless` names a label that a snapshot does not have. */
-function mayMissLabel(links: readonly Link[], { labels = [] }: PolicyState): boolean {
-  const named = links.flatMap(({ definition }) => definition.capabilities.flatMap(({ unless = [] }) => unless))
-  return named.some((name) => !labels.some(({ label }) => label === name))
 }
 
 function strictnessOf({ capabilities, token, constraints, maxCalls }: GateOptions): PolicyState['strictness'] {
@@ -130,8 +61,8 @@ export class Authority {
     this.#links = distinct([...origin.links, ...delegated])
     this.#revocationChecks = revocationChecks
     this.#trustedKeys = trustedKeys && [...trustedKeys]
-    this.#expiresAt = expiryOf(this.#links)
     this.isOpen = this.#links.length === 0
+    this.#expiresAt = this.isOpen ? Infinity : expiryOf(this.#links)
     if (!this.isOpen) {
       assertLabelsDeclared(this.#links)
       if (!origin.hasChosenStore) assertNoKeyedBudget(this.#links)
@@ -147,38 +78,16 @@ export class Authority {
    */
   static create(options: GateOptions, registry: Registry, state?: PolicyState, fixedScope?: string): Authority {
     const strictness = strictnessOf(options)
-    if (state && STRICTNESS.indexOf(strictness) < STRICTNESS.indexOf(state.strictness)) {
-      const needed =
-        state.strictness === 'grants' ? 'capabilities or token' : 'constraints, maxCalls, capabilities or token'
-      throw new SandkeepError('INVALID_SNAPSHOT', `the snapshot was made under a policy: restore it with ${needed}`)
-    }
+    if (state) refuseLooser(strictness, state)
     const scope = state?.scope ?? fixedScope ?? `sandbox:${newId()}`
     const checks = options.isRevoked ? [options.isRevoked] : []
-    const capabilities = options.capabilities && checkCapabilities(options.capabilities)
-    const links = [...tokenLinks(options, checks), ...shorthandLinks(options, scope, registry)]
-    let slots = state?.slots ?? []
-    if (capabilities) {
-      const assigned = assignSlots(capabilities, slots)
-      const link = new Link({ source: 'capabilities', scope, grants: true, capabilities }, assigned.byCapability)
-      links.unshift(checked(link, registry))
-      slots = assigned.slots
-    }
-    links.unshift(...labelLinks(options, scope, registry))
+    const given = { scope, registry, checks }
+    const { links, slots } = hasPolicy(options)
+      ? ownLinks(options, given, state?.slots)
+      : { links: [], slots: state?.slots ?? [] }
     const delegated = state?.delegated.map((stored) => new Link(loadLink(stored))) ?? []
     const all = distinct([...links, ...delegated])
-    if (!options.budgetStore) {
-      if (state && isForeign(state) && countersOf(all).length > 0) {
-        throw storeRequired(
-          'This snapshot has budgets and comes from another process or store, which may spend them too.',
-        )
-      }
-      if (state && isForeign(state) && mayMissLabel(all, state)) {
-        throw storeRequired(
-          'This snapshot comes from another process or store, where its sandbox may have gained labels since.',
-        )
-      }
-      refuseForeignTokens(all)
-    }
+    if (!options.budgetStore && all.length > 0) refuseForeign(all, state)
     for (const { holder } of all) holder.saved = state !== undefined || fixedScope !== undefined
     const spent = new Map(Object.entries(state?.spent ?? {}).map(([key, figure]) => [key, BigInt(figure)]))
     const ledger = new Ledger(options.budgetStore ?? defaultStore(), countersOf(all), spent)
@@ -194,13 +103,8 @@ export class Authority {
     const scope = `delegate:${newId()}`
     const checks = options.isRevoked ? [...this.#revocationChecks, options.isRevoked] : this.#revocationChecks
     const trustedKeys = options.trustedKeys ?? this.#trustedKeys
-    const added = [...tokenLinks({ ...options, trustedKeys }, checks), ...shorthandLinks(options, scope, registry)]
-    if (options.capabilities) {
-      const capabilities = checkCapabilities(options.capabilities)
-      added.unshift(checked(new Link({ source: 'delegate', scope, grants: true, capabilities }), registry))
-    }
-    if (this.store === defaultStore()) refuseForeignTokens(added)
-    added.unshift(...labelLinks(options, scope, registry))
+    const added = delegateLinks({ ...options, trustedKeys }, { scope, registry, checks })
+    if (this.store === defaultStore()) refuseForeign(added)
     const narrowed = new Authority(this.#origin, [...this.#delegated, ...added], checks, trustedKeys)
     if (options.isRevoked && !narrowed.#links.some(({ definition }) => definition.token)) {
       throw invalidOption('isRevoked would never be asked: neither the delegate nor its parent has a token')

@@ -148,3 +148,8 @@ export class Link {
     return groups
   }
 }
+
+/** When the first of these links' tokens expires. */
+export function expiryOf(links: readonly Link[]): number {
+  return Math.min(...links.map(({ definition }) => definition.token?.expiresAt ?? Infinity))
+}

@@ -8,7 +8,7 @@ use napi::{Env, Status};
 use napi_derive::napi;
 use parking_lot::Mutex;
 use sandkeep_host::Tokio;
-use sandkeep_machine::{Config, Error, Event, Opening, Reply, Response, Sandbox, Sink, Snapshot, binding};
+use sandkeep_machine::{Config, Engine, Error, Event, Opening, Reply, Response, Sandbox, Sink, Snapshot, binding};
 use tokio::runtime::{Builder, Runtime};
 
 use crate::embedded::GUEST;
@@ -36,7 +36,12 @@ pub fn warm_up() {
     // A failure shows again, with its reason, in the first sandbox.
     _ = std::thread::Builder::new().spawn(|| {
         let _within = RUNTIME.enter();
-        Sandbox::rehearse(&GUEST, Arc::new(|_, _| {}));
+        // Without a spare core, a rehearsal would only hold up the first real run.
+        if RUNTIME.metrics().num_workers() > 1 {
+            Sandbox::rehearse(&GUEST, Arc::new(|_, _| {}));
+        } else {
+            _ = GUEST.load();
+        }
     });
 }
 
