@@ -17,10 +17,11 @@ const PARTS = {
     /^src\/policy\/(mistakes|new-links|param|projection|shorthand|state|wording)/,
   ],
   'core-oversight.js': [/^src\/gate\/(decision|edit|glimpse|shown)/, /^src\/audit\/(audit|call-audit|spans|veto)/],
-  'core-json-schema.js': [/^src\/schema\/(checks|issues|json-schema|long-integers|program)/],
-  'core-schema.js': [/^src\/schema\/(?!types)/, /^src\/time-limit\.ts/],
+  'core-ajv.js': [/^src\/schema\/(checks|issues|json-schema|long-integers|program)/],
+  'core-json-schema.js': [/^src\/schema\/(dialects|pattern|reader|references)/],
+  'core-schema.js': [/^src\/schema\/(?!bytes|types)/, /^src\/time-limit\.ts/],
   'core-describe.js': [/^src\/describe\//],
-  'core-values.js': [/^src\/values\/(kinds|outbox|output|read-parcel|sources|transit|write)/],
+  'core-values.js': [/^src\/values\/(kinds|outbox|output|read-parcel|sources|transit|write)/, /^src\/schema\/bytes/],
   'core-turn.js': [/^src\/conversations\/(notes|turn)/],
   'core-durable.js': [
     /^src\/(conversations|pause|replay|restore|snapshots|source-reader|stored-state)\b/,
@@ -34,7 +35,7 @@ const PARTS = {
 const CORE = 'core.js'
 
 /** The part that holds Ajv. Node would take several times as long to find and load that package's many files. */
-const WITH_AJV = 'core-json-schema.js'
+const WITH_AJV = 'core-ajv.js'
 
 const BUNDLES = [CORE, ...Object.keys(PARTS)]
 

@@ -22,14 +22,19 @@ function convert(schema: Schema, side: Side): unknown {
     : introspect(schema, side)
 }
 
+/** zod writes the draft that it is asked for. Other libraries may hand on any JSON Schema that they were given. */
+function inDraft2020(given: unknown, schema: Schema): unknown {
+  if (isStandardSchema(schema) && schema['~standard'].vendor === 'zod') return given
+  return isPlainObject(given) && !schemaFault(given) ? normalForm(given) : given
+}
+
 /** A schema as plain JSON Schema, for showing and not for checking; undefined if it cannot be had. Never throws. */
 export function toJsonSchema(schema: Schema | undefined, side: Side): SchemaNode | undefined {
   if (!schema) return undefined
   let node = converted[side].get(schema)
   if (node === undefined) {
     try {
-      const given = convert(schema, side)
-      const readable = isPlainObject(given) && !schemaFault(given) ? normalForm(given) : given
+      const readable = inDraft2020(convert(schema, side), schema)
       // An input's schema is sent to the guest, so it must be JSON.
       const json: unknown = side === 'input' ? JSON.parse(JSON.stringify(readable)) : readable
       node = isPlainObject(json) ? json : null
