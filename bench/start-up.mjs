@@ -15,18 +15,36 @@ const CAPABILITY = "capabilities: [{ pattern: 'add', maxCalls: 5 }]"
 const TYPED_TOOLS = "tools: { add: { inputSchema: { type: 'object' }, execute: ({ a, b }) => a + b } }"
 const CALL = 'return await add({ a: 1, b: 1 })'
 
+const ZOD_TOOLS = `tools: { add: { inputSchema: input, execute: ({ a, b }) => a + b } }, ${CAPABILITY}`
+const WITH_ZOD = "const { z } = await import('zod'); const input = z.object({ a: z.number(), b: z.number() })"
+
+/** @type {(options: string, code: string) => string} */
+const running = (options, code) => `const { value } = await createSandbox({ ${options} }).run('${code}')`
+
+const DESCRIBED = `const sandbox = createSandbox({ ${ZOD_TOOLS} })
+  sandbox.describe()
+  const { value } = await sandbox.run('${CALL}')`
+
+const ADAPTED = `const { sandboxTool } = await import('sandkeep/ai')
+  const { execute } = sandboxTool(createSandbox({ ${ZOD_TOOLS} }))
+  const { value } = await execute({ code: '${CALL}' }, { toolCallId: 'call', messages: [] })`
+
+/** The title, what is timed after the import, and what comes before the clock starts. */
 const WORK = [
-  ['Import to first result', '', 'return 1 + 1'],
-  ['The same with a tool call', TOOLS, CALL],
-  ['The same under a capability', `${TOOLS}, ${CAPABILITY}`, CALL],
-  ['The same with a JSON Schema', `${TYPED_TOOLS}, ${CAPABILITY}`, CALL],
+  ['Import to first result', running('', 'return 1 + 1')],
+  ['The same with a tool call', running(TOOLS, CALL)],
+  ['The same under a capability', running(`${TOOLS}, ${CAPABILITY}`, CALL)],
+  ['The same with a JSON Schema', running(`${TYPED_TOOLS}, ${CAPABILITY}`, CALL)],
+  ['The same with zod, and described', DESCRIBED, WITH_ZOD],
+  ["The same as the AI SDK's tool", ADAPTED, `await import('ai'); ${WITH_ZOD}`],
 ]
 
-/** @type {(folder: string, options: string, code: string) => number} */
-function firstResult(folder, options, code) {
-  const program = `const started = process.hrtime.bigint()
+/** @type {(folder: string, work: string, before?: string) => number} */
+function firstResult(folder, work, before = '') {
+  const program = `${before}
+    const started = process.hrtime.bigint()
     const { createSandbox } = await import('sandkeep')
-    const { value } = await createSandbox({ ${options} }).run('${code}')
+    ${work}
     const ms = Number(process.hrtime.bigint() - started) / 1e6
     if (value !== 2) throw new Error('The answer is wrong.')
     console.log(ms)`
@@ -36,7 +54,7 @@ function firstResult(folder, options, code) {
 /** @type {(folder: string) => number} */
 function wholeProcess(folder) {
   const started = performance.now()
-  firstResult(folder, '', 'return 1 + 1')
+  firstResult(folder, running('', 'return 1 + 1'))
   return performance.now() - started
 }
 
@@ -53,4 +71,4 @@ function compare(title, measure) {
 
 section('Start-up')
 compare('Start Node, import, first result', wholeProcess)
-for (const [title, options, code] of WORK) compare(title, (folder) => firstResult(folder, options, code))
+for (const [title, work, before] of WORK) compare(title, (folder) => firstResult(folder, work, before))

@@ -10,7 +10,7 @@ import { createRequire } from 'node:module'
 import { join, relative } from 'node:path'
 import { root } from './programs.mjs'
 
-/** The files of each part. Files of other bundles must not use them while they are loaded. */
+/** The files of each part. What uses them while it is being loaded, loads the part too, which core.js must not. */
 const PARTS = {
   'core-policy.js': [
     /^src\/policy\/(amounts|bill|capability\.|choice|findings|implication|judgement|keyed|label-rules|link)/,

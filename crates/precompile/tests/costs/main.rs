@@ -173,3 +173,12 @@ fn scripts_cost_no_more_than_they_did_and_grow_with_their_work() {
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
+
+/// Each process copies this memory before its first run, at about a millisecond for each MB.
+#[test]
+fn the_starting_memory_stays_small() {
+    const MAX_BYTES: usize = 5_800_000;
+    let memory = METER.starting_memory();
+    let used_bytes = memory.chunks(4096).filter(|page| page.iter().any(|&byte| byte != 0)).count() * 4096;
+    assert!(used_bytes <= MAX_BYTES, "it has {used_bytes} bytes. Is a large `const` in it more than once?");
+}

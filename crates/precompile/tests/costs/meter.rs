@@ -103,6 +103,11 @@ impl Meter {
         Self { initialized: memory.data(&store).to_vec(), linked }
     }
 
+    /// The memory that every instance starts from.
+    pub fn starting_memory(&self) -> &[u8] {
+        &self.initialized
+    }
+
     /// Runs a script in a new instance. `data` is its standard input, and what the tool `data` returns; the tool `echo`
     /// returns its input.
     pub fn run(&self, language: Language, source: &str, data: &str) -> Cost {
