@@ -28,7 +28,7 @@ const hoard = (bytes) => `const noise = new Uint8Array(65_536)
   return 'held'`
 
 /** What a new instance takes, where it cannot share its starting memory. */
-const COPIED = isPortable || process.platform !== 'linux' ? 7e6 : 0
+const COPIED = isPortable || process.platform !== 'linux' ? 6e6 : 0
 
 const statsOf = ({ id }) => processStats().sandboxes.find((sandbox) => sandbox.id === id)
 const AT_THE_CAP = { code: 'MEMORY_LIMIT', message: expect.stringContaining('maxMemoryBytes') }

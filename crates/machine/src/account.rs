@@ -90,7 +90,9 @@ pub(crate) struct Account {
 
 impl Account {
     pub fn set_holdings(&self, holdings: Holdings) {
-        let old = std::mem::replace(&mut self.standing.lock().holdings, holdings);
+        // Under the lock, so that whoever sees the new holdings also sees the new count.
+        let mut standing = self.standing.lock();
+        let old = std::mem::replace(&mut standing.holdings, holdings);
         recount(old.counted_bytes(), holdings.counted_bytes());
     }
 

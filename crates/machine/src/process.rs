@@ -67,9 +67,8 @@ pub(crate) fn recount(old_bytes: u64, new_bytes: u64) {
 /// What a sandbox does after each piece of work: it has idle ones packed if the cap has been passed, and makes sure that
 /// memory which has been freed is no longer the process's.
 pub(crate) fn tidy<R: Runtime>() {
-    let excess = shortfall(0, max_bytes());
-    if excess > 0 {
-        relieve(None, excess, None);
+    if shortfall(0, max_bytes()) > 0 {
+        relieve(None, 0, max_bytes(), None);
     }
     let total = process_bytes();
     if HIGHEST_BYTES.load(Relaxed).saturating_sub(total) >= RETURN_AFTER_BYTES {
@@ -78,20 +77,19 @@ pub(crate) fn tidy<R: Runtime>() {
     }
 }
 
-/// Tries to free `shortfall` bytes for `asker`, and says whether that is worth waiting for.
+/// Tries to make room below `ceiling` for `bytes` more, and says whether that is worth waiting for.
 ///
 /// Idle sandboxes are packed, the largest first. If that is of no use and the asker says how much its own run has taken,
 /// the run that has taken the most is ended, provided that it has taken more than the asker.
-pub(crate) fn relieve(asker: Option<&Account>, shortfall: u64, asker_taken_bytes: Option<u64>) -> bool {
-    let useful_bytes = shortfall.min(TRIFLE_BYTES);
-    let promised = give_orders(asker, shortfall, useful_bytes, asker_taken_bytes);
-    promised.by_ending.is_some() || promised.bytes >= useful_bytes
+pub(crate) fn relieve(asker: Option<&Account>, bytes: u64, ceiling: u64, asker_taken_bytes: Option<u64>) -> bool {
+    let promised = give_orders(asker, bytes, ceiling, TRIFLE_BYTES, asker_taken_bytes);
+    promised.by_ending.is_some() || promised.bytes >= shortfall(bytes, ceiling).min(TRIFLE_BYTES)
 }
 
-/// Like [`relieve`], for an asker that cannot wait. It says whether all of `shortfall` has been promised.
-pub(crate) fn relieve_in_full(asker: &Account, shortfall: u64, asker_taken_bytes: Option<u64>) -> bool {
-    let promised = give_orders(Some(asker), shortfall, shortfall, asker_taken_bytes);
-    promised.bytes + promised.by_ending.unwrap_or(0) >= shortfall
+/// Like [`relieve`], for an asker that cannot wait. It says whether all that is missing has been promised.
+pub(crate) fn relieve_in_full(asker: &Account, bytes: u64, ceiling: u64, asker_taken_bytes: Option<u64>) -> bool {
+    let promised = give_orders(Some(asker), bytes, ceiling, u64::MAX, asker_taken_bytes);
+    promised.bytes + promised.by_ending.unwrap_or(0) >= shortfall(bytes, ceiling)
 }
 
 /// What other sandboxes are about to free.
@@ -102,8 +100,15 @@ struct Promised {
     by_ending: Option<u64>,
 }
 
-/// Has sandboxes packed until `shortfall` is covered. If that frees less than `least_bytes`, it has a run ended.
-fn give_orders(asker: Option<&Account>, shortfall: u64, least_bytes: u64, asker_taken_bytes: Option<u64>) -> Promised {
+/// Has sandboxes packed until `bytes` more would fit below `ceiling`. If that is not enough, and frees less than
+/// `least_bytes`, it has a run ended.
+fn give_orders(
+    asker: Option<&Account>,
+    bytes: u64,
+    ceiling: u64,
+    least_bytes: u64,
+    asker_taken_bytes: Option<u64>,
+) -> Promised {
     /// One decision at a time, so that two askers do not end two runs where one would do.
     static DECIDING: Mutex<()> = Mutex::new(());
     let _deciding = DECIDING.lock();
@@ -128,15 +133,17 @@ fn give_orders(asker: Option<&Account>, shortfall: u64, least_bytes: u64, asker_
             most_taken = holdings.taken_bytes;
         }
     }
+    // Only now, since what was freed during the search is no longer promised.
+    let missing = shortfall(bytes, ceiling);
     packable.sort_unstable_by_key(|(bytes, _)| *bytes);
-    while promised.bytes < shortfall
+    while promised.bytes < missing
         && let Some((bytes, account)) = packable.pop()
     {
         account.order(Order::Pack);
         promised.bytes += bytes;
     }
     if promised.by_ending.is_none()
-        && promised.bytes < least_bytes
+        && promised.bytes < missing.min(least_bytes)
         && let Some((bytes, account)) = greediest
     {
         account.order(Order::End);
@@ -168,7 +175,7 @@ impl Reservation {
         let mut overdraft = None;
         if bytes >= TRIFLE_BYTES && missing() > 0 {
             overdraft = Some(OVERDRAFT.lock().await);
-            while missing() > 0 && relieve(None, missing(), None) {
+            while missing() > 0 && relieve(None, bytes, max_bytes(), None) {
                 R::sleep_until(Instant::now() + NAP).await;
             }
         }

@@ -151,8 +151,7 @@ impl<E: Engine> World<E> {
     /// One that cannot wait is told `Later` only if all that it lacks has been promised.
     fn ask_for_room(&mut self, need: Need, bytes: u64, can_wait: bool) -> Answer {
         let ceiling = self.ceiling(need, bytes);
-        let missing = shortfall(bytes, ceiling);
-        if missing == 0 || !self.room.is_refusable {
+        if shortfall(bytes, ceiling) == 0 || !self.room.is_refusable {
             return Answer::Granted;
         }
         let holdings = self.update_account();
@@ -165,9 +164,9 @@ impl<E: Engine> World<E> {
         // A replay ends no live run.
         let taken_bytes = self.door.is_live().then(|| holdings.taken_bytes.saturating_add(bytes));
         let is_coming = if can_wait {
-            relieve(Some(&self.room.member), missing, taken_bytes)
+            relieve(Some(&self.room.member), bytes, ceiling, taken_bytes)
         } else {
-            relieve_in_full(&self.room.member, missing, taken_bytes)
+            relieve_in_full(&self.room.member, bytes, ceiling, taken_bytes)
         };
         if is_coming { Answer::Later } else { Answer::Refused }
     }
@@ -253,8 +252,8 @@ impl<E: Engine> World<E> {
         static CLAIMING: Mutex<()> = Mutex::new(());
         let _claiming = CLAIMING.lock();
         let (holdings, member) = (self.update_account(), &self.room.member);
-        let missing = shortfall(grown_bytes, max_bytes());
-        if missing > 0 && (relieve(Some(member), missing, None) || has_other_large_guest(member)) {
+        let lacks_room = shortfall(grown_bytes, max_bytes()) > 0;
+        if lacks_room && (relieve(Some(member), grown_bytes, max_bytes(), None) || has_other_large_guest(member)) {
             return false;
         }
         member.set_holdings(Holdings { guest_bytes: grown_bytes, can_shrink: true, ..holdings });
