@@ -138,11 +138,11 @@ test('the MCP tool registers with both majors where the application has zod 3.25
       console.log('_zod' in codeTool.inputSchema, Object.keys(tools[0].inputSchema.properties).join(), content[0].text)
       await client.close()
     }`
-  const elsewhere = { zod: 'zod3', './core.js': './dist/core.js' }
+  const elsewhere = { zod: 'zod3', './link.js': './dist/link.js' }
   const swap = {
     name: 'swap',
     setup: (bundler) =>
-      bundler.onResolve({ filter: /^(zod|\.\/core\.js)$/ }, ({ path }) => ({ path: elsewhere[path], external: true })),
+      bundler.onResolve({ filter: /^(zod|\.\/link\.js)$/ }, ({ path }) => ({ path: elsewhere[path], external: true })),
   }
   const options = {
     bundle: true,
