@@ -92,6 +92,74 @@ test.each(['old', 'old/file'])('once a move of %s is applied, no second patch de
   await expect(sandbox.diff('/repo')).rejects.toThrow('ENOENT: no such file or directory at "new"')
 })
 
+const UNDOES = 'ESTALE: the patch would undo changes that were made outside the sandbox, to'
+
+test.each([
+  ['an edit in place', 'sed -i s/one/ONE/ src/a', 'src/a'],
+  ['an append', 'echo more >> src/a', 'src/a'],
+  ['a replacement', 'echo new > src/a', 'src/a'],
+  ['a removal', 'rm src/a', 'src/a'],
+  ['an edit through a hard link', 'ln src/a b; echo more >> b', 'src/a'],
+  ['an edit in a moved folder', 'mv src lib; echo more >> lib/a', 'src/a'],
+  ['an edit and a move of its folder', 'echo more >> src/a; mv src lib', 'src/a'],
+  ['a new file', 'echo new > src/new', 'src/new'],
+  ['a new folder', 'mkdir lib; echo new > lib/new', 'lib/other'],
+  ['a removed folder', 'rm -r src', 'src/new'],
+])('after %s, no patch undoes what another has written since', async (_, script, path) => {
+  const folder = folderWith({ 'src/a': 'one\ntwo\n' })
+  const sandbox = createSandbox({ mounts: { '/repo': folder }, cwd: '/repo' })
+  expect((await sandbox.run(script, shell)).status).toBe('ok')
+  expect(await sandbox.diff('.')).toContain('diff --git')
+  fs.mkdirSync(dirname(join(folder, path)), { recursive: true })
+  fs.writeFileSync(join(folder, path), 'one\nTWO\n')
+  const restored = await restoreSandbox(await sandbox.snapshot({ key }), { key })
+  for (const each of [sandbox, await sandbox.fork(), restored]) {
+    await expect(each.diff('.')).rejects.toMatchObject({ code: 'ESTALE', message: `${UNDOES} "${path}", diff '.'` })
+  }
+})
+
+test("another's edit stays refused through later changes, until the sandbox has taken it over", async () => {
+  const folder = folderWith({ a: 'one\n', untouched: '', script: 'old' })
+  const sandbox = createSandbox({ mounts: { '/repo': folder }, cwd: '/repo' })
+  await sandbox.run('echo ours >> a; chmod +x script', shell)
+  for (const name of ['a', 'untouched', 'script']) fs.appendFileSync(join(folder, name), 'theirs\n')
+  await sandbox.run('echo again >> a', shell)
+  await expect(sandbox.diff('.')).rejects.toThrow(`${UNDOES} "a", diff`)
+  await sandbox.fs.writeFile('a', fs.readFileSync(join(folder, 'a')))
+  await sandbox.run('echo ours >> a', shell)
+  gitApply(folder, await sandbox.diff('.'))
+  expect(fs.readFileSync(join(folder, 'a'), 'utf8')).toBe('one\ntheirs\nours\n')
+})
+
+test('among many removed files, one that another has added to is found', async () => {
+  const folder = folderWith(Object.fromEntries(Array.from({ length: 1100 }, (_, index) => [1000 + index, 'old'])))
+  const sandbox = createSandbox({ mounts: { '/repo': folder } })
+  await sandbox.run('rm /repo/*', shell)
+  fs.appendFileSync(join(folder, '2099'), 'new')
+  const restored = await restoreSandbox(await sandbox.snapshot({ key }), { key })
+  await expect(restored.diff('/repo')).rejects.toThrow(`${UNDOES} "2099", diff`)
+})
+
+test("of two forks' patches to one file, the second is refused", async () => {
+  const folder = folderWith({ a: 'one\n' })
+  const first = createSandbox({ mounts: { '/repo': folder } })
+  const second = await first.fork()
+  await first.run('echo first >> /repo/a', shell)
+  await second.run('echo second >> /repo/a', shell)
+  gitApply(folder, await first.diff('/repo'))
+  await expect(second.diff('/repo')).rejects.toMatchObject({ code: 'ESTALE' })
+})
+
+test('a patch is made for another checkout of the same files, long ones too', async () => {
+  const files = { short: 'one\n', long: Buffer.alloc(17 << 20) }
+  const sandbox = createSandbox({ mounts: { '/repo': folderWith(files) } })
+  await sandbox.run('echo two > /repo/short; rm /repo/long', shell)
+  const other = folderWith(files)
+  const restored = await restoreSandbox(await sandbox.snapshot({ key }), { key, mounts: { '/repo': other } })
+  gitApply(other, await restored.diff('/repo'))
+  expect(treeOf(fs, other)).toEqual([['short', `0 ${btoa('two\n')}`]])
+})
+
 test('a folder that has no source is refused', async () => {
   const sandbox = createSandbox({ mounts: { '/repo': folderWith({ file: '' }) } })
   await expect(sandbox.diff('/workspace')).rejects.toThrow('/workspace has no source')
@@ -167,26 +235,28 @@ test.each(Array.from({ length: Number(process.env.SANDKEEP_PATCH_SEEDS ?? 40) },
       Array.from({ length: 14 }, () => [pick(actions), pick(paths), pick(paths), pick(contents)().toString('base64')])
     const folder = temporaryFolder()
     change(fs, folder, steps(['write', 'write', 'write', 'write', 'link', 'mode']))
-    const before = new Map(treeOf(fs, folder))
-
+    execFileSync('find', [folder, '-mindepth', '1', '-type', 'd', '-empty', '-delete'])
     const sandbox = createSandbox({ mounts: { '/repo': folder } })
-    const planned = JSON.stringify(
-      steps(['write', 'edit', 'edit', 'edit', 'replace', 'remove', 'move', 'mode', 'link']),
-    )
-    const result = await sandbox.run(
-      `${change}\n${treeOf}\nchange(fs, '/repo', ${planned}); return treeOf(fs, '/repo')`,
-    )
-    const after = new Map(result.value as [string, string][])
-    const differing = [...new Set([...before.keys(), ...after.keys()])].filter(
-      (path) => before.get(path) !== after.get(path),
-    )
-    const kindOf = (path) => (!before.has(path) ? 'added' : after.has(path) ? 'changed' : 'removed')
-    expect(await sandbox.changes('/repo')).toEqual(differing.sort().map((path) => ({ path, kind: kindOf(path) })))
 
-    const patch = await sandbox.diff('/repo')
-    if (differing.length === 0) return expect(patch).toBe('')
-    gitApply(folder, patch)
-    expect(new Map(treeOf(fs, folder))).toEqual(after)
+    // What a script has moved is still read from its old place, so only the last patch has moves.
+    for (const more of [...Array(seed % 3).fill(['mode']), ['move', 'mode']]) {
+      const before = new Map(treeOf(fs, folder))
+      const planned = JSON.stringify(steps(['write', 'edit', 'edit', 'edit', 'replace', 'remove', 'link', ...more]))
+      const result = await sandbox.run(
+        `${change}\n${treeOf}\nchange(fs, '/repo', ${planned}); return treeOf(fs, '/repo')`,
+      )
+      const after = new Map(result.value as [string, string][])
+      const differing = [...new Set([...before.keys(), ...after.keys()])].filter(
+        (path) => before.get(path) !== after.get(path),
+      )
+      const kindOf = (path) => (!before.has(path) ? 'added' : after.has(path) ? 'changed' : 'removed')
+      expect(await sandbox.changes('/repo')).toEqual(differing.sort().map((path) => ({ path, kind: kindOf(path) })))
+
+      const patch = await sandbox.diff('/repo')
+      if (differing.length === 0) expect(patch).toBe('')
+      else gitApply(folder, patch)
+      expect(new Map(treeOf(fs, folder))).toEqual(after)
+    }
     await sandbox.dispose()
   },
 )

@@ -1,6 +1,6 @@
 // What earlier guest builds stored. `scripts/samples.mjs` shows how each sample was made.
 
-import { existsSync, readdirSync, readFileSync } from 'node:fs'
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createConversations, createMemoryStore, replay, restoreSandbox } from 'sandkeep'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
@@ -92,6 +92,7 @@ describe.each(readdirSync(samples))('the samples in %s', (set) => {
       const { stdout } = await sandbox.resume(approveAll(sandbox))
       expect(stdout).toBe('one two given\nbefore\nafter\nlines\nlink\nown\n2 600 230000\n')
       expect(await sandbox.fs.readFile('same.txt', 'utf8')).toBe('A line of a long file.\n'.repeat(10_000))
+      expect(await sandbox.diff('/data')).toContain('diff --git a/gone b/gone\ndeleted file')
     })
 
     test('a recording replays changes to files, a mount, a denial and a trap', async () => {
@@ -126,4 +127,17 @@ test('a recording from version 1 replays under the rules for values that it was 
     [],
     [],
   ])
+})
+
+// It was taken after `echo more >> a; mv old new` in a mounted folder with these files.
+test('a snapshot from version 2 knows which files its changes to a mount go back to', async () => {
+  const folder = temporaryFolder()
+  mkdirSync(join(folder, 'old'))
+  writeFileSync(join(folder, 'old/b'), 'two\n')
+  writeFileSync(join(folder, 'a'), 'one\n')
+  const stored = readFileSync(join(samples, 'v2/baselines.snapshot'))
+  const sandbox = await restoreSandbox(stored, { key, mounts: { '/repo': folder } })
+  expect((await sandbox.diff('/repo')).match(/^[-+]\w+/gm)).toEqual(['+more', '+two', '-two'])
+  writeFileSync(join(folder, 'a'), 'ONE\n')
+  await expect(sandbox.diff('/repo')).rejects.toMatchObject({ code: 'ESTALE' })
 })

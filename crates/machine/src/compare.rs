@@ -25,6 +25,13 @@ pub(crate) struct ChangedFile<'a> {
     kind: &'a str,
 }
 
+/// The first few paths, for a message.
+fn some_of(paths: &[String]) -> String {
+    const MAX_NAMED: usize = 10;
+    let named = Vec::from_iter(paths.iter().take(MAX_NAMED).map(|path| format!("{path:?}"))).join(", ");
+    if paths.len() > MAX_NAMED { format!("{named} and {} more", paths.len() - MAX_NAMED) } else { named }
+}
+
 impl Comparison {
     /// Answers on another thread, from a copy of the files. It can take seconds, and the sandbox goes on meanwhile.
     pub(crate) fn start<R: Runtime>(self, folder: String, mut files: Vfs, folders: HostFolders, reply: Reply) {
@@ -41,6 +48,9 @@ impl Comparison {
                 CompareError::Unreadable(path, errno) => Error::new(errno.code(), format!("{errno} at {path:?}")),
                 CompareError::NotMounted => Error::new("INVALID_OPTION", format!("{folder} has no source: {error}.")),
                 CompareError::TooLarge(_) => Error::new("EFBIG", error.to_string()),
+                CompareError::ChangedByAnother(ref paths) => {
+                    Error::new("ESTALE", format!("{error}, to {}", some_of(paths)))
+                }
             }));
         });
     }

@@ -321,6 +321,10 @@ impl Outside for Door {
         }
         response
     }
+
+    fn peek(&mut self, mount: &str, path: &str, request: MountRequest) -> Option<MountResponse> {
+        self.folders.peek(mount, path, request)
+    }
 }
 
 struct AtTime<'a> {
@@ -335,5 +339,9 @@ impl Outside for AtTime<'_> {
 
     fn mounted(&mut self, mount: &str, path: &str, request: MountRequest) -> Result<MountResponse, Errno> {
         self.door.mounted(mount, path, request)
+    }
+
+    fn peek(&mut self, mount: &str, path: &str, request: MountRequest) -> Option<MountResponse> {
+        self.door.peek(mount, path, request)
     }
 }

@@ -94,4 +94,8 @@ impl Outside for Direct<'_> {
     fn exact_link(&mut self, mount: &str, path: &str) -> Option<String> {
         self.0.exact_link(mount, path)
     }
+
+    fn peek(&mut self, mount: &str, path: &str, request: MountRequest) -> Option<MountResponse> {
+        self.0.peek(mount, path, request)
+    }
 }

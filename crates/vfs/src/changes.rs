@@ -26,6 +26,9 @@ pub enum CompareError {
     /// The patch would pass this many bytes.
     #[error("the patch would be larger than {0} bytes")]
     TooLarge(u64),
+    /// The patch would undo what somebody else has done to the files at these paths.
+    #[error("the patch would undo changes that were made outside the sandbox")]
+    ChangedByAnother(Vec<String>),
 }
 
 /// What git knows of a file besides its bytes.
@@ -39,7 +42,7 @@ pub(crate) enum Mode {
 /// A file or a symbolic link, as the source or the sandbox has it.
 #[derive(Debug)]
 pub(crate) struct Version {
-    place: Place,
+    pub place: Place,
     pub mode: Mode,
     pub size: u64,
 }

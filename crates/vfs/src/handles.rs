@@ -75,6 +75,7 @@ impl Session<'_> {
             }
             if changes {
                 self.check_writable(&steps)?;
+                self.note_baseline(&steps)?;
             }
             if let Some(origin) = self.origin(end(&steps))?.filter(|_| replacement.is_none()) {
                 self.read_mounted(&origin, 0, &mut [])?;

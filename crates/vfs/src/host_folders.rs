@@ -97,6 +97,12 @@ impl HostFolders {
         Some(text.replace(MAIN_SEPARATOR, "/"))
     }
 
+    /// Answers for [`crate::Outside::peek`].
+    pub fn peek(&self, mount: &str, path: &str, request: MountRequest) -> Option<MountResponse> {
+        self.folders.get(mount)?;
+        self.serve(mount, path, request).ok()
+    }
+
     /// Answers a question about `path` in the folder mounted at `mount`.
     pub fn serve(&self, mount: &str, path: &str, request: MountRequest) -> Result<MountResponse, Errno> {
         if !path.is_empty() && !path.split('/').all(is_name) {

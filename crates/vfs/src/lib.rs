@@ -4,6 +4,7 @@
 
 #![forbid(unsafe_code)]
 
+mod baselines;
 mod changes;
 mod chunk;
 mod content;
@@ -36,6 +37,7 @@ use sandkeep_protocol::fs::{FsRequest, FsResponse, Handle};
 #[cfg(feature = "system-folders")]
 pub use system_folder::open_system_folder;
 
+use crate::baselines::Baselines;
 use crate::handles::OpenFile;
 use crate::resolve::{Follow, end, path_of};
 use crate::tree::{Body, Id, Tree};
@@ -77,6 +79,7 @@ pub struct Vfs {
     handles: BTreeMap<Handle, OpenFile>,
     /// The files that a script may not change under any name: see [`Vfs::seal`].
     sealed: Arc<BTreeSet<Id>>,
+    baselines: Baselines,
 }
 
 /// One operation in progress.
@@ -143,7 +146,13 @@ impl Session<'_> {
 impl Vfs {
     /// A filesystem that lacks even its root.
     fn blank() -> Self {
-        Self { options: Arc::default(), tree: Tree::default(), handles: BTreeMap::new(), sealed: Arc::default() }
+        Self {
+            options: Arc::default(),
+            tree: Tree::default(),
+            handles: BTreeMap::new(),
+            sealed: Arc::default(),
+            baselines: Baselines::default(),
+        }
     }
 
     /// Carries out `action`, and undoes all that it did if it fails or passes the quota.

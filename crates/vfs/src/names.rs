@@ -22,6 +22,7 @@ impl Session<'_> {
 
     fn unlink(&mut self, steps: &[Step]) -> Result<(), Errno> {
         let (last, directory) = steps.split_last().ok_or(Errno::Busy)?;
+        self.note_removal(steps)?;
         let on_host = last.place.id().is_none() || self.look_beneath(end(directory), &last.name)?.is_some();
         self.set_name(directory, &last.name, on_host.then_some(Entry::Whiteout))
     }
@@ -74,6 +75,7 @@ impl Session<'_> {
             return Err(Errno::NotPermitted);
         }
         self.check_writable(&source)?;
+        self.note_baseline(&source)?;
         let id = self.lift(&source)?;
         self.set_name(&found.steps, name, Some(Entry::Node(id, kind)))
     }
@@ -114,6 +116,7 @@ impl Session<'_> {
 
     pub fn remove_all(&mut self, path: &str) -> Result<(), Errno> {
         let steps = self.find_removable(path)?;
+        self.note_whole_folder(&steps)?;
         self.unlink(&steps)
     }
 
@@ -151,6 +154,8 @@ impl Session<'_> {
             }
         };
         self.check_writable(directory)?;
+        self.note_baseline(&target.steps)?;
+        self.note_whole_folder(&source)?;
         let id = self.lift(&source)?;
         self.set_name(directory, name, Some(Entry::Node(id, kind)))?;
         self.unlink(&source)

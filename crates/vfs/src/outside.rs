@@ -18,6 +18,12 @@ pub trait Outside {
     fn exact_link(&mut self, _mount: &str, _path: &str) -> Option<String> {
         None
     }
+
+    /// Answers as [`Self::mounted`] does, where no script learns the answer. Gives nothing on a failure, and for a
+    /// source, which is asked only for what scripts need.
+    fn peek(&mut self, _mount: &str, _path: &str, _request: MountRequest) -> Option<MountResponse> {
+        None
+    }
 }
 
 /// What answers for the mounts that are no folders of the host.

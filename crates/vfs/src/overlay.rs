@@ -22,7 +22,7 @@ pub struct Origin {
 }
 
 impl Origin {
-    fn child(&self, name: &str) -> Self {
+    pub fn child(&self, name: &str) -> Self {
         let path = if self.path.is_empty() { name.into() } else { format!("{}/{name}", self.path).into() };
         Self { mount: self.mount.clone(), path }
     }

@@ -8,6 +8,7 @@ use sha1::{Digest, Sha1};
 use similar::{Algorithm, DiffTag};
 
 use crate::changes::{Change, CompareError, Mode, Version};
+use crate::resolve::Place;
 use crate::{Outside, Vfs};
 
 /// The most that a patch, or one file in it, may hold.
@@ -152,21 +153,32 @@ fn write_file(patch: &mut String, path: &str, before: Option<&Blob>, after: Opti
 }
 
 impl Vfs {
-    /// The [changes](Self::changes) under `folder`, as a patch that `git apply` takes.
+    /// The [changes](Self::changes) under `folder`, as a patch that `git apply` takes. There is none if it would
+    /// undo an edit that was made on the host meanwhile.
     pub fn diff(&mut self, folder: &str, outside: &mut dyn Outside) -> Result<String, CompareError> {
         let (mut session, mut patch) = (self.looking(outside), String::new());
         let changes = session.changes(folder)?;
         let deadline = Instant::now() + SEARCH_TIME;
+        let mut conflicts = Vec::new();
         for Change { path, before, after } in changes {
-            let mut read = |version: Option<Version>| match version {
+            let mut read = |version: Option<&Version>| match version {
                 Some(version) if version.size > MAX_PATCH_BYTES => Err(CompareError::TooLarge(MAX_PATCH_BYTES)),
-                Some(version) => match session.content(&version) {
+                Some(version) => match session.content(version) {
                     Ok(bytes) => Ok(Some(Blob { mode: version.mode, bytes })),
                     Err(errno) => Err(CompareError::Unreadable(path.clone(), errno)),
                 },
                 None => Ok(None),
             };
-            match (read(before)?, read(after)?) {
+            let (old, new) = (read(before.as_ref())?, read(after.as_ref())?);
+            if let (Some(Version { place: Place::Mounted(origin, _), .. }), Some(old)) = (&before, &old)
+                && old.mode != Mode::Symlink
+                && new.as_ref().is_none_or(|new| new.bytes != old.bytes)
+                && session.is_changed_by_another(origin, &old.bytes)
+            {
+                conflicts.push(path);
+                continue;
+            }
+            match (old, new) {
                 // To git, a file that becomes a link is one that goes and one that comes.
                 (Some(old), Some(new)) if (old.mode == Mode::Symlink) != (new.mode == Mode::Symlink) => {
                     write_file(&mut patch, &path, Some(&old), None, deadline);
@@ -178,6 +190,6 @@ impl Vfs {
                 return Err(CompareError::TooLarge(MAX_PATCH_BYTES));
             }
         }
-        Ok(patch)
+        if conflicts.is_empty() { Ok(patch) } else { Err(CompareError::ChangedByAnother(conflicts)) }
     }
 }

@@ -8,6 +8,8 @@ use std::sync::Arc;
 use sandkeep_protocol::fs::FileKind;
 use serde::{Deserialize, Serialize};
 
+pub use crate::baselines::Baseline;
+use crate::baselines::Baselines;
 use crate::content::Content;
 use crate::handles::{HANDLES, OpenFile};
 use crate::overlay::Origin;
@@ -28,6 +30,9 @@ pub struct StoredFiles<C> {
     pub options: StoredOptions,
     /// The id that the next inode gets.
     pub next_id: u64,
+    /// What its changes to mounted folders go back to, by path; `None` if that is unknown.
+    #[serde(default)]
+    pub baselines: Option<Vec<(String, Baseline)>>,
 }
 
 /// [`Options`], as they are stored.
@@ -193,10 +198,14 @@ impl<C> StoredFiles<C> {
     /// # Errors
     /// What is wrong, if this describes no filesystem, or if `load_content` fails.
     pub fn load(self, mut load_content: impl FnMut(u64, C) -> Loaded<Vec<Chunk>>) -> Loaded<Vfs> {
-        let Self { inodes, entries, handles, options, next_id } = self;
+        let Self { inodes, entries, handles, options, next_id, baselines } = self;
         let options = Options::from(options);
         require(options.check().is_ok() && next_id < 1 << 52, "its options are malformed")?;
         let mut vfs = Vfs { options: Arc::new(options), ..Vfs::blank() };
+        match baselines {
+            Some(baselines) => baselines.into_iter().for_each(|(path, baseline)| vfs.baselines.set(&path, baseline)),
+            None => vfs.baselines = Baselines::unknown(),
+        }
         let tree = &mut vfs.tree;
         tree.next_id = next_id;
         for inode in inodes {
@@ -247,6 +256,7 @@ impl Vfs {
             handles: handles.collect(),
             options: self.options().into(),
             next_id: self.tree.next_id,
+            baselines: Some(self.baselines.iter().map(|(path, baseline)| (path.into(), baseline)).collect()),
         }
     }
 

@@ -58,6 +58,7 @@ impl From<v1::Base> for v2::Base {
             handles: handles.collect(),
             options: options.into(),
             next_id,
+            baselines: None,
         };
         Self { files, setup: setup.into(), monotonic_ms, spilled, lost }
     }
