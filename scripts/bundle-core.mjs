@@ -28,13 +28,13 @@ const PARTS = {
     /^src\/policy\/token/,
     /^src\/stores\/(file|plain-records|shared|snapshots|table)/,
   ],
-  'core-addon.js': [/^src\/(addon|signals)\.ts/],
+  'core-addon.js': [/^src\/(addon|find-addon|signals)\.ts/],
   'core-audit.js': [/^src\/audit\/(log|lock|verify|chain)/],
 }
 
 const CORE = 'core.js'
 
-/** The part that holds Ajv. Node would take several times as long to find and load that package's many files. */
+/** The part that holds Ajv. Node would take twice as long to find and load that package's many files. */
 const WITH_AJV = 'core-ajv.js'
 
 const BUNDLES = [CORE, ...Object.keys(PARTS)]

@@ -1,38 +1,14 @@
-// Finds and loads the binary for this machine, or the portable host, or says why it cannot.
+// Loads the binary for this machine, or the portable host, or says why it cannot.
 
-import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { version } from '../package.json'
 import { SandkeepError } from './errors'
+import { findAddon, isThere, platformName, type Manifest } from './find-addon'
 import type { Binary } from './native'
 import platforms from './platforms.json'
 
 const failure = (message: string, cause?: unknown): SandkeepError =>
   new SandkeepError('UNSUPPORTED_PLATFORM', message, cause === undefined ? undefined : { cause })
-
-/** Like `existsSync`, which throws where Node's permission model hides the path. */
-function isThere(path: string): boolean {
-  try {
-    return existsSync(path)
-  } catch {
-    return false
-  }
-}
-
-function usesMusl(): boolean {
-  if (!isThere(`/lib/ld-musl-${process.arch === 'x64' ? 'x86_64' : 'aarch64'}.so.1`)) return false
-  if (isThere('/etc/alpine-release')) return true
-  // Debian can have musl installed too. The report knows, but takes longer than all the rest of start-up.
-  const { header } = process.report.getReport() as { header: { glibcVersionRuntime?: string } }
-  return header.glibcVersionRuntime === undefined
-}
-
-/** This machine, as the platform packages name it. */
-export function platformName(): string {
-  const { platform, arch } = process
-  if (platform === 'linux') return `linux-${arch}-${usesMusl() ? 'musl' : 'gnu'}`
-  return platform === 'win32' ? `win32-${arch}-msvc` : `${platform}-${arch}`
-}
 
 function explain(platform: string, cause: unknown): SandkeepError {
   if (SandkeepError.isInstance(cause)) return cause
@@ -55,52 +31,21 @@ function explain(platform: string, cause: unknown): SandkeepError {
   return failure(`${binary} cannot be loaded: ${message}. Reinstall @sandkeep/${platform}@${version}${needs}.`, cause)
 }
 
-function checkVersion({ name, version: found }: { name: string; version: string }): void {
+function checkVersion({ name, version: found }: Manifest): void {
   if (found === version) return
   throw failure(
     `sandkeep ${version} needs ${name} ${version}, but ${found} is installed. Run "npm install ${name}@${version}".`,
   )
 }
 
-/**
- * Loads the addon. Bundlers and file tracers follow only a `require` of a literal, and pardon a missing package only
- * where that `require` stands directly in a `try`.
- */
+/** Loads the addon, or throws why it cannot be. */
 export function loadAddon(): Binary {
   const platform = platformName()
-  try {
-    // A build from source lies in the package itself. An ES module bundle has no `__dirname`.
-    if (typeof __dirname === 'string') {
-      const built = join(__dirname, '..', 'npm', platform, 'sandkeep.node')
-      if (isThere(built)) return require(built)
-    }
-    switch (platform) {
-      case 'darwin-arm64':
-        checkVersion(require('@sandkeep/darwin-arm64/package.json'))
-        return require('@sandkeep/darwin-arm64')
-      case 'darwin-x64':
-        checkVersion(require('@sandkeep/darwin-x64/package.json'))
-        return require('@sandkeep/darwin-x64')
-      case 'linux-arm64-gnu':
-        checkVersion(require('@sandkeep/linux-arm64-gnu/package.json'))
-        return require('@sandkeep/linux-arm64-gnu')
-      case 'linux-arm64-musl':
-        checkVersion(require('@sandkeep/linux-arm64-musl/package.json'))
-        return require('@sandkeep/linux-arm64-musl')
-      case 'linux-x64-gnu':
-        checkVersion(require('@sandkeep/linux-x64-gnu/package.json'))
-        return require('@sandkeep/linux-x64-gnu')
-      case 'linux-x64-musl':
-        checkVersion(require('@sandkeep/linux-x64-musl/package.json'))
-        return require('@sandkeep/linux-x64-musl')
-      case 'win32-x64-msvc':
-        checkVersion(require('@sandkeep/win32-x64-msvc/package.json'))
-        return require('@sandkeep/win32-x64-msvc')
-    }
-  } catch (cause) {
-    throw explain(platform, cause)
-  }
-  throw failure(`sandkeep has no binary for ${platform}. Run it on one of ${Object.keys(platforms).join(', ')}.`)
+  const found = findAddon(platform, checkVersion)
+  if (!found)
+    throw failure(`sandkeep has no binary for ${platform}. Run it on one of ${Object.keys(platforms).join(', ')}.`)
+  if ('failure' in found) throw explain(platform, found.failure)
+  return found.addon
 }
 
 /** Loads `@sandkeep/wasm`. Gives nothing if that is not installed. */

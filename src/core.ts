@@ -1,7 +1,7 @@
 // The one bundle that holds the package's state. `index.ts` is its public face; the other entries also use the rest.
 
 export * from './index'
-export { platformName } from './addon'
+export { platformName } from './find-addon'
 export { readAuditLog } from './audit/verify'
 export { bridge } from './bridge'
 export { describeEffects } from './conversations/notes'
