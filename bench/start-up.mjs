@@ -1,12 +1,32 @@
 // Start-up against another built checkout, such as the latest release: node bench/start-up.mjs FOLDER
 
 import { execFileSync } from 'node:child_process'
+import { cpSync, mkdtempSync, rmSync, symlinkSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join, resolve } from 'node:path'
+import { BINARY, hostPlatform } from '../scripts/platforms.mjs'
 import { root } from '../scripts/programs.mjs'
 import { row, section } from './table.mjs'
 import { median } from './timing.mjs'
 
 const [other] = process.argv.slice(2)
 if (!other) throw new Error('Name the folder of the other checkout.')
+
+/**
+ * A new copy of a checkout's package. The same files can start 4% sooner or later, by where and when they were written.
+ * @type {(checkout: string) => string}
+ */
+function copyOf(checkout) {
+  const folder = mkdtempSync(join(tmpdir(), 'sandkeep-'))
+  process.on('exit', () => rmSync(folder, { recursive: true }))
+  for (const path of ['package.json', 'dist', join('npm', hostPlatform(), BINARY)]) {
+    cpSync(join(checkout, path), join(folder, path), { recursive: true })
+  }
+  symlinkSync(resolve(checkout, 'node_modules'), join(folder, 'node_modules'), 'junction')
+  return folder
+}
+
+const [ourCopy, theirCopy] = [root, other].map(copyOf)
 
 const ROUNDS = 5
 const PAIRS = 31
@@ -62,7 +82,7 @@ function wholeProcess(folder) {
 function compare(title, measure) {
   const [ours, theirs] = [[], []]
   for (let round = 0; round < ROUNDS; round++) {
-    const pairs = Array.from({ length: PAIRS }, () => [measure(root), measure(other)])
+    const pairs = Array.from({ length: PAIRS }, () => [measure(ourCopy), measure(theirCopy)])
     ours.push(median(pairs.map(([ms]) => ms)))
     theirs.push(median(pairs.map(([, ms]) => ms)))
   }
