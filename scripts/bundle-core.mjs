@@ -14,18 +14,18 @@ import { root } from './programs.mjs'
 const PARTS = {
   'core-policy.js': [
     /^src\/policy\/(amounts|bill|capability\.|choice|findings|implication|judgement|keyed|label-rules|link)/,
-    /^src\/policy\/(mistakes|new-links|param|projection|shorthand|state|wording)/,
+    /^src\/policy\/(mistakes|new-links|param|projection|shorthand|slots|wording)/,
   ],
   'core-oversight.js': [/^src\/gate\/(decision|edit|glimpse|shown)/, /^src\/audit\/(audit|call-audit|spans|veto)/],
   'core-ajv.js': [/^src\/schema\/(checks|issues|json-schema|long-integers|program)/],
   'core-json-schema.js': [/^src\/schema\/(dialects|pattern|reader|references)/],
-  'core-schema.js': [/^src\/schema\/(?!bytes|types)/, /^src\/time-limit\.ts/],
-  'core-describe.js': [/^src\/describe\//],
+  // Whoever checks inputs nearly always describes them too, and each further file has its price.
+  'core-schema.js': [/^src\/describe\//, /^src\/schema\/(?!bytes|types)/, /^src\/time-limit\.ts/],
   'core-values.js': [/^src\/values\/(kinds|outbox|output|read-parcel|sources|transit|write)/, /^src\/schema\/bytes/],
   'core-turn.js': [/^src\/conversations\/(notes|turn)/],
   'core-durable.js': [
     /^src\/(conversations|pause|replay|restore|snapshots|source-reader|stored-state)\b/,
-    /^src\/policy\/token/,
+    /^src\/policy\/(state|token)/,
     /^src\/stores\/(file|plain-records|shared|snapshots|table)/,
   ],
   'core-addon.js': [/^src\/(addon|find-addon|signals)\.ts/],
@@ -34,7 +34,7 @@ const PARTS = {
 
 const CORE = 'core.js'
 
-/** The part that holds Ajv. Node would take twice as long to find and load that package's many files. */
+/** The part that holds Ajv. Node would take far longer to find and load that package's many files. */
 const WITH_AJV = 'core-ajv.js'
 
 const BUNDLES = [CORE, ...Object.keys(PARTS)]

@@ -19,7 +19,7 @@ const MALFORMED_NAME = /^$|^[./]|[./]$|[./][./]|[*\0-\x1f\x7f\u2028\u2029]/
 
 /** Whether every segment of a name has text, and none could be taken for a wildcard. */
 export function isValidName(name: string): boolean {
-  return name.length <= MAX_NAME_LENGTH && !MALFORMED_NAME.test(name)
+  return name.length <= MAX_NAME_LENGTH && (SIMPLE_NAME.test(name) || !MALFORMED_NAME.test(name))
 }
 
 /** A name or a pattern with `.` as its only separator. */

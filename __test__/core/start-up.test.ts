@@ -28,8 +28,8 @@ test.skipIf(process.env.SANDKEEP_HOST === 'wasm').each([
   ['a tool', tools, '', []],
   ['a capability', `${tools}, capabilities: [{ pattern: 'double', maxCalls: 2 }]`, '', ['policy']],
   ['a listener', `${tools}, onEvent() {}`, '', ['oversight']],
-  ['a description', tools, 'sandbox.describe()', ['describe', 'json-schema', 'policy', 'schema']],
-  ['a zod schema', zodTools, 'sandbox.describe()', ['describe', 'policy', 'schema']],
+  ['a description', tools, 'sandbox.describe()', ['json-schema', 'policy', 'schema']],
+  ['a zod schema', zodTools, 'sandbox.describe()', ['policy', 'schema']],
   ['a JSON Schema', jsonTools, '', ['ajv', 'json-schema', 'policy', 'schema']],
 ])('a first run with %s loads only what that needs', async (_, options, more, parts) => {
   const program = `const sandbox = require('sandkeep').createSandbox({ ${options} })

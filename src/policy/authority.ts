@@ -15,7 +15,8 @@ import { Ledger, type Budget } from './ledger'
 import { expiryOf, Link, type Counter, type Group } from './link'
 import { assertLabelsDeclared, assertNoKeyedBudget } from './mistakes'
 import { delegateLinks, ownLinks, refuseForeign, refuseLooser, type RevocationCheck } from './new-links'
-import { loadLink, storeLink, type PolicyState, type Slot } from './state'
+import type { Slot } from './slots'
+import { loadLink, storeLink, type PolicyState } from './state'
 
 /** What a sandbox has in common with its forks and delegates. */
 interface Origin {

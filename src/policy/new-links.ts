@@ -9,7 +9,8 @@ import { checkLabelRules } from './label-rules'
 import { expiryOf, Link } from './link'
 import { assertApprovalsReachable, assertLabelsNameTools, assertNamesTools } from './mistakes'
 import { parseShorthands } from './shorthand'
-import { assignSlots, STRICTNESS, type PolicyState, type Slot } from './state'
+import { assignSlots, type Slot } from './slots'
+import { STRICTNESS, type PolicyState } from './state'
 import { openToken } from './token'
 
 /** An `isRevoked` option. */

@@ -5,17 +5,10 @@ import { checkCapability, type CheckedCapability } from './capability'
 import type { BudgetPeriod } from './keyed'
 import type { LabelOrigin } from './labels'
 import type { LinkDefinition } from './link'
+import type { Slot } from './slots'
 
 /** How much policy a sandbox's own options gave: none, only shorthands, or a list of what is granted. */
 export const STRICTNESS = ['none', 'shorthands', 'grants'] as const
-
-/** Which counters a capability with a budget was using. */
-export interface Slot {
-  readonly pattern: string
-  /** Its rules and approval flag, as JSON. */
-  readonly terms: string
-  readonly slot: number
-}
 
 /** A link as stored. A predicate or a key's function cannot be stored, so only the fact that there was one is. */
 type StoredLink = Omit<LinkDefinition, 'capabilities'> & {
@@ -89,34 +82,4 @@ export function loadLink(stored: StoredLink): LinkDefinition {
     return checkCapability({ ...capability, ...lost }, 'a stored capability')
   })
   return { ...stored, capabilities }
-}
-
-/**
- * Gives each capability with a budget the counters that it had before a restore, even if the list has been edited since:
- * first those of a capability with the same pattern and terms, and failing that of one with the same pattern.
- */
-export function assignSlots(
-  capabilities: readonly CheckedCapability[],
-  before: readonly Slot[],
-): { byCapability: Map<CheckedCapability, number>; slots: Slot[] } {
-  const budgeted = capabilities.filter(
-    ({ maxCalls, maxTotal, budget }) => !budget && (maxCalls !== undefined || maxTotal),
-  )
-  const byCapability = new Map<CheckedCapability, number>()
-  const slots: Slot[] = []
-  const free = [...before]
-  let unused = Math.max(-1, ...before.map(({ slot }) => slot)) + 1
-  for (const mustMatchTerms of [true, false]) {
-    for (const capability of budgeted) {
-      if (byCapability.has(capability)) continue
-      const { pattern, constraints = [], approval = false } = capability
-      const terms = JSON.stringify([constraints, approval])
-      const index = free.findIndex((old) => old.pattern === pattern && (!mustMatchTerms || old.terms === terms))
-      if (index < 0 && mustMatchTerms) continue
-      const slot = index < 0 ? unused++ : (free.splice(index, 1)[0] as Slot).slot
-      byCapability.set(capability, slot)
-      slots.push({ pattern, terms, slot })
-    }
-  }
-  return { byCapability, slots: [...slots, ...free] }
 }
