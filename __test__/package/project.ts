@@ -8,7 +8,7 @@ import { promisify } from 'node:util'
 import { pack, packFolders } from '../../scripts/pack.mjs'
 import { BINARY, platforms, tarballName } from '../../scripts/platforms.mjs'
 import { invocation } from '../../scripts/programs.mjs'
-import { platformName } from '../../src/addon'
+import { platformName } from '../../src/find-addon'
 import { root } from '../support/helpers'
 
 export const platform = platformName()
