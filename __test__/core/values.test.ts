@@ -248,10 +248,10 @@ test("a tool's error keeps its name, code, status and retryAfter, and nothing el
 describe('large values', () => {
   test('reach a script a few at a time, so that together they may be larger than its memory', async () => {
     const page = Buffer.alloc(2e6, 1)
-    const sandbox = createSandbox({ tools: { get: () => page }, limits: { memoryBytes: 1.5e8 } })
+    const sandbox = createSandbox({ tools: { get: () => page }, limits: { memoryBytes: 3e8 } })
     const code =
-      'return (await Promise.all(Array.from({ length: 100 }, () => get().then((page) => page.length)))).length'
-    expect((await sandbox.run(code)).output).toBe('100')
+      'return (await Promise.all(Array.from({ length: 300 }, () => get().then((page) => page.length)))).length'
+    expect((await sandbox.run(code)).output).toBe('300')
   })
 
   test('do not hold up a pause, and are whole in it, in a snapshot and in the audit trail', async () => {
