@@ -135,9 +135,8 @@ impl Session<'_> {
         }
         let path = path_of(steps);
         let location = names(&path);
-        let around = self.vfs.options.mounts.iter().filter(|mount| location.starts_with(&names(mount)));
-        let mount = around.max_by_key(|mount| names(mount).len())?;
-        Some(Origin { mount: mount.as_str().into(), path: location[names(mount).len()..].join("/").into() })
+        let mount = self.vfs.options.mount_around(&location)?;
+        Some(Origin { mount: mount.into(), path: location[names(mount).len()..].join("/").into() })
     }
 
     fn note_file(&mut self, place: &Place, patched: Option<Origin>) -> Result<(), Errno> {

@@ -220,9 +220,8 @@ impl Session<'_> {
     fn first_pairs(&mut self, folder: &str) -> Result<Vec<Pair>, CompareError> {
         let (options, location) = (self.vfs.options.clone(), names(folder));
         let unreadable = |errno| CompareError::Unreadable(folder.into(), errno);
-        let around = options.mounts.iter().filter(|mount| location.starts_with(&names(mount)));
         let mut pairs = Vec::new();
-        if let Some(mount) = around.max_by_key(|mount| names(mount).len()) {
+        if let Some(mount) = options.mount_around(&location) {
             let pair = self.pair_at(mount, &location, String::new()).map_err(unreadable)?;
             let places = || [&pair.before, &pair.after].into_iter().flatten();
             if places().next().is_none() {

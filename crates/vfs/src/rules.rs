@@ -29,6 +29,12 @@ fn names_of(steps: &[Step]) -> Vec<&str> {
 }
 
 impl Options {
+    /// The innermost mount that is at or above the path with these names.
+    pub(crate) fn mount_around(&self, location: &[&str]) -> Option<&str> {
+        let around = self.mounts.iter().map(String::as_str).filter(|mount| location.starts_with(&names(mount)));
+        around.max_by_key(|mount| names(mount).len())
+    }
+
     pub(crate) fn check(&self) -> Result<(), Errno> {
         let mut paths = self.writable.iter().chain(&self.mounts);
         paths.try_for_each(|path| if path.starts_with('/') { check_path(path) } else { Err(Errno::Invalid) })
